@@ -3,11 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
-from protocol import wire
-from protocol.envelope import Envelope
-from safety_mcu.core import memory as at
-from safety_mcu.core.governor import Governor
-from safety_mcu.ports.linux_rows import row_reader
+from tickguard.protocol import wire
+from tickguard.protocol.robot.envelope import Envelope
+from tickguard.safety_mcu.core import memory as at
+from tickguard.safety_mcu.core.governor import Governor
+from tickguard.safety_mcu.ports.linux.rows import row_reader
 
 
 class Lockstep(ABC):

@@ -15,20 +15,20 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from firmware_sim.boards import FirmwareLockstep
-from firmware_sim.paced import PacedFirmware, PlantServer
-from firmware_sim.plant_line import Witness
-from firmware_sim.rig import Rig, World
-from protocol import wire
-from protocol.envelope import Envelope
-from protocol.errors import InputError
-from protocol.line import Line, SerialLine
-from protocol.profile import Profile
-from protocol.service import PLANT_BAUD
-from safety_mcu.core.governor import Governor
-from safety_mcu.ports.linux import LinuxPort
-from safety_mcu.ports.linux_realtime import PRIORITY, claim_real_time
-from safety_mcu.ports.linux_rows import RowLog
+from tickguard.firmware_sim.arm.rig import Rig, World
+from tickguard.firmware_sim.boards.firmware import FirmwareLockstep
+from tickguard.firmware_sim.boards.paced import PacedFirmware, PlantServer
+from tickguard.firmware_sim.boards.plant_line import Witness
+from tickguard.protocol import wire
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.line import Line, SerialLine
+from tickguard.protocol.robot.envelope import Envelope
+from tickguard.protocol.robot.profile import Profile
+from tickguard.protocol.service import PLANT_BAUD
+from tickguard.safety_mcu.core.governor import Governor
+from tickguard.safety_mcu.ports.linux.loop import LinuxPort
+from tickguard.safety_mcu.ports.linux.realtime import PRIORITY, claim_real_time
+from tickguard.safety_mcu.ports.linux.rows import RowLog
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,11 +4,11 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from app_processor.monitors.online import OnlineMonitor
-from app_processor.pilot import Recorder
-from app_processor.sources import PolicySource
-from hil.session import Session
-from protocol.errors import InputError
+from tickguard.app_processor.monitors.online import OnlineMonitor
+from tickguard.app_processor.runtime.sources import PolicySource
+from tickguard.app_processor.runtime.streamer import Recorder
+from tickguard.hil.session import Session
+from tickguard.protocol.errors import InputError
 
 
 class RunMonitor(OnlineMonitor):

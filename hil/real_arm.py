@@ -5,16 +5,16 @@ import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
-from hil.session import PATIENCE_MS, Session
-from hil.stations import GovernorProcess, PortStation
-from protocol import wire
-from protocol.arrays import Floats
-from protocol.drives import BUSES
-from protocol.errors import InputError
-from protocol.profile import Profile
-from protocol.units import is_gripper
-from protocol.wiring import AS_IN_PROFILE, Wiring, read_wiring
-from safety_mcu.ports import linux_arm
+from tickguard.hil.session import PATIENCE_MS, Session
+from tickguard.hil.stations import GovernorProcess, PortStation
+from tickguard.protocol import wire
+from tickguard.protocol.arrays import Floats
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.robot.drives import BUSES
+from tickguard.protocol.robot.profile import Profile
+from tickguard.protocol.robot.units import is_gripper
+from tickguard.protocol.robot.wiring import AS_IN_PROFILE, Wiring, read_wiring
+from tickguard.safety_mcu.ports.linux import arm as linux_arm
 
 PARKED_SHARE = 0.05  # of a joint's range
 

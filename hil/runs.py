@@ -10,21 +10,21 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from app_processor.grid import check_line
-from app_processor.margins import trespass
-from app_processor.record import RunWriter, check_new
-from app_processor.sources import Source
-from app_processor.workers import ThreadWorker, VirtualWorker, Worker
-from hil.drift import RunMonitor
-from hil.operator import attended
-from hil.progress import telling
-from hil.report import write_report
-from hil.session import Flight, Session, start_delay
-from hil.setup import Setup, open_station
-from hil.virtual import LATENCY_MS
-from protocol.arrays import Floats
-from protocol.envelope import Envelope
-from protocol.errors import InputError
+from tickguard.app_processor.motion.grid import check_line
+from tickguard.app_processor.motion.margins import trespass
+from tickguard.app_processor.progress import telling
+from tickguard.app_processor.record import RunWriter, check_new
+from tickguard.app_processor.report import write_report
+from tickguard.app_processor.runtime.keyboard import attended
+from tickguard.app_processor.runtime.sources import Source
+from tickguard.app_processor.runtime.workers import ThreadWorker, VirtualWorker, Worker
+from tickguard.hil.drift import RunMonitor
+from tickguard.hil.session import Flight, Session, start_delay
+from tickguard.hil.setup import Setup, open_station
+from tickguard.hil.virtual import LATENCY_MS
+from tickguard.protocol.arrays import Floats
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.robot.envelope import Envelope
 
 RUNS = Path("runs")
 

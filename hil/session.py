@@ -7,18 +7,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app_processor.link import Link
-from app_processor.pilot import Pilot, Recorder
-from app_processor.sources import Source
-from app_processor.workers import Worker
-from hil.faults import Fault, FaultyWorker, Schedule
-from hil.noise import NoisyLine
-from hil.stations import Station
-from protocol import codes, wire
-from protocol.arrays import Floats
-from protocol.envelope import STILL_SHARE, Envelope
-from protocol.errors import InputError
-from protocol.messages import State
+from tickguard.app_processor.runtime.link import Link
+from tickguard.app_processor.runtime.sources import Source
+from tickguard.app_processor.runtime.streamer import Pilot, Recorder
+from tickguard.app_processor.runtime.workers import Worker
+from tickguard.hil.faults.kinds import Fault, FaultyWorker, Schedule
+from tickguard.hil.faults.noise import NoisyLine
+from tickguard.hil.stations import Station
+from tickguard.protocol import codes, wire
+from tickguard.protocol.arrays import Floats
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.messages import State
+from tickguard.protocol.robot.envelope import STILL_SHARE, Envelope
 
 PATIENCE_MS = 3000  # for each step before motion
 START_DELAY = 250  # ticks from arming to the first row, besides the source's latency

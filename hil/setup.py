@@ -3,18 +3,18 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from app_processor.record import TICKS, RunWriter
-from firmware_sim.boards import RUNTIMES, FirmwareLockstep
-from firmware_sim.lockstep import Lockstep, PythonLockstep
-from firmware_sim.rig import Rig, World
-from hil.board_stations import needs_bench, open_bench
-from hil.faults import KINDS, Fault, troubles
-from hil.real_arm import DriveStation
-from hil.stations import PortStation, ProcessStation, Station, VirtualStation
-from protocol.arrays import Floats
-from protocol.envelope import Envelope
-from protocol.errors import InputError, suggest
-from protocol.wiring import Wiring
+from tickguard.app_processor.record import TICKS, RunWriter
+from tickguard.firmware_sim.arm.rig import Rig, World
+from tickguard.firmware_sim.boards.firmware import RUNTIMES, FirmwareLockstep
+from tickguard.firmware_sim.lockstep import Lockstep, PythonLockstep
+from tickguard.hil.board.transports import needs_bench, open_bench
+from tickguard.hil.faults.kinds import KINDS, Fault, troubles
+from tickguard.hil.real_arm import DriveStation
+from tickguard.hil.stations import PortStation, ProcessStation, Station, VirtualStation
+from tickguard.protocol.arrays import Floats
+from tickguard.protocol.errors import InputError, suggest
+from tickguard.protocol.robot.envelope import Envelope
+from tickguard.protocol.robot.wiring import Wiring
 
 GOVERNORS = ("python", *RUNTIMES)
 

@@ -10,15 +10,15 @@ from array import array
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from app_processor.grid import bytes_per_tick
-from firmware_sim.lockstep import Lockstep
-from firmware_sim.process import ORDERS, Orders
-from firmware_sim.rig import Rig, World
-from protocol import wire
-from protocol.envelope import Envelope
-from protocol.errors import InputError, TickguardError
-from protocol.line import SerialLine
-from protocol.profile import Profile
+from tickguard.app_processor.motion.grid import bytes_per_tick
+from tickguard.firmware_sim.arm.rig import Rig, World
+from tickguard.firmware_sim.lockstep import Lockstep
+from tickguard.firmware_sim.process import ORDERS, Orders
+from tickguard.protocol import wire
+from tickguard.protocol.errors import InputError, TickguardError
+from tickguard.protocol.line import SerialLine
+from tickguard.protocol.robot.envelope import Envelope
+from tickguard.protocol.robot.profile import Profile
 
 HOST_PERIOD = 2  # ticks between two turns of the host's loop, when nothing wakes it
 BLOCK_WORDS = 8192
@@ -180,4 +180,4 @@ class Simulation(GovernorProcess):
 
     def __init__(self, orders: Orders, descriptors: Sequence[int] = ()) -> None:
         text = ORDERS.dump_json(orders, by_alias=True, exclude_none=True)
-        super().__init__("firmware_sim.process", text, descriptors)
+        super().__init__("tickguard.firmware_sim.process", text, descriptors)

@@ -1,4 +1,4 @@
-"""Train the shipped policies again: `python -m hil.train_demo`. Needs the extra `train`."""
+"""Trains the shipped policies again, when run as a module. Needs the extra `train`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -7,16 +7,16 @@ import numpy as np
 import typer
 from rich.progress import Progress
 
-import app_processor.policies
-from app_processor.training.data import Examples
-from app_processor.training.export import export_policy
-from app_processor.training.job import fit
-from app_processor.training.recipe import Recipe
-from hil.pillar import ROBOT
-from hil.pillar_expert import demonstrations
-from protocol.envelope import load_profile
+from tickguard.app_processor import policies
+from tickguard.app_processor.training.data import Examples
+from tickguard.app_processor.training.export import export_policy
+from tickguard.app_processor.training.job import fit
+from tickguard.app_processor.training.recipe import Recipe
+from tickguard.hil.pillar.expert import demonstrations
+from tickguard.hil.pillar.task import ROBOT
+from tickguard.protocol.robot.envelope import load_profile
 
-SHIPPED = Path(app_processor.policies.__file__).with_name("demo")
+SHIPPED = Path(policies.__file__).with_name("demo")
 MODES = 7  # polynomials a joint: they follow the script closely, and cannot jitter
 SEAM_ROWS = 16  # guided rows: with fewer, the first chunks can disagree on the way round
 

@@ -6,16 +6,16 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from app_processor.sources import Source
-from app_processor.workers import VirtualWorker
-from firmware_sim.lockstep import Lockstep, PythonLockstep
-from firmware_sim.rig import Rig, World
-from hil.faults import Fault, parse_fault, troubles
-from hil.session import Flight, Session, start_delay
-from hil.stations import VirtualStation
-from protocol.arrays import Floats
-from protocol.envelope import Envelope
-from protocol.trace import Trace, row_words
+from tickguard.app_processor.runtime.sources import Source
+from tickguard.app_processor.runtime.workers import VirtualWorker
+from tickguard.firmware_sim.arm.rig import Rig, World
+from tickguard.firmware_sim.lockstep import Lockstep, PythonLockstep
+from tickguard.hil.faults.kinds import Fault, parse_fault, troubles
+from tickguard.hil.session import Flight, Session, start_delay
+from tickguard.hil.stations import VirtualStation
+from tickguard.protocol.arrays import Floats
+from tickguard.protocol.robot.envelope import Envelope
+from tickguard.protocol.trace import Trace, row_words
 
 LATENCY_MS = 20.0  # of a source's call, where none is given
 

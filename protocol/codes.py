@@ -1,6 +1,6 @@
 """The wire's codes by name, and in plain words for whoever stands next to the arm."""
 
-from protocol import wire
+from tickguard.protocol import wire
 
 
 def _named(prefix: str) -> dict[int, str]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import crcmod
 
-from protocol import wire
+from tickguard.protocol import wire
 
 HEADER = struct.Struct("<BBHII")
 MAX_ENCODED_BYTES = wire.MAX_FRAME_BYTES + wire.MAX_FRAME_BYTES // 254 + 1

@@ -12,7 +12,7 @@ import time
 
 import serial
 
-from protocol.errors import InputError
+from tickguard.protocol.errors import InputError
 
 REOPEN_S = 0.25
 UNANSWERED_MS = 2000  # then a connection is opened afresh: TCP's own retries grow to minutes apart

@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from protocol import wire
-from protocol.arrays import Ints
+from tickguard.protocol import wire
+from tickguard.protocol.arrays import Ints
 
 
 def pack(*words: int) -> bytes:

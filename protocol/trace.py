@@ -6,9 +6,9 @@ from typing import Protocol, Self
 
 import numpy as np
 
-from protocol import wire
-from protocol.arrays import Floats, Ints, Words
-from protocol.profile import Profile
+from tickguard.protocol import wire
+from tickguard.protocol.arrays import Floats, Ints, Words
+from tickguard.protocol.robot.profile import Profile
 
 
 def row_words(joints: int) -> int:

@@ -10,10 +10,10 @@ import importlib.util
 from collections.abc import Collection
 from pathlib import Path
 
-OURS = ("protocol", "safety_mcu")
+OURS = "tickguard"
 TYPES_ONLY = ("abc", "collections.abc", "typing")
 VIPER_TYPES = ("int", "ptr8", "ptr16", "ptr32")
-SHIM = "safety_mcu.core.native"
+SHIM = "tickguard.safety_mcu.core.native"
 PRELUDE = """\
 import micropython
 from array import array
@@ -68,7 +68,7 @@ class _Linker:
     def _link(self, statement: ast.ImportFrom, folder: "_Folder") -> bool:
         """Resolve an import at build time. False if it has to stay."""
         source = statement.module or ""
-        if source.partition(".")[0] not in OURS:
+        if source.partition(".")[0] != OURS:
             return source in TYPES_ONLY
         for alias in statement.names:
             name = alias.asname or alias.name

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from firmware_sim.servo_bus import simulated_bus
-from firmware_sim.servo_line import ServoPty
-from protocol.envelope import load_profile
-from protocol.profile import BUILT_IN
-from protocol.wiring import read_wiring
+from tickguard.firmware_sim.servos.bus import simulated_bus
+from tickguard.firmware_sim.servos.line import ServoPty
+from tickguard.protocol.robot.envelope import load_profile
+from tickguard.protocol.robot.profile import BUILT_IN
+from tickguard.protocol.robot.wiring import read_wiring
 
 # Made up, in the shape of a real one: no range is centred, and the wrist turns all the way round.
 SO101 = {

@@ -1,11 +1,11 @@
 """Plans and examiners for the tests of campaigns."""
 
-from hil.campaign.folder import profile_text
-from hil.campaign.kinds import kinds_for
-from hil.campaign.plan import Plan
-from hil.campaign.scenario import Trial
-from hil.campaign.subject import Examiner, describe
 from tests.kit import profile_of
+from tickguard.hil.campaign.folder import profile_text
+from tickguard.hil.campaign.kinds import kinds_for
+from tickguard.hil.campaign.plan import Plan
+from tickguard.hil.campaign.scenario import Trial
+from tickguard.hil.campaign.subject import Examiner, describe
 
 
 def plan_of(profile=None, *, governor="python", broken=None, policy=None, **fields):

@@ -43,6 +43,6 @@ def micropython(require):
 
 @pytest.fixture(scope="session")
 def emulator(require):
-    from firmware_sim.emulator.process import is_installed
+    from tickguard.firmware_sim.boards.emulator.process import is_installed
 
     require(is_installed(), "the emulated RP2040 is not built; run `tickguard firmware emulator`")

@@ -8,12 +8,12 @@ import numpy as np
 import psutil
 import tomli_w
 
-from hil.daemon.service import Daemon
-from hil.daemon.settings import Settings
-from protocol.envelope import Envelope, load_profile
 from tests.app_processor.policies.folders import arm, save_graph, save_manifest
 from tests.command import COMMAND
 from tickguard import Client, TickguardError
+from tickguard.app_processor.daemon.settings import Settings
+from tickguard.hil.daemon.service import Daemon
+from tickguard.protocol.robot.envelope import Envelope, load_profile
 
 PATIENT = {"lease_ms": 1500, "heartbeat_ms": 1500, "resume_ms": 60_000, "late_ms": 5000}
 PATIENCE_S = 300

@@ -4,14 +4,14 @@ import struct
 
 import numpy as np
 
-from app_processor.trajectory import ONE_KNOT, Trajectory
-from firmware_sim.lockstep import PythonLockstep
-from protocol import codes, wire
-from protocol.envelope import Envelope
-from protocol.frames import Deframer, Frame
-from protocol.messages import Chunk, pack
-from protocol.profile import Profile
-from protocol.trace import Trace
+from tickguard.app_processor.motion.trajectory import ONE_KNOT, Trajectory
+from tickguard.firmware_sim.lockstep import PythonLockstep
+from tickguard.protocol import codes, wire
+from tickguard.protocol.frames import Deframer, Frame
+from tickguard.protocol.messages import Chunk, pack
+from tickguard.protocol.robot.envelope import Envelope
+from tickguard.protocol.robot.profile import Profile
+from tickguard.protocol.trace import Trace
 
 JOINT = {
     "unit": "rad",

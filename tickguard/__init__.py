@@ -7,21 +7,21 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from app_processor.cameras import Camera, Frame
-    from app_processor.daemon.client import Client
-    from app_processor.mppi.planner import Planner
-    from app_processor.policies import FunctionPolicy, Observation, Policy
-    from app_processor.tubes.forecaster import Forecaster
-    from app_processor.tubes.mixture import Tubes
-    from protocol.envelope import load_profile
-    from protocol.errors import InputError, TickguardError
-    from protocol.profile import Profile
-    from safety_mcu.drives.python_drive import PythonDrive
     from tickguard._api import replay, run
     from tickguard._drift import monitor
     from tickguard._policy import load_policy
     from tickguard._results import Run, Ticks, open_run
     from tickguard._tubes import train_forecaster
+    from tickguard.app_processor.cameras import Camera, Frame
+    from tickguard.app_processor.daemon.client import Client
+    from tickguard.app_processor.forecasting.mppi.planner import Planner
+    from tickguard.app_processor.forecasting.tubes.forecaster import Forecaster
+    from tickguard.app_processor.forecasting.tubes.mixture import Tubes
+    from tickguard.app_processor.policies import FunctionPolicy, Observation, Policy
+    from tickguard.protocol.errors import InputError, TickguardError
+    from tickguard.protocol.robot.envelope import load_profile
+    from tickguard.protocol.robot.profile import Profile
+    from tickguard.safety_mcu.drives.python_drive import PythonDrive
 
 __version__ = "0.1.0"
 __all__ = [
@@ -50,16 +50,16 @@ __all__ = [
 ]
 
 _HOMES = {
-    "app_processor.daemon.client": ("Client",),
-    "app_processor.cameras": ("Camera", "Frame"),
-    "app_processor.mppi.planner": ("Planner",),
-    "app_processor.policies": ("FunctionPolicy", "Observation", "Policy"),
-    "app_processor.tubes.forecaster": ("Forecaster",),
-    "app_processor.tubes.mixture": ("Tubes",),
-    "protocol.envelope": ("load_profile",),
-    "protocol.errors": ("InputError", "TickguardError"),
-    "protocol.profile": ("Profile",),
-    "safety_mcu.drives.python_drive": ("PythonDrive",),
+    "tickguard.app_processor.daemon.client": ("Client",),
+    "tickguard.app_processor.cameras": ("Camera", "Frame"),
+    "tickguard.app_processor.forecasting.mppi.planner": ("Planner",),
+    "tickguard.app_processor.policies": ("FunctionPolicy", "Observation", "Policy"),
+    "tickguard.app_processor.forecasting.tubes.forecaster": ("Forecaster",),
+    "tickguard.app_processor.forecasting.tubes.mixture": ("Tubes",),
+    "tickguard.protocol.robot.envelope": ("load_profile",),
+    "tickguard.protocol.errors": ("InputError", "TickguardError"),
+    "tickguard.protocol.robot.profile": ("Profile",),
+    "tickguard.safety_mcu.drives.python_drive": ("PythonDrive",),
     "tickguard._api": ("replay", "run"),
     "tickguard._drift": ("monitor",),
     "tickguard._policy": ("load_policy",),

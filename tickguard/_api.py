@@ -6,21 +6,21 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from app_processor.datasets import read_motion
-from app_processor.policies import Policy, load_policy
-from app_processor.policies.loading import DEMOS
-from app_processor.sources import PolicySource, ReplaySource, Source
-from hil.cameras import CameraSource, open_cameras
-from hil.drift import RunMonitor
-from hil.faults import Fault, parse_fault
-from hil.runs import conduct, new_folder
-from hil.setup import Setup
-from protocol.arrays import Floats
-from protocol.envelope import Envelope
-from protocol.profile import Profile
 from tickguard._arm import Calibrations, Drives, prepare_arm
 from tickguard._results import Run
 from tickguard._status import StatusDisplay
+from tickguard.app_processor.cameras.opening import CameraSource, open_cameras
+from tickguard.app_processor.datasets import read_motion
+from tickguard.app_processor.policies import Policy, load_policy
+from tickguard.app_processor.policies.loading import DEMOS
+from tickguard.app_processor.runtime.sources import PolicySource, ReplaySource, Source
+from tickguard.hil.drift import RunMonitor
+from tickguard.hil.faults.kinds import Fault, parse_fault
+from tickguard.hil.runs import conduct, new_folder
+from tickguard.hil.setup import Setup
+from tickguard.protocol.arrays import Floats
+from tickguard.protocol.robot.envelope import Envelope
+from tickguard.protocol.robot.profile import Profile
 
 
 def run(

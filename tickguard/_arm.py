@@ -4,12 +4,12 @@ import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
-from app_processor.throttle import SLOWEST
-from hil.real_arm import fit_profile, with_travel
-from protocol.envelope import Envelope, load_profile
-from protocol.errors import InputError
-from protocol.profile import Profile
-from protocol.wiring import Wiring, read_wiring
+from tickguard.app_processor.motion.throttle import SLOWEST
+from tickguard.hil.real_arm import fit_profile, with_travel
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.robot.envelope import Envelope, load_profile
+from tickguard.protocol.robot.profile import Profile
+from tickguard.protocol.robot.wiring import Wiring, read_wiring
 
 Drives = str | Sequence[str]
 Calibrations = str | Path | Sequence[str | Path]

@@ -7,12 +7,12 @@ from typing import Any, cast
 from rich.console import Console
 from rich.progress import Progress
 
-from app_processor.monitors.arrays import LEAST_REFERENCE, check_match, shapes_of
-from app_processor.monitors.diagnosis import ADVICE, Cause
-from app_processor.monitors.inputs import Episodes, read_taps
-from app_processor.monitors.monitor import RESERVE
-from app_processor.monitors.offline import scan
-from protocol.errors import InputError, suggest
+from tickguard.app_processor.monitors.arrays import LEAST_REFERENCE, check_match, shapes_of
+from tickguard.app_processor.monitors.diagnosis import ADVICE, Cause
+from tickguard.app_processor.monitors.inputs import Episodes, read_taps
+from tickguard.app_processor.monitors.monitor import RESERVE
+from tickguard.app_processor.monitors.offline import scan
+from tickguard.protocol.errors import InputError, suggest
 
 
 def monitor(

@@ -9,20 +9,20 @@ from typing import Any
 
 import numpy as np
 
-from app_processor.sources import ReplaySource
-from hil.operator import attended
-from hil.real_arm import DriveStation, fit_profile, release, unparked
-from hil.runs import conduct, new_folder
-from hil.session import Flight, Session
-from hil.setup import Setup
-from hil.stations import PortStation
-from hil.virtual import Notebook
-from protocol.envelope import Envelope
-from protocol.errors import InputError, TickguardError
-from protocol.wiring import Wiring
 from tickguard._arm import Calibrations, Drives, prepare_arm
 from tickguard._results import Run
 from tickguard._status import StatusDisplay
+from tickguard.app_processor.runtime.keyboard import attended
+from tickguard.app_processor.runtime.sources import ReplaySource
+from tickguard.hil.real_arm import DriveStation, fit_profile, release, unparked
+from tickguard.hil.runs import conduct, new_folder
+from tickguard.hil.session import Flight, Session
+from tickguard.hil.setup import Setup
+from tickguard.hil.stations import PortStation
+from tickguard.hil.virtual import Notebook
+from tickguard.protocol.errors import InputError, TickguardError
+from tickguard.protocol.robot.envelope import Envelope
+from tickguard.protocol.robot.wiring import Wiring
 
 TOP_SPEED = 0.2  # of the limits. A move is planned at half that, but catches up after a stall
 SETTLING_ROWS, ROW_HZ = 10, 20.0  # half a second at the pose, for servos that trail their goals

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from app_processor.policies import Policy, loading
-from protocol.envelope import load_profile
-from protocol.profile import Profile
+from tickguard.app_processor.policies import Policy, loading
+from tickguard.protocol.robot.envelope import load_profile
+from tickguard.protocol.robot.profile import Profile
 
 
 def load_policy(

@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from app_processor import record
-from app_processor.record.summary import VERSION as SUMMARY_VERSION
-from hil.progress import telling
-from hil.report import write_report
-from protocol import codes, wire
-from protocol.arrays import Floats, Ints
-from protocol.errors import InputError
-from protocol.profile import Profile
+from tickguard.app_processor import record
+from tickguard.app_processor.progress import telling
+from tickguard.app_processor.record.summary import VERSION as SUMMARY_VERSION
+from tickguard.app_processor.report import write_report
+from tickguard.protocol import codes, wire
+from tickguard.protocol.arrays import Floats, Ints
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.robot.profile import Profile
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -15,9 +15,9 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from hil.session import Session
-from protocol import wire
 from tickguard._words import describe
+from tickguard.hil.session import Session
+from tickguard.protocol import wire
 
 REDRAW_S = 0.125
 TRACK_WIDTH = 31

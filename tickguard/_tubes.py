@@ -9,11 +9,11 @@ from numpy.typing import ArrayLike
 from rich.console import Console
 from rich.progress import Progress
 
-from app_processor.record import check_new
-from app_processor.tubes.forecaster import Forecaster, as_rows
-from app_processor.tubes.manifest import MAX_SIZE, Caution
-from protocol.config import check_table
-from protocol.errors import InputError
+from tickguard.app_processor.forecasting.tubes.forecaster import Forecaster, as_rows
+from tickguard.app_processor.forecasting.tubes.manifest import MAX_SIZE, Caution
+from tickguard.app_processor.record import check_new
+from tickguard.protocol.config.tables import check_table
+from tickguard.protocol.errors import InputError
 
 LEAST_EXAMPLES = 20
 
@@ -57,7 +57,7 @@ def train_forecaster(
     except InputError as error:
         raise InputError(str(error).replace("hold a run", "hold a forecaster")) from None
 
-    from app_processor.training.tubes.standalone import Backbone, ForecasterKeys, held_out
+    from tickguard.app_processor.training.tubes.standalone import Backbone, ForecasterKeys, held_out
 
     plan = check_table(keys, ForecasterKeys, "train_forecaster")
     paths, held = flat.reshape(shape), held_out(labels, plan.validation, plan.seed)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from rich.text import Text
 
-    from protocol.profile import Profile
+    from tickguard.protocol.robot.profile import Profile
 
 STATE_COLOURS = {"HOLD": "blue", "TRACK": "green", "BRAKE": "yellow", "FAULT": "red"}
 
@@ -15,8 +15,8 @@ def describe(words: Sequence[int], profile: "Profile") -> "Text":
     """The state's name, and its cause in plain words, from the words of a STATE message."""
     from rich.text import Text
 
-    from protocol import codes, wire
-    from protocol.workspace import culprit_text, name_culprit
+    from tickguard.protocol import codes, wire
+    from tickguard.protocol.robot.workspace import culprit_text, name_culprit
 
     state = codes.STATES[words[wire.STATE]]
     cause = codes.CAUSE_TEXT[codes.CAUSES[words[wire.CAUSE]]]

@@ -9,7 +9,6 @@ import typer
 from typer.core import TyperGroup, TyperOption
 
 import tickguard
-from protocol.errors import InputError, TickguardError
 from tickguard.commands import (
     bench,
     budget,
@@ -30,6 +29,7 @@ from tickguard.commands import (
     stats,
     train,
 )
+from tickguard.protocol.errors import InputError, TickguardError
 
 JOBS: dict[str, dict[str, Callable[..., object]]] = {
     "On a laptop: move an arm, simulated or real": {

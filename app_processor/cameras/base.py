@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
-from protocol.arrays import Floats, Image
-from protocol.errors import InputError
+from tickguard.protocol.arrays import Floats, Image
+from tickguard.protocol.errors import InputError
 
 
 class Frame(NamedTuple):

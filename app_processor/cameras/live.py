@@ -9,8 +9,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from app_processor.cameras.base import Camera, Feed, Frame, Moment, View
-from protocol.errors import InputError, TickguardError
+from tickguard.app_processor.cameras.base import Camera, Feed, Frame, Moment, View
+from tickguard.protocol.errors import InputError, TickguardError
 
 LATENCY_MS = 50.0  # from exposure to the driver's buffer, where none is declared
 PATIENCE_S = 5.0  # for the first frames

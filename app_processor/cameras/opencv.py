@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from app_processor.cameras.base import Feed, Frame, Moment, View
-from app_processor.cameras.live import LATENCY_MS, LiveFeed
-from protocol.arrays import Image
-from protocol.errors import InputError
+from tickguard.app_processor.cameras.base import Feed, Frame, Moment, View
+from tickguard.app_processor.cameras.live import LATENCY_MS, LiveFeed
+from tickguard.protocol.arrays import Image
+from tickguard.protocol.errors import InputError
 
 MAX_FPS = 1000
 STAMP_WITHIN_S = 60.0  # a driver's time stamp that is further off is on some other clock

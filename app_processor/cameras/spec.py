@@ -7,8 +7,8 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from protocol.config import Table, check_table
-from protocol.errors import InputError
+from tickguard.protocol.config.tables import Table, check_table
+from tickguard.protocol.errors import InputError
 
 MAX_SIDE = 4096
 MAX_CAMERAS = 16

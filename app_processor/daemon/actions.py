@@ -8,12 +8,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from app_processor.daemon.supply import Ready, Supply
-from app_processor.record import JSON
-from app_processor.sources import Proposal, Situation, Source
-from protocol.arrays import Floats
-from protocol.envelope import Envelope
-from protocol.errors import InputError, TickguardError
+from tickguard.app_processor.daemon.supply import Ready, Supply
+from tickguard.app_processor.record import JSON
+from tickguard.app_processor.runtime.sources import Proposal, Situation, Source
+from tickguard.protocol.arrays import Floats
+from tickguard.protocol.errors import InputError, TickguardError
+from tickguard.protocol.robot.envelope import Envelope
 
 ROW_MS = 10.0
 DELAY_MS = 170.0  # a 30 Hz script's period, the pilot's, the line and the least bridge

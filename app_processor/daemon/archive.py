@@ -7,12 +7,20 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from app_processor.daemon.journal import Journal
-from app_processor.record import JSON, RECORD, REPORT, SUMMARY, TICKS, RunWriter, check_new
-from protocol import wire
-from protocol.arrays import Floats
-from protocol.errors import InputError
-from protocol.profile import Profile
+from tickguard.app_processor.daemon.journal import Journal
+from tickguard.app_processor.record import (
+    JSON,
+    RECORD,
+    REPORT,
+    SUMMARY,
+    TICKS,
+    RunWriter,
+    check_new,
+)
+from tickguard.protocol import wire
+from tickguard.protocol.arrays import Floats
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.robot.profile import Profile
 
 PARTS = "parts"
 SHARES = 8  # a part may take this share of the budget; one more is left for the next to grow into

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
-from protocol.errors import InputError
+from tickguard.protocol.errors import InputError
 
 
 def claim_port(url: str) -> AbstractContextManager[None]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgpack
 
-from protocol.errors import InputError, TickguardError
+from tickguard.protocol.errors import InputError, TickguardError
 
 Status = dict[str, Any]
 

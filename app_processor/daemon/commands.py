@@ -5,12 +5,12 @@ from typing import Any, Literal
 
 from pydantic import Field, StrictBool, StrictStr
 
-from app_processor.daemon.helm import Helm
-from app_processor.daemon.server import Command
-from app_processor.daemon.status import StatusBoard
-from app_processor.daemon.supply import PolicySupply
-from protocol import wire
-from protocol.config import Table
+from tickguard.app_processor.daemon.helm import Helm
+from tickguard.app_processor.daemon.server import Command
+from tickguard.app_processor.daemon.status import StatusBoard
+from tickguard.app_processor.daemon.supply import PolicySupply
+from tickguard.protocol import wire
+from tickguard.protocol.config.tables import Table
 
 
 class Arm(Table):

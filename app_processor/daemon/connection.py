@@ -7,10 +7,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Protocol
 
-from app_processor.daemon.journal import Journal
-from app_processor.daemon.supply import Backoff
-from app_processor.link import Link
-from protocol.errors import TickguardError
+from tickguard.app_processor.daemon.journal import Journal
+from tickguard.app_processor.daemon.supply import Backoff
+from tickguard.app_processor.runtime.link import Link
+from tickguard.protocol.errors import TickguardError
 
 SILENCE_MS = 300  # beyond the heartbeat time, before the governor counts as lost
 IDLE_S = 0.01

@@ -9,17 +9,17 @@ import threading
 from collections import deque
 from collections.abc import Callable
 
-from app_processor.daemon.connection import Connection
-from app_processor.daemon.journal import Journal
-from app_processor.daemon.supply import Ready, Supply
-from app_processor.daemon.words import describe
-from app_processor.pilot import Pilot, Recorder
-from app_processor.sources import Source
-from app_processor.workers import ThreadWorker, Worker
-from protocol import codes, wire
-from protocol.arrays import Floats
-from protocol.errors import TickguardError
-from protocol.messages import State
+from tickguard.app_processor.daemon.connection import Connection
+from tickguard.app_processor.daemon.journal import Journal
+from tickguard.app_processor.daemon.supply import Ready, Supply
+from tickguard.app_processor.daemon.words import describe
+from tickguard.app_processor.runtime.sources import Source
+from tickguard.app_processor.runtime.streamer import Pilot, Recorder
+from tickguard.app_processor.runtime.workers import ThreadWorker, Worker
+from tickguard.protocol import codes, wire
+from tickguard.protocol.arrays import Floats
+from tickguard.protocol.errors import TickguardError
+from tickguard.protocol.messages import State
 
 PATIENCE_S = 3.0  # for the governor to confirm an order, braking aside
 RECENT_STATES = 16

@@ -11,7 +11,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-from app_processor.record import JSON
+from tickguard.app_processor.record import JSON
 
 LOG = "log.jsonl"
 MAX_LOG_BYTES = 250_000  # then it becomes log.jsonl.1, in place of the one before

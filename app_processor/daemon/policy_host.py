@@ -9,11 +9,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from app_processor.daemon.lifeline import end_with_parent
-from app_processor.policies import Observation, Policy, load_policy
-from protocol.arrays import Floats
-from protocol.errors import TickguardError
-from protocol.profile import Profile
+from tickguard.app_processor.daemon.lifeline import end_with_parent
+from tickguard.app_processor.policies import Observation, Policy, load_policy
+from tickguard.protocol.arrays import Floats
+from tickguard.protocol.errors import TickguardError
+from tickguard.protocol.robot.profile import Profile
 
 NICENESS = 5  # the control loop goes first
 OOM_SCORE = 800  # and when memory runs out, the kernel should end this process

@@ -14,9 +14,9 @@ from typing import Any
 
 import msgpack
 
-from app_processor.daemon.client import MAX_REQUEST_BYTES
-from protocol.config import Table, check_table
-from protocol.errors import InputError, TickguardError, suggest
+from tickguard.app_processor.daemon.client import MAX_REQUEST_BYTES
+from tickguard.protocol.config.tables import Table, check_table
+from tickguard.protocol.errors import InputError, TickguardError, suggest
 
 VERSION = 1
 READ_S = 2.0  # for a whole request to arrive

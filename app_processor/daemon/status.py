@@ -6,15 +6,15 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from app_processor.daemon.helm import Helm
-from app_processor.daemon.words import advise, culprit
-from app_processor.margins import margins_at
-from app_processor.record import JSON
-from app_processor.record.layout import StoredScale
-from app_processor.record.measures import LIMIT_KINDS, _limit_use
-from protocol import codes, wire
-from protocol.messages import State
-from protocol.trace import Trace
+from tickguard.app_processor.daemon.helm import Helm
+from tickguard.app_processor.daemon.words import advise, culprit
+from tickguard.app_processor.motion.margins import margins_at
+from tickguard.app_processor.record import JSON
+from tickguard.app_processor.record.layout import StoredScale
+from tickguard.app_processor.record.measures import LIMIT_KINDS, _limit_use
+from tickguard.protocol import codes, wire
+from tickguard.protocol.messages import State
+from tickguard.protocol.trace import Trace
 
 VERSION = 1
 DISCONNECTED = "DISCONNECTED"

@@ -6,13 +6,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from app_processor.daemon.journal import Journal
-from app_processor.daemon.policy_process import ProcessPolicy
-from app_processor.policies.base import Policy
-from app_processor.record import JSON
-from app_processor.sources import PolicySource, Source
-from protocol.arrays import Floats
-from protocol.errors import TickguardError
+from tickguard.app_processor.daemon.journal import Journal
+from tickguard.app_processor.policies.base import Policy
+from tickguard.app_processor.policies.process import ProcessPolicy
+from tickguard.app_processor.record import JSON
+from tickguard.app_processor.runtime.sources import PolicySource, Source
+from tickguard.protocol.arrays import Floats
+from tickguard.protocol.errors import TickguardError
 
 PROBE_S = 0.2
 FIRST_PAUSE_S = 0.25

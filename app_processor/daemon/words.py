@@ -1,9 +1,9 @@
 """The governor's state in plain words."""
 
-from protocol import codes, wire
-from protocol.messages import State
-from protocol.profile import Profile
-from protocol.workspace import culprit_text, name_culprit
+from tickguard.protocol import codes, wire
+from tickguard.protocol.messages import State
+from tickguard.protocol.robot.profile import Profile
+from tickguard.protocol.robot.workspace import culprit_text, name_culprit
 
 WITHOUT_CAUSE = {
     wire.HOLD: "armed, and waiting for the first motion",

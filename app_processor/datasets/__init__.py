@@ -1,5 +1,5 @@
 """Recorded motion: CSV logs and LeRobot datasets, read onto a uniform grid."""
 
-from app_processor.datasets.motion import Motion, read_motion
+from tickguard.app_processor.datasets.motion import Motion, read_motion
 
 __all__ = ["Motion", "read_motion"]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from protocol.errors import InputError, suggest
+from tickguard.protocol.errors import InputError, suggest
 
 _LISTED_IN_ERRORS = 24
 

@@ -9,17 +9,17 @@ from pathlib import Path
 
 import numpy as np
 
-from app_processor.datasets.columns import Wanted
-from app_processor.datasets.grid import MAX_RATE_HZ, MIN_RATE_HZ, monotone_cubic, on_grid
-from app_processor.datasets.motion import conversions, is_table
-from app_processor.datasets.recording import check_size
-from app_processor.datasets.takes import Take, is_chosen, run_takes, text_takes
-from app_processor.policies.images import fit_frame
-from app_processor.policies.manifest import Camera
-from app_processor.record import RECORD
-from protocol.arrays import Floats, Image, Ints
-from protocol.errors import InputError
-from protocol.profile import Profile
+from tickguard.app_processor.datasets.columns import Wanted
+from tickguard.app_processor.datasets.grid import MAX_RATE_HZ, MIN_RATE_HZ, monotone_cubic, on_grid
+from tickguard.app_processor.datasets.motion import conversions, is_table
+from tickguard.app_processor.datasets.raw_episodes import Take, is_chosen, run_takes, text_takes
+from tickguard.app_processor.datasets.recording import check_size
+from tickguard.app_processor.policies.images import fit_frame
+from tickguard.app_processor.policies.manifest import Camera
+from tickguard.app_processor.record import RECORD
+from tickguard.protocol.arrays import Floats, Image, Ints
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.robot.profile import Profile
 
 KEPT_RATES_HZ = (5.0, 50.0)  # data at another rate is resampled
 USUAL_RATE_HZ = 30.0
@@ -125,7 +125,7 @@ def _takes(path: Path, profile: Profile, selection: Selection) -> Iterator[Take]
                     yield from _takes(member, profile, replace(selection, episodes=None))
             return
         elif is_table(path):
-            from app_processor.datasets.tables import table_takes
+            from tickguard.app_processor.datasets.tables import table_takes
 
             yield from table_takes(path, *found, selection.cameras)
             return

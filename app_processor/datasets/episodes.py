@@ -9,11 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from app_processor.datasets.columns import Wanted
-from app_processor.datasets.info import Info, read_info
-from app_processor.datasets.recording import Recording, cell_error, check_size
-from protocol.arrays import Floats
-from protocol.errors import InputError
+from tickguard.app_processor.datasets.columns import Wanted
+from tickguard.app_processor.datasets.info import Info, read_info
+from tickguard.app_processor.datasets.recording import Recording, cell_error, check_size
+from tickguard.protocol.arrays import Floats
+from tickguard.protocol.errors import InputError
 
 MAX_UNPACKED_BYTES = 1 << 30
 """Of the columns that are read from one file, which can pack that into a few bytes."""

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from PIL import Image as Picture
 
-from protocol.arrays import Image
-from protocol.errors import InputError
+from tickguard.protocol.arrays import Image
+from tickguard.protocol.errors import InputError
 
 
 def from_cells(cells: Iterable[Any], source: str) -> Iterator[Image]:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from app_processor.datasets.recording import Recording, cell_error, check_size
-from protocol.arrays import Floats
-from protocol.errors import InputError
+from tickguard.app_processor.datasets.recording import Recording, cell_error, check_size
+from tickguard.protocol.arrays import Floats
+from tickguard.protocol.errors import InputError
 
 MIN_RATE_HZ, MAX_RATE_HZ = 0.2, 10_000.0
 # Fine enough to keep the shape of sparse waypoints, and no finer than the governor's tick.

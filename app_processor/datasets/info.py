@@ -7,9 +7,9 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from app_processor.datasets.grid import MAX_RATE_HZ, MIN_RATE_HZ
-from protocol.errors import InputError
-from protocol.files import read_json
+from tickguard.app_processor.datasets.grid import MAX_RATE_HZ, MIN_RATE_HZ
+from tickguard.protocol.config.files import read_json
+from tickguard.protocol.errors import InputError
 
 VERSIONS = ("v2.0", "v2.1", "v3.0")
 PARQUET_AND_MP4 = (None, "lerobot")

@@ -7,14 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from app_processor.datasets.columns import Wanted
-from app_processor.datasets.grid import MAX_RATE_HZ, MIN_RATE_HZ, on_grid
-from app_processor.datasets.recording import Recording
-from app_processor.datasets.text import read_text
-from protocol.arrays import Floats
-from protocol.errors import InputError
-from protocol.profile import Profile
-from protocol.units import conversion
+from tickguard.app_processor.datasets.columns import Wanted
+from tickguard.app_processor.datasets.grid import MAX_RATE_HZ, MIN_RATE_HZ, on_grid
+from tickguard.app_processor.datasets.recording import Recording
+from tickguard.app_processor.datasets.text import read_text
+from tickguard.protocol.arrays import Floats
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.robot.profile import Profile
+from tickguard.protocol.robot.units import conversion
 
 TABLE_SUFFIXES = (".arrow", ".feather", ".parquet")
 # Far outside any joint's range, yet small enough that products of slopes stay finite.
@@ -87,7 +87,7 @@ def is_table(path: Path) -> bool:
 
 def _read(path: Path, wanted: Wanted, episode: int | None, *, timed: bool) -> Recording:
     if is_table(path):
-        from app_processor.datasets.episodes import read_episode
+        from tickguard.app_processor.datasets.episodes import read_episode
 
         return read_episode(path, wanted, episode, timed=timed)
     if episode:

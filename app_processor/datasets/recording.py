@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from protocol.arrays import Floats, Ints
-from protocol.errors import InputError
+from tickguard.protocol.arrays import Floats, Ints
+from tickguard.protocol.errors import InputError
 
 MAX_SAMPLES = 2_000_000
 

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from app_processor.datasets import frames
-from app_processor.datasets.columns import Wanted
-from app_processor.datasets.episodes import (
+from tickguard.app_processor.datasets import frames
+from tickguard.app_processor.datasets.columns import Wanted
+from tickguard.app_processor.datasets.episodes import (
     ACTION,
     EPISODE,
     TIME,
@@ -20,11 +20,11 @@ from app_processor.datasets.episodes import (
     read_columns,
     reading,
 )
-from app_processor.datasets.info import Info, read_info
-from app_processor.datasets.recording import Recording, check_size
-from app_processor.datasets.takes import Take, group_rows, is_chosen
-from protocol.arrays import Floats, Image
-from protocol.errors import InputError, suggest
+from tickguard.app_processor.datasets.info import Info, read_info
+from tickguard.app_processor.datasets.raw_episodes import Take, group_rows, is_chosen
+from tickguard.app_processor.datasets.recording import Recording, check_size
+from tickguard.protocol.arrays import Floats, Image
+from tickguard.protocol.errors import InputError, suggest
 
 STATE = "observation.state"
 MAX_EPISODES = 1_000_000

@@ -10,9 +10,14 @@ from typing import TextIO
 
 import numpy as np
 
-from app_processor.datasets.columns import Wanted, plain
-from app_processor.datasets.recording import MAX_SAMPLES, Recording, cell_error, check_size
-from protocol.errors import InputError
+from tickguard.app_processor.datasets.columns import Wanted, plain
+from tickguard.app_processor.datasets.recording import (
+    MAX_SAMPLES,
+    Recording,
+    cell_error,
+    check_size,
+)
+from tickguard.protocol.errors import InputError
 
 MAX_BYTES = 256 << 20
 MAX_LINE_CHARACTERS = 1 << 16

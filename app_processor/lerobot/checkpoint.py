@@ -7,9 +7,9 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from app_processor.datasets.info import Info, read_info
-from protocol.errors import InputError
-from protocol.files import expand_home, read_json
+from tickguard.app_processor.datasets.info import Info, read_info
+from tickguard.protocol.config.files import expand_home, read_json
+from tickguard.protocol.errors import InputError
 
 CONFIG, WEIGHTS = "config.json", "model.safetensors"
 PREPROCESSOR, POSTPROCESSOR = "policy_preprocessor.json", "policy_postprocessor.json"

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from app_processor.datasets.info import Info, read_info
-from app_processor.lerobot.checkpoint import ACTION, STATE, Checkpoint
-from app_processor.policies.columns import find_joint
-from app_processor.policies.manifest import Manifest, joint_key
-from protocol.config import check_table
-from protocol.errors import InputError
-from protocol.profile import Profile
+from tickguard.app_processor.datasets.info import Info, read_info
+from tickguard.app_processor.lerobot.checkpoint import ACTION, STATE, Checkpoint
+from tickguard.app_processor.policies.columns import find_joint
+from tickguard.app_processor.policies.manifest import Manifest, joint_key
+from tickguard.protocol.config.tables import check_table
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.robot.profile import Profile
 
 ASSUMED_RATE_HZ = 30  # What LeRobot records at unless told otherwise.
 

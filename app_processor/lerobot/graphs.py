@@ -8,8 +8,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from app_processor.lerobot.checkpoint import ACTION, STATE
-from app_processor.lerobot.model import IMAGES, Model
+from tickguard.app_processor.lerobot.checkpoint import ACTION, STATE
+from tickguard.app_processor.lerobot.model import IMAGES, Model
 
 MODEL, ENCODER = "model.onnx", "encoder.onnx"
 OPSET = 17

@@ -7,19 +7,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from app_processor.lerobot.checkpoint import Checkpoint
-from app_processor.lerobot.describe import describe
-from app_processor.lerobot.packages import require_lerobot
-from app_processor.lerobot.statistics import as_mean_and_std
-from app_processor.lerobot.torch_adapter import TorchPolicy
-from app_processor.policies.loading import load_policy
-from app_processor.policies.manifest import Manifest, write_manifest
-from protocol.config import check_table
-from protocol.errors import InputError, TickguardError
-from protocol.profile import Profile
+from tickguard.app_processor.lerobot.checkpoint import Checkpoint
+from tickguard.app_processor.lerobot.describe import describe
+from tickguard.app_processor.lerobot.packages import require_lerobot
+from tickguard.app_processor.lerobot.statistics import as_mean_and_std
+from tickguard.app_processor.lerobot.torch_adapter import TorchPolicy
+from tickguard.app_processor.policies.loading import load_policy
+from tickguard.app_processor.policies.manifest import Manifest, write_manifest
+from tickguard.protocol.config.tables import check_table
+from tickguard.protocol.errors import InputError, TickguardError
+from tickguard.protocol.robot.profile import Profile
 
 if TYPE_CHECKING:
-    from app_processor.lerobot.model import Model
+    from tickguard.app_processor.lerobot.model import Model
 
 TOLERANCE = 1e-3
 """Of a joint's range: about 3 mrad, or two counts of an SO-101's encoder."""
@@ -67,8 +67,8 @@ def import_checkpoint(
     convert = _convertible(checkpoint)
     progress("Loading LeRobot")
     require_lerobot(path)
-    from app_processor.lerobot.model import Model
-    from app_processor.lerobot.parity import make_trial
+    from tickguard.app_processor.lerobot.model import Model
+    from tickguard.app_processor.lerobot.parity import make_trial
 
     progress("Loading the checkpoint")
     model = Model(checkpoint, steps=steps)
@@ -115,8 +115,8 @@ def _convertible(checkpoint: Checkpoint) -> bool:
 
 
 def _convert(model: "Model", trained: Manifest, folder: Path) -> Manifest:
-    from app_processor.lerobot.graphs import export_act, export_diffusion
-    from app_processor.lerobot.model import blaming
+    from tickguard.app_processor.lerobot.graphs import export_act, export_diffusion
+    from tickguard.app_processor.lerobot.model import blaming
 
     export = export_act if model.config.type == "act" else export_diffusion
     with blaming(model.checkpoint.folder, "cannot be converted, though --policy can run it"):

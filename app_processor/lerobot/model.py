@@ -15,11 +15,11 @@ from numpy.typing import NDArray
 from safetensors import safe_open
 from safetensors.torch import load_file
 
-from app_processor.lerobot.checkpoint import ACTION, CONFIG, STATE, Checkpoint
-from app_processor.lerobot.statistics import Statistics, read_statistics
-from app_processor.policies.manifest import MAX_STEPS
-from protocol.arrays import Floats
-from protocol.errors import InputError
+from tickguard.app_processor.lerobot.checkpoint import ACTION, CONFIG, STATE, Checkpoint
+from tickguard.app_processor.lerobot.statistics import Statistics, read_statistics
+from tickguard.app_processor.policies.manifest import MAX_STEPS
+from tickguard.protocol.arrays import Floats
+from tickguard.protocol.errors import InputError
 
 IMAGES = "observation.images"
 _OLD_NORMALISERS = ("normalize_inputs", "normalize_targets", "unnormalize_outputs")

@@ -3,7 +3,7 @@
 import importlib
 from pathlib import Path
 
-from protocol.errors import InputError
+from tickguard.protocol.errors import InputError
 
 
 def require_lerobot(checkpoint: Path) -> None:

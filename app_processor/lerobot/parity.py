@@ -6,15 +6,15 @@ from unittest import mock
 import numpy as np
 import torch
 
-from app_processor.lerobot.checkpoint import ACTION
-from app_processor.lerobot.model import Model
-from app_processor.lerobot.torch_adapter import TorchPolicy
-from app_processor.policies.base import Observation, Policy
-from app_processor.policies.columns import Columns
-from app_processor.policies.mapping import declared_units
-from protocol.arrays import Floats
-from protocol.errors import InputError
-from protocol.profile import Profile
+from tickguard.app_processor.lerobot.checkpoint import ACTION
+from tickguard.app_processor.lerobot.model import Model
+from tickguard.app_processor.lerobot.torch_adapter import TorchPolicy
+from tickguard.app_processor.policies.base import Observation, Policy
+from tickguard.app_processor.policies.columns import Columns
+from tickguard.app_processor.policies.mapping import declared_units
+from tickguard.protocol.arrays import Floats
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.robot.profile import Profile
 
 
 @dataclass(frozen=True)

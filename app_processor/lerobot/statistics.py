@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from protocol.errors import InputError
+from tickguard.protocol.errors import InputError
 
 # For each of LeRobot's modes, the statistics that it reads and the keys that say the same here.
 MODES = {

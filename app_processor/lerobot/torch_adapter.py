@@ -6,21 +6,21 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from app_processor.lerobot.checkpoint import ACTION, STATE, Checkpoint
-from app_processor.lerobot.describe import default_cameras, describe
-from app_processor.lerobot.packages import require_lerobot
-from app_processor.policies.base import Observation, Policy
-from app_processor.policies.columns import Columns
-from app_processor.policies.images import frames
-from app_processor.policies.manifest import Camera, Manifest
-from app_processor.policies.mapping import JointMap
-from protocol.arrays import Floats
-from protocol.config import check_table
-from protocol.errors import InputError, suggest
-from protocol.profile import Profile
+from tickguard.app_processor.lerobot.checkpoint import ACTION, STATE, Checkpoint
+from tickguard.app_processor.lerobot.describe import default_cameras, describe
+from tickguard.app_processor.lerobot.packages import require_lerobot
+from tickguard.app_processor.policies.base import Observation, Policy
+from tickguard.app_processor.policies.columns import Columns
+from tickguard.app_processor.policies.images import frames
+from tickguard.app_processor.policies.manifest import Camera, Manifest
+from tickguard.app_processor.policies.mapping import JointMap
+from tickguard.protocol.arrays import Floats
+from tickguard.protocol.config.tables import check_table
+from tickguard.protocol.errors import InputError, suggest
+from tickguard.protocol.robot.profile import Profile
 
 if TYPE_CHECKING:
-    from app_processor.lerobot.model import Model
+    from tickguard.app_processor.lerobot.model import Model
 
 DEVICES = ("cpu", "cuda", "mps")
 
@@ -36,7 +36,7 @@ def load(
     """Load a checkpoint. Without a manifest, `describe` settles its rate, joints and units."""
     files = Checkpoint(checkpoint)
     require_lerobot(checkpoint)
-    from app_processor.lerobot.model import Model
+    from tickguard.app_processor.lerobot.model import Model
 
     manifest = manifest or describe(files, profile)
     model = Model(files, choose_device(device), manifest.steps if steps is None else steps)

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from app_processor.monitors.diagnosis import UPSTREAM, Cause, cause_of
-from protocol.arrays import Floats
-from protocol.errors import InputError
+from tickguard.app_processor.monitors.diagnosis import UPSTREAM, Cause, cause_of
+from tickguard.protocol.arrays import Floats
+from tickguard.protocol.errors import InputError
 
 FALSE_ALARM = 0.01
 LEAD = math.log(50)  # about six episodes of right guesses

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import ArrayLike, NDArray
 
-from protocol.errors import InputError, suggest
+from tickguard.protocol.errors import InputError, suggest
 
 Taps: TypeAlias = dict[str, NDArray[Any]]
 """By name, each [episodes, ...], in whatever type of number it came."""

@@ -7,7 +7,7 @@ shown cannot matter, and if they are exchangeable the guess is a fair coin.
 
 import numpy as np
 
-from protocol.arrays import Floats
+from tickguard.protocol.arrays import Floats
 
 MEMORIES = np.array([0.85, 0.96, 0.993])  # what a pair still counts after one more
 MOST_WHITENED = 64  # values in a tap; wider ones are judged value by value

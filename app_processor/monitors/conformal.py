@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from protocol.arrays import Floats
+from tickguard.protocol.arrays import Floats
 
 MAX_EPISODES = 5000  # its work grows with their square
 MAX_WORK = 2e10  # episodes squared, times values

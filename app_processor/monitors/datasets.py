@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from app_processor.datasets import episodes as tables
-from app_processor.datasets.episodes import ACTION, EPISODE
-from app_processor.datasets.info import read_info
-from app_processor.monitors import taps
-from app_processor.monitors.arrays import LARGEST
-from protocol.arrays import Floats
-from protocol.errors import InputError
+from tickguard.app_processor.datasets import episodes as tables
+from tickguard.app_processor.datasets.episodes import ACTION, EPISODE
+from tickguard.app_processor.datasets.info import read_info
+from tickguard.app_processor.monitors import taps
+from tickguard.app_processor.monitors.arrays import LARGEST
+from tickguard.protocol.arrays import Floats
+from tickguard.protocol.errors import InputError
 
 STATE = "observation.state"
 LEAST_ROWS = 4  # for a third difference

@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from app_processor.monitors.alarms import Alarms
-from app_processor.monitors.diagnosis import ADVICE, Cause, cause_of
-from protocol.arrays import Floats
+from tickguard.app_processor.monitors.alarms import Alarms
+from tickguard.app_processor.monitors.diagnosis import ADVICE, Cause, cause_of
+from tickguard.protocol.arrays import Floats
 
 
 class Findings(BaseModel):

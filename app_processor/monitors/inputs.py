@@ -8,9 +8,9 @@ from typing import TypeAlias
 
 from numpy.typing import ArrayLike
 
-from app_processor.monitors.arrays import MAX_EPISODES, Taps, check_taps, read_npz
-from protocol.arrays import Floats
-from protocol.errors import InputError
+from tickguard.app_processor.monitors.arrays import MAX_EPISODES, Taps, check_taps, read_npz
+from tickguard.protocol.arrays import Floats
+from tickguard.protocol.errors import InputError
 
 Episodes: TypeAlias = str | Path | Mapping[str, ArrayLike]
 KINDS = "an .npz file, a LeRobot dataset, a run, or a folder of runs"
@@ -34,13 +34,13 @@ def _read(path: Path, episode_s: float | None) -> Mapping[str, ArrayLike]:
     if path.suffix.lower() == ".npz" and not path.is_dir():
         return read_npz(path)
 
-    from app_processor.datasets.motion import TABLE_SUFFIXES
-    from app_processor.monitors.runs import find_runs, run_episodes
+    from tickguard.app_processor.datasets.motion import TABLE_SUFFIXES
+    from tickguard.app_processor.monitors.runs import find_runs, run_episodes
 
     if path.suffix.lower() in TABLE_SUFFIXES or (path / "meta" / "info.json").is_file():
         if find_spec("pyarrow") is None:
             raise InputError(f"{path}: reading it needs tickguard's 'data' extra, for pyarrow")
-        from app_processor.monitors.datasets import dataset_episodes
+        from tickguard.app_processor.monitors.datasets import dataset_episodes
 
         return _stack(dataset_episodes(path), path)
     if not (runs := find_runs(path)):

@@ -9,7 +9,7 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from protocol.arrays import Floats
+from tickguard.protocol.arrays import Floats
 
 PAPER_ACCURACY = math.e / (1 + math.e)  # the paper's exp(S) / ((1 + e) / 2)^n stakes this
 ACCURACIES = np.array([0.55, 0.6, 0.7, 0.8, 0.9, 0.99])

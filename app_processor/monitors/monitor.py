@@ -8,13 +8,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from app_processor.monitors.alarms import FALSE_ALARM, Alarms
-from app_processor.monitors.arrays import LEAST_REFERENCE, check_match, check_taps, shapes_of
-from app_processor.monitors.classifier import RecencyClassifier
-from app_processor.monitors.diagnosis import Cause
-from app_processor.monitors.martingales import BETS, log_gain
-from protocol.arrays import Floats
-from protocol.errors import InputError, suggest
+from tickguard.app_processor.monitors.alarms import FALSE_ALARM, Alarms
+from tickguard.app_processor.monitors.arrays import (
+    LEAST_REFERENCE,
+    check_match,
+    check_taps,
+    shapes_of,
+)
+from tickguard.app_processor.monitors.classifier import RecencyClassifier
+from tickguard.app_processor.monitors.diagnosis import Cause
+from tickguard.app_processor.monitors.martingales import BETS, log_gain
+from tickguard.protocol.arrays import Floats
+from tickguard.protocol.errors import InputError, suggest
 
 RESERVE = 200  # unused episodes to keep: enough to find a late shift at an accuracy of 0.7
 MOST_SET_ASIDE = 2  # in a row

@@ -5,15 +5,15 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from app_processor.monitors import conformal
-from app_processor.monitors.alarms import FALSE_ALARM, Alarms
-from app_processor.monitors.arrays import Taps
-from app_processor.monitors.diagnosis import Cause
-from app_processor.monitors.findings import Findings
-from app_processor.monitors.martingales import BETS
-from app_processor.monitors.monitor import DriftMonitor
-from protocol.arrays import Floats
-from protocol.errors import InputError, suggest
+from tickguard.app_processor.monitors import conformal
+from tickguard.app_processor.monitors.alarms import FALSE_ALARM, Alarms
+from tickguard.app_processor.monitors.arrays import Taps
+from tickguard.app_processor.monitors.diagnosis import Cause
+from tickguard.app_processor.monitors.findings import Findings
+from tickguard.app_processor.monitors.martingales import BETS
+from tickguard.app_processor.monitors.monitor import DriftMonitor
+from tickguard.protocol.arrays import Floats
+from tickguard.protocol.errors import InputError, suggest
 
 METHODS = (*BETS, "conformal")
 

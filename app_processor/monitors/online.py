@@ -9,16 +9,16 @@ from pathlib import Path
 
 import numpy as np
 
-from app_processor.monitors import taps
-from app_processor.monitors.diagnosis import cause_of
-from app_processor.monitors.settings import Response, import_taps, read_settings
-from app_processor.monitors.state import MonitorState, claiming, restart
-from app_processor.policies.base import Observation, Policy
-from app_processor.record import JSON
-from app_processor.sources import PolicySource, Situation
-from protocol import wire
-from protocol.arrays import Floats
-from protocol.errors import InputError
+from tickguard.app_processor.monitors import taps
+from tickguard.app_processor.monitors.diagnosis import cause_of
+from tickguard.app_processor.monitors.settings import Response, import_taps, read_settings
+from tickguard.app_processor.monitors.state import MonitorState, claiming, restart
+from tickguard.app_processor.policies.base import Observation, Policy
+from tickguard.app_processor.record import JSON
+from tickguard.app_processor.runtime.sources import PolicySource, Situation
+from tickguard.protocol import wire
+from tickguard.protocol.arrays import Floats
+from tickguard.protocol.errors import InputError
 
 NAME = "drift"  # of its cap on the throttle
 POLL_S = 0.1

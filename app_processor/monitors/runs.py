@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from app_processor.monitors import taps
-from app_processor.record import RECORD, Run, open_run
-from protocol import wire
-from protocol.arrays import Floats, Ints
-from protocol.trace import Trace
+from tickguard.app_processor.monitors import taps
+from tickguard.app_processor.record import RECORD, Run, open_run
+from tickguard.protocol import wire
+from tickguard.protocol.arrays import Floats, Ints
+from tickguard.protocol.trace import Trace
 
 LEAST_ROWS = 10  # of an episode, spaced like STATE messages
 Key = tuple[int, int]  # a mark's or an arming's number, and the window within it

@@ -8,14 +8,14 @@ from typing import Literal, TypeAlias
 from numpy.typing import ArrayLike
 from pydantic import Field
 
-from app_processor.monitors.alarms import FALSE_ALARM
-from app_processor.monitors.arrays import LEAST_REFERENCE
-from app_processor.monitors.diagnosis import Cause
-from app_processor.policies.base import Observation
-from app_processor.throttle import SLOWEST
-from protocol.config import Table, read_toml
-from protocol.errors import InputError
-from protocol.files import expand_home
+from tickguard.app_processor.monitors.alarms import FALSE_ALARM
+from tickguard.app_processor.monitors.arrays import LEAST_REFERENCE
+from tickguard.app_processor.monitors.diagnosis import Cause
+from tickguard.app_processor.motion.throttle import SLOWEST
+from tickguard.app_processor.policies.base import Observation
+from tickguard.protocol.config.files import expand_home
+from tickguard.protocol.config.tables import Table, read_toml
+from tickguard.protocol.errors import InputError
 
 Response: TypeAlias = Literal["warn", "slow", "stop"]
 TapFunction: TypeAlias = Callable[[Observation], ArrayLike]

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel, Field, ValidationError
 
-from app_processor.monitors.arrays import (
+from tickguard.app_processor.monitors.arrays import (
     LEAST_REFERENCE,
     MAX_TAPS,
     Taps,
@@ -20,11 +20,11 @@ from app_processor.monitors.arrays import (
     read_npz,
     shapes_of,
 )
-from app_processor.monitors.findings import Findings
-from app_processor.monitors.monitor import DriftMonitor
-from app_processor.monitors.settings import Settings
-from protocol.arrays import Floats
-from protocol.errors import InputError
+from tickguard.app_processor.monitors.findings import Findings
+from tickguard.app_processor.monitors.monitor import DriftMonitor
+from tickguard.app_processor.monitors.settings import Settings
+from tickguard.protocol.arrays import Floats
+from tickguard.protocol.errors import InputError
 
 VERSION = 1
 HISTORY = 200  # episodes that are kept for plots

@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image as Pictures
 
-from app_processor.policies.base import Observation
-from protocol import wire
-from protocol.arrays import Floats, Image, Ints
-from protocol.envelope import Envelope
-from protocol.errors import InputError
-from protocol.messages import State
+from tickguard.app_processor.policies.base import Observation
+from tickguard.protocol import wire
+from tickguard.protocol.arrays import Floats, Image, Ints
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.messages import State
+from tickguard.protocol.robot.envelope import Envelope
 
 RECENT_STATES = 6  # messages that are looked at with each prediction
 MOST_OWN_VALUES = 4096

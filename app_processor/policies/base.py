@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from app_processor.tubes.mixture import Outlook
-from protocol.arrays import Floats, Image
+from tickguard.app_processor.forecasting.tubes.mixture import Outlook
+from tickguard.protocol.arrays import Floats, Image
 
 
 @dataclass(frozen=True, kw_only=True)

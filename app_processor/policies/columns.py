@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from app_processor.policies.manifest import Signal, joint_key
-from protocol.arrays import Floats
-from protocol.errors import InputError, suggest
-from protocol.profile import Profile
-from protocol.units import conversion
+from tickguard.app_processor.policies.manifest import Signal, joint_key
+from tickguard.protocol.arrays import Floats
+from tickguard.protocol.errors import InputError, suggest
+from tickguard.protocol.robot.profile import Profile
+from tickguard.protocol.robot.units import conversion
 
 # A joint whose data cover less than this share of its range, or this much of the policy's unit,
 # stood still in training: its statistics describe the sensor's noise.

@@ -5,10 +5,10 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from app_processor.policies.base import Observation, Policy
-from app_processor.policies.manifest import MAX_HISTORY, MAX_RATE_HZ
-from protocol.arrays import Floats
-from protocol.errors import InputError
+from tickguard.app_processor.policies.base import Observation, Policy
+from tickguard.app_processor.policies.manifest import MAX_HISTORY, MAX_RATE_HZ
+from tickguard.protocol.arrays import Floats
+from tickguard.protocol.errors import InputError
 
 
 class FunctionPolicy(Policy):

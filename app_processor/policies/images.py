@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from app_processor.policies.base import Observation
-from app_processor.policies.manifest import Camera
-from app_processor.policies.mapping import last_rows
-from protocol.arrays import Image
-from protocol.errors import InputError
+from tickguard.app_processor.policies.base import Observation
+from tickguard.app_processor.policies.manifest import Camera
+from tickguard.app_processor.policies.mapping import last_rows
+from tickguard.protocol.arrays import Image
+from tickguard.protocol.errors import InputError
 
 
 def frames(camera: Camera, observation: Observation, history: int) -> NDArray[Any]:

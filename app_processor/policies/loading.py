@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from app_processor.policies.base import Policy
-from app_processor.policies.manifest import FILE_NAME, Manifest, read_manifest
-from app_processor.policies.seams import with_seams
-from protocol.errors import InputError, suggest
-from protocol.files import expand_home
-from protocol.profile import Profile
+from tickguard.app_processor.policies.base import Policy
+from tickguard.app_processor.policies.manifest import FILE_NAME, Manifest, read_manifest
+from tickguard.app_processor.policies.seams import with_seams
+from tickguard.protocol.config.files import expand_home
+from tickguard.protocol.errors import InputError, suggest
+from tickguard.protocol.robot.profile import Profile
 
 DEMO_ROBOT = "so101"
 DEMOS = {
@@ -56,9 +56,9 @@ def load_policy(
     if manifest.kind in ("openpi", "lerobot"):
         return with_seams(foreign(path, manifest), method, manifest.seam_rows)
 
-    from app_processor.policies.onnx_policy import OnnxPolicy
-    from app_processor.tubes.manifest import FILE_NAME as TUBES
-    from app_processor.tubes.policy import TubePolicy
+    from tickguard.app_processor.forecasting.tubes.manifest import FILE_NAME as TUBES
+    from tickguard.app_processor.forecasting.tubes.policy import TubePolicy
+    from tickguard.app_processor.policies.onnx_policy import OnnxPolicy
 
     policy = (TubePolicy if path.with_name(TUBES).exists() else OnnxPolicy)(
         path,
@@ -78,7 +78,7 @@ def _is_url(spec: str | Path) -> bool:
 
 
 def _is_bare_checkpoint(spec: str | Path) -> bool:
-    from app_processor.lerobot.checkpoint import is_checkpoint
+    from tickguard.app_processor.lerobot.checkpoint import is_checkpoint
 
     folder = expand_home(spec)
     return spec not in DEMOS and is_checkpoint(folder) and not (folder / FILE_NAME).exists()
@@ -89,12 +89,12 @@ def _load_foreign(
 ) -> Policy:
     """An openpi server or a LeRobot checkpoint; `spec` names it, or else its manifest."""
     if manifest.kind == "openpi" if manifest else _is_url(spec):
-        from app_processor.policies import openpi
+        from tickguard.app_processor.policies import openpi
 
         if steps is not None:
             raise InputError("steps: a server does its own sampling; set the steps there")
         return openpi.load(str(manifest.url if manifest else spec), manifest, profile, str(spec))
-    from app_processor.lerobot import torch_adapter
+    from tickguard.app_processor.lerobot import torch_adapter
 
     folder = expand_home(spec)
     if manifest:

@@ -8,10 +8,10 @@ from typing import Annotated, Literal, Self
 import tomli_w
 from pydantic import BeforeValidator, Field, PositiveFloat, field_validator, model_validator
 
-from protocol.config import Name, Table, read_toml
-from protocol.errors import suggest
-from protocol.profile import Unit
-from protocol.wire import MAX_JOINTS
+from tickguard.protocol.config.tables import Name, Table, read_toml
+from tickguard.protocol.errors import suggest
+from tickguard.protocol.robot.profile import Unit
+from tickguard.protocol.wire import MAX_JOINTS
 
 FILE_NAME = "policy.toml"
 MAX_HORIZON = 1024

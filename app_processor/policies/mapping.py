@@ -7,12 +7,12 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from app_processor.policies.base import Observation
-from app_processor.policies.columns import Columns, find_joint
-from app_processor.policies.manifest import Manifest, joint_key
-from protocol.arrays import Floats
-from protocol.errors import InputError
-from protocol.profile import Profile
+from tickguard.app_processor.policies.base import Observation
+from tickguard.app_processor.policies.columns import Columns, find_joint
+from tickguard.app_processor.policies.manifest import Manifest, joint_key
+from tickguard.protocol.arrays import Floats
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.robot.profile import Profile
 
 S = TypeVar("S", bound=np.generic)
 

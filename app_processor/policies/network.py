@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app_processor.policies.sessions import Session, Tensors
-from protocol.arrays import Floats
+from tickguard.app_processor.policies.sessions import Session, Tensors
+from tickguard.protocol.arrays import Floats
 
 
 @dataclass(frozen=True)

@@ -8,17 +8,17 @@ from pathlib import Path
 import numpy as np
 import onnx
 
-from app_processor.policies import samplers
-from app_processor.policies.base import Observation, Policy
-from app_processor.policies.manifest import MAX_STEPS, Manifest
-from app_processor.policies.network import Network, Problem
-from app_processor.policies.seams import guidance_weights
-from app_processor.policies.sessions import Port, Session, Tensors, choose_device
-from app_processor.policies.signature import Signature
-from app_processor.policies.speed.stages import staged_network
-from protocol.arrays import Floats
-from protocol.errors import InputError
-from protocol.profile import Profile
+from tickguard.app_processor.policies import samplers
+from tickguard.app_processor.policies.base import Observation, Policy
+from tickguard.app_processor.policies.manifest import MAX_STEPS, Manifest
+from tickguard.app_processor.policies.network import Network, Problem
+from tickguard.app_processor.policies.seams import guidance_weights
+from tickguard.app_processor.policies.sessions import Port, Session, Tensors, choose_device
+from tickguard.app_processor.policies.signature import Signature
+from tickguard.app_processor.policies.speed.stages import staged_network
+from tickguard.protocol.arrays import Floats
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.robot.profile import Profile
 
 # How far a rewritten network's output may differ, as a share of its size: rounding, no more.
 REWRITE_TOLERANCE = 1e-3

@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from app_processor.policies.base import Observation, Policy
-from app_processor.policies.images import frames
-from app_processor.policies.manifest import MAX_HORIZON, Camera, Manifest
-from app_processor.policies.mapping import JointMap
-from app_processor.policies.openpi_codec import decode, encode
-from app_processor.policies.remote import RefusedError, Remote
-from protocol.arrays import Floats
-from protocol.config import check_table
-from protocol.errors import InputError, TickguardError, suggest
-from protocol.profile import Profile
+from tickguard.app_processor.policies.base import Observation, Policy
+from tickguard.app_processor.policies.images import frames
+from tickguard.app_processor.policies.manifest import MAX_HORIZON, Camera, Manifest
+from tickguard.app_processor.policies.mapping import JointMap
+from tickguard.app_processor.policies.openpi_codec import decode, encode
+from tickguard.app_processor.policies.remote import RefusedError, Remote
+from tickguard.protocol.arrays import Floats
+from tickguard.protocol.config.tables import check_table
+from tickguard.protocol.errors import InputError, TickguardError, suggest
+from tickguard.protocol.robot.profile import Profile
 
 KEY_VARIABLE = "OPENPI_API_KEY"
 GREETING_TIMEOUT_S = 10.0

@@ -6,7 +6,7 @@ from typing import Any
 import msgpack
 import numpy as np
 
-from protocol.errors import TickguardError
+from tickguard.protocol.errors import TickguardError
 
 # An object dtype would turn a server's bytes into pointers.
 _NUMBERS = re.compile(r"[<>|=]?[biuf][1248]|bool|(u?int|float)(8|16|32|64)")

@@ -13,7 +13,7 @@ from websockets.frames import CloseCode
 from websockets.sync.client import ClientConnection, connect
 from websockets.uri import parse_uri
 
-from protocol.errors import InputError, TickguardError
+from tickguard.protocol.errors import InputError, TickguardError
 
 MAX_REPLY_BYTES = 4 << 20
 JAX_NOTE = "\n" + "-" * 20

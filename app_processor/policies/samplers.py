@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app_processor.policies.manifest import Diffusion, Flow
-from protocol.arrays import Floats
+from tickguard.app_processor.policies.manifest import Diffusion, Flow
+from tickguard.protocol.arrays import Floats
 
 # Diffusion starts past tau = 0, where guidance counts most, and DDPM's fresh noise washes early
 # guidance out. With these gains both keep a route about as often as a flow does.

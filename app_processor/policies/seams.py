@@ -6,10 +6,10 @@ from typing import get_args
 
 import numpy as np
 
-from app_processor.policies.base import Observation, Policy
-from app_processor.policies.manifest import SEAM_ROWS, Seams
-from protocol.arrays import Floats
-from protocol.errors import InputError, suggest
+from tickguard.app_processor.policies.base import Observation, Policy
+from tickguard.app_processor.policies.manifest import SEAM_ROWS, Seams
+from tickguard.protocol.arrays import Floats
+from tickguard.protocol.errors import InputError, suggest
 
 ENSEMBLE_DECAY = 0.01  # ACT's own: each newer chunk counts this much less than the one before.
 

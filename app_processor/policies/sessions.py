@@ -15,7 +15,7 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 import onnxruntime as ort
 from numpy.typing import NDArray
 
-from protocol.errors import InputError, suggest
+from tickguard.protocol.errors import InputError, suggest
 
 Tensors: TypeAlias = dict[str, NDArray[Any]]
 

@@ -4,13 +4,13 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from app_processor.policies.base import Observation
-from app_processor.policies.images import frames
-from app_processor.policies.manifest import MAX_HISTORY, Camera, Manifest
-from app_processor.policies.mapping import JointMap
-from app_processor.policies.sessions import Port, Session, Tensors
-from protocol.errors import InputError, suggest
-from protocol.profile import Profile
+from tickguard.app_processor.policies.base import Observation
+from tickguard.app_processor.policies.images import frames
+from tickguard.app_processor.policies.manifest import MAX_HISTORY, Camera, Manifest
+from tickguard.app_processor.policies.mapping import JointMap
+from tickguard.app_processor.policies.sessions import Port, Session, Tensors
+from tickguard.protocol.errors import InputError, suggest
+from tickguard.protocol.robot.profile import Profile
 
 FLOATS = ("float16", "float32", "float64")
 

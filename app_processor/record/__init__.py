@@ -1,11 +1,11 @@
 """Run folders: writing a record, reading it back, summing it up and exporting it."""
 
-from app_processor.record.export import Exported, export_csv
-from app_processor.record.folder import RECORD, REPORT, SUMMARY, TICKS, check_new
-from app_processor.record.layout import JSON, Event, Proposal
-from app_processor.record.reader import Run, open_run
-from app_processor.record.summary import summarize, write_summary
-from app_processor.record.writer import RunWriter
+from tickguard.app_processor.record.export import Exported, export_csv
+from tickguard.app_processor.record.folder import RECORD, REPORT, SUMMARY, TICKS, check_new
+from tickguard.app_processor.record.layout import JSON, Event, Proposal
+from tickguard.app_processor.record.reader import Run, open_run
+from tickguard.app_processor.record.summary import summarize, write_summary
+from tickguard.app_processor.record.writer import RunWriter
 
 __all__ = [
     "JSON",

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from app_processor.record.folder import REPORT, SUMMARY, TICKS, replacing
-from app_processor.record.layout import state_name
-from app_processor.record.measures import armed
-from app_processor.record.reader import Progress, Run, open_run
-from protocol import wire
-from protocol.errors import InputError
+from tickguard.app_processor.record.folder import REPORT, SUMMARY, TICKS, replacing
+from tickguard.app_processor.record.layout import state_name
+from tickguard.app_processor.record.measures import armed
+from tickguard.app_processor.record.reader import Progress, Run, open_run
+from tickguard.protocol import wire
+from tickguard.protocol.errors import InputError
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
-from protocol.errors import InputError
+from tickguard.protocol.errors import InputError
 
 RECORD = "run.mcap"
 TICKS = "ticks.bin"

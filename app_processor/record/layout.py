@@ -8,11 +8,11 @@ from typing import Annotated, Any, Self, TypeAlias
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, model_validator
 
-from protocol import codes, wire
-from protocol.arrays import Floats, Ints, Words
-from protocol.envelope import LOWER, Envelope
-from protocol.profile import Profile
-from protocol.trace import Trace, word_names
+from tickguard.protocol import codes, wire
+from tickguard.protocol.arrays import Floats, Ints, Words
+from tickguard.protocol.robot.envelope import LOWER, Envelope
+from tickguard.protocol.robot.profile import Profile
+from tickguard.protocol.trace import Trace, word_names
 
 JSON: TypeAlias = Any
 

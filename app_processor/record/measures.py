@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from app_processor.record.layout import StoredScale, cause_name
-from app_processor.record.reader import Progress, Run, join
-from protocol import wire
-from protocol.arrays import Floats, Ints
-from protocol.envelope import TICK_S
-from protocol.trace import Trace
-from protocol.workspace import name_culprit
+from tickguard.app_processor.record.layout import StoredScale, cause_name
+from tickguard.app_processor.record.reader import Progress, Run, join
+from tickguard.protocol import wire
+from tickguard.protocol.arrays import Floats, Ints
+from tickguard.protocol.robot.envelope import TICK_S
+from tickguard.protocol.robot.workspace import name_culprit
+from tickguard.protocol.trace import Trace
 
 LIMIT_KINDS = ("position", "velocity", "acceleration", "jerk")
 COUNTERS = (

@@ -15,13 +15,13 @@ from mcap.exceptions import McapError
 from pydantic import TypeAdapter, ValidationError
 from zstandard import ZstdError
 
-from app_processor.record import layout, scan
-from app_processor.record.folder import RECORD, TICKS
-from app_processor.record.layout import JSON, Event, Proposal, StoredScale
-from protocol.arrays import Words
-from protocol.errors import InputError
-from protocol.profile import Profile
-from protocol.trace import Trace
+from tickguard.app_processor.record import layout, scan
+from tickguard.app_processor.record.folder import RECORD, TICKS
+from tickguard.app_processor.record.layout import JSON, Event, Proposal, StoredScale
+from tickguard.protocol.arrays import Words
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.robot.profile import Profile
+from tickguard.protocol.trace import Trace
 
 BLOCK_ROWS = 4096  # a block is handed over once it has this many
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from app_processor.record.layout import Proposal
-from app_processor.record.reader import Run
-from protocol.arrays import Floats
+from tickguard.app_processor.record.layout import Proposal
+from tickguard.app_processor.record.reader import Run
+from tickguard.protocol.arrays import Floats
 
 SAME_TICK = 1e-3  # two proposals may spell the time of one sample with different roundings
 

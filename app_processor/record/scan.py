@@ -17,8 +17,8 @@ from mcap.records import Channel, Chunk, Message, Metadata
 from mcap.stream_reader import breakup_chunk
 from mcap.writer import MCAP0_MAGIC
 
-from app_processor.record.layout import MAX_CHUNK_BYTES
-from protocol.errors import InputError
+from tickguard.app_processor.record.layout import MAX_CHUNK_BYTES
+from tickguard.protocol.errors import InputError
 
 FRAMING = struct.Struct("<BQ")
 DATA_OPCODES = (Opcode.HEADER, Opcode.METADATA, Opcode.CHUNK, Opcode.MESSAGE_INDEX, Opcode.DATA_END)

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 from mcap.writer import Writer
 
-from app_processor.record import layout
-from app_processor.record.layout import JSON, Proposal, StoredScale
-from protocol.arrays import Words
-from protocol.trace import Trace
+from tickguard.app_processor.record import layout
+from tickguard.app_processor.record.layout import JSON, Proposal, StoredScale
+from tickguard.protocol.arrays import Words
+from tickguard.protocol.trace import Trace
 
 NS_PER_TICK = 1_000_000
 STATE_TICKS = 10  # between /state messages

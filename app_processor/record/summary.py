@@ -8,14 +8,14 @@ from pathlib import Path
 
 import numpy as np
 
-from app_processor.record.folder import SUMMARY, replacing
-from app_processor.record.layout import JSON, state_name
-from app_processor.record.measures import COUNTERS, LIMIT_KINDS, Measures, Stop, measure
-from app_processor.record.reader import Progress, Run, join
-from app_processor.record.samples import Samples
-from protocol import codes, wire
-from protocol.envelope import TICK_S
-from protocol.trace import Trace
+from tickguard.app_processor.record.folder import SUMMARY, replacing
+from tickguard.app_processor.record.layout import JSON, state_name
+from tickguard.app_processor.record.measures import COUNTERS, LIMIT_KINDS, Measures, Stop, measure
+from tickguard.app_processor.record.reader import Progress, Run, join
+from tickguard.app_processor.record.samples import Samples
+from tickguard.protocol import codes, wire
+from tickguard.protocol.robot.envelope import TICK_S
+from tickguard.protocol.trace import Trace
 
 VERSION = 1
 PLANNED_CAUSES = ("stop", "disarm", "chunk_end")  # how a run that goes to plan ends

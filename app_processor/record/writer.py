@@ -10,20 +10,20 @@ from pathlib import Path
 
 import numpy as np
 
-from app_processor.record.folder import RECORD, check_new
-from app_processor.record.layout import (
+from tickguard.app_processor.record.folder import RECORD, check_new
+from tickguard.app_processor.record.layout import (
     JSON,
     MAX_EVENT_CHARS,
     MAX_PROPOSAL_VALUES,
     Proposal,
     StoredScale,
 )
-from app_processor.record.reader import Progress, open_run, raw_rows
-from app_processor.record.sink import Sink
-from app_processor.record.summary import summarize, write_summary
-from protocol.arrays import Floats
-from protocol.errors import InputError
-from protocol.profile import Profile
+from tickguard.app_processor.record.reader import Progress, open_run, raw_rows
+from tickguard.app_processor.record.sink import Sink
+from tickguard.app_processor.record.summary import summarize, write_summary
+from tickguard.protocol.arrays import Floats
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.robot.profile import Profile
 
 FLUSH_S = 0.5  # what a killed process loses, at most
 FLUSH_ROWS = 1000  # the same in virtual time

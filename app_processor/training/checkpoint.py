@@ -12,12 +12,12 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
 
-from app_processor.training.loop import part_of
-from app_processor.training.model import Model
-from app_processor.training.recipe import Recipe
-from app_processor.training.scaling import Scaling
-from protocol.config import Table, check_table
-from protocol.errors import InputError
+from tickguard.app_processor.training.loop import part_of
+from tickguard.app_processor.training.model import Model
+from tickguard.app_processor.training.recipe import Recipe
+from tickguard.app_processor.training.scaling import Scaling
+from tickguard.protocol.config.tables import Table, check_table
+from tickguard.protocol.errors import InputError
 
 FILE_NAME = "checkpoint.safetensors"
 KEY = "tickguard"

@@ -7,10 +7,10 @@ from typing import Self
 
 import numpy as np
 
-from app_processor.datasets.demonstrations import Episode
-from protocol.arrays import Floats, Image, Ints
-from protocol.errors import InputError
-from protocol.profile import Profile
+from tickguard.app_processor.datasets.demonstrations import Episode
+from tickguard.protocol.arrays import Floats, Image, Ints
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.robot.profile import Profile
 
 MAX_NUMBERS = 1 << 28  # in all states and chunks together: 2 GiB
 

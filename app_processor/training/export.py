@@ -12,14 +12,14 @@ import torch
 from onnx.utils import Extractor
 from torch import Tensor, nn
 
-from app_processor.policies import load_policy, manifest
-from app_processor.policies.base import Observation
-from app_processor.training.algorithms.base import Draw
-from app_processor.training.data import Examples
-from app_processor.training.model import Model
-from app_processor.training.networks.base import Observed
-from protocol.config import check_table
-from protocol.errors import TickguardError
+from tickguard.app_processor.policies import load_policy, manifest
+from tickguard.app_processor.policies.base import Observation
+from tickguard.app_processor.training.algorithms.base import Draw
+from tickguard.app_processor.training.data import Examples
+from tickguard.app_processor.training.model import Model
+from tickguard.app_processor.training.networks.base import Observed
+from tickguard.protocol.config.tables import check_table
+from tickguard.protocol.errors import TickguardError
 
 MODEL, ENCODER = "model.onnx", "encoder.onnx"
 PARITY_TOLERANCE = 1e-4  # of a joint's range

@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from app_processor.datasets.demonstrations import Selection, read_demonstrations
-from app_processor.policies.manifest import MAX_HORIZON
-from app_processor.training.data import Examples
-from app_processor.training.model import Model, check_recipe
-from app_processor.training.recipe import Recipe, flatten, nest
-from app_processor.training.starts import check_tunable
-from protocol.config import check_table, read_toml
-from protocol.errors import InputError
-from protocol.profile import Profile
+from tickguard.app_processor.datasets.demonstrations import Selection, read_demonstrations
+from tickguard.app_processor.policies.manifest import MAX_HORIZON
+from tickguard.app_processor.training.data import Examples
+from tickguard.app_processor.training.model import Model, check_recipe
+from tickguard.app_processor.training.recipe import Recipe, flatten, nest
+from tickguard.app_processor.training.starts import check_tunable
+from tickguard.protocol.config.tables import check_table, read_toml
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.robot.profile import Profile
 
 SPARE_MS = 300  # a chunk outlasts the lease by this much, for a slow inference
 LEAST_HORIZON, USUAL_HORIZON = 8, 24

@@ -9,19 +9,19 @@ from pathlib import Path
 
 import torch
 
-from app_processor.training import checkpoint, validation
-from app_processor.training.checkpoint import Header, Point
-from app_processor.training.data import Examples
-from app_processor.training.export import describe, export_policy
-from app_processor.training.loop import Trainer, choose_device
-from app_processor.training.model import Model
-from app_processor.training.plot import write_plot
-from app_processor.training.recipe import Recipe
-from app_processor.training.scaling import Scaling
-from app_processor.training.starts import check_out, inherit, resume_from, warn_of_data
-from app_processor.training.tubes.policy import write_tubes
-from protocol.arrays import Ints
-from protocol.errors import InputError, TickguardError
+from tickguard.app_processor.training import checkpoint, validation
+from tickguard.app_processor.training.checkpoint import Header, Point
+from tickguard.app_processor.training.data import Examples
+from tickguard.app_processor.training.export import describe, export_policy
+from tickguard.app_processor.training.loop import Trainer, choose_device
+from tickguard.app_processor.training.model import Model
+from tickguard.app_processor.training.plot import write_plot
+from tickguard.app_processor.training.recipe import Recipe
+from tickguard.app_processor.training.scaling import Scaling
+from tickguard.app_processor.training.starts import check_out, inherit, resume_from, warn_of_data
+from tickguard.app_processor.training.tubes.policy import write_tubes
+from tickguard.protocol.arrays import Ints
+from tickguard.protocol.errors import InputError, TickguardError
 
 CHECKPOINT_S = 15.0
 POINTS, VALIDATED_EVERY = 100, 5  # on the curve

@@ -6,10 +6,10 @@ import warnings
 import torch
 from torch import Tensor
 
-from app_processor.training.data import Examples
-from app_processor.training.model import Model
-from protocol.arrays import Ints
-from protocol.errors import InputError, TickguardError, suggest
+from tickguard.app_processor.training.data import Examples
+from tickguard.app_processor.training.model import Model
+from tickguard.protocol.arrays import Ints
+from tickguard.protocol.errors import InputError, TickguardError, suggest
 
 WARM_UP_SHARE = 0.05
 AVERAGE_SHARE = 0.02  # of the steps: the memory of the moving average of the weights

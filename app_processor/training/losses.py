@@ -5,10 +5,10 @@ from collections.abc import Callable
 from torch import Tensor
 from torch.nn import functional
 
-from app_processor.training.algorithms.base import Algorithm, look_up
-from app_processor.training.algorithms.cloning import split_mixture
-from app_processor.training.recipe import Recipe
-from protocol.errors import InputError
+from tickguard.app_processor.training.algorithms.base import Algorithm, look_up
+from tickguard.app_processor.training.algorithms.cloning import split_mixture
+from tickguard.app_processor.training.recipe import Recipe
+from tickguard.protocol.errors import InputError
 
 Loss = Callable[[Tensor, Tensor], Tensor]
 """Of a prediction and its targets."""

@@ -3,14 +3,14 @@
 import torch
 from torch import Tensor, nn
 
-from app_processor.training.algorithms import build_algorithm
-from app_processor.training.algorithms.base import Algorithm, Draw, look_up
-from app_processor.training.losses import choose_loss, open_or_shut
-from app_processor.training.networks import NETWORKS
-from app_processor.training.networks.base import Observed, Shape
-from app_processor.training.networks.encoder import Encoder
-from app_processor.training.recipe import Recipe
-from app_processor.training.scaling import Scaling
+from tickguard.app_processor.training.algorithms import build_algorithm
+from tickguard.app_processor.training.algorithms.base import Algorithm, Draw, look_up
+from tickguard.app_processor.training.losses import choose_loss, open_or_shut
+from tickguard.app_processor.training.networks import NETWORKS
+from tickguard.app_processor.training.networks.base import Observed, Shape
+from tickguard.app_processor.training.networks.encoder import Encoder
+from tickguard.app_processor.training.recipe import Recipe
+from tickguard.app_processor.training.scaling import Scaling
 
 ROWS_A_MODE, LEAST_MODES = 3, 4
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import plotly.graph_objects as go
 
-from app_processor.training.checkpoint import Point
+from tickguard.app_processor.training.checkpoint import Point
 
 FILE_NAME = "loss.html"
 

@@ -5,10 +5,15 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PositiveFloat, model_validator
 
-from app_processor.policies.manifest import MAX_HISTORY, MAX_HORIZON, MAX_RATE_HZ, MAX_STEPS
-from app_processor.training.tubes.keys import TubeKeys
-from protocol.config import Folded, Table
-from protocol.errors import InputError
+from tickguard.app_processor.policies.manifest import (
+    MAX_HISTORY,
+    MAX_HORIZON,
+    MAX_RATE_HZ,
+    MAX_STEPS,
+)
+from tickguard.app_processor.training.tubes.keys import TubeKeys
+from tickguard.protocol.config.tables import Folded, Table
+from tickguard.protocol.errors import InputError
 
 Word = Annotated[str, Folded]
 """A key of one of the tables of algorithms, heads, networks, priors or losses."""

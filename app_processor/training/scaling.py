@@ -6,15 +6,15 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from app_processor.policies.columns import STILL
-from app_processor.training.data import Examples
-from app_processor.training.networks.base import Observed
-from app_processor.training.recipe import Recipe
-from protocol.arrays import Floats, Ints
-from protocol.config import Table
-from protocol.errors import InputError
-from protocol.profile import Profile
-from protocol.units import is_gripper
+from tickguard.app_processor.policies.columns import STILL
+from tickguard.app_processor.training.data import Examples
+from tickguard.app_processor.training.networks.base import Observed
+from tickguard.app_processor.training.recipe import Recipe
+from tickguard.protocol.arrays import Floats, Ints
+from tickguard.protocol.config.tables import Table
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.robot.profile import Profile
+from tickguard.protocol.robot.units import is_gripper
 
 LEAST_SHARE = 0.01  # of a joint's range: the least spread, so that sensor noise is not magnified
 

@@ -5,17 +5,17 @@ from pathlib import Path
 
 import numpy as np
 
-from app_processor.policies import manifest
-from app_processor.record import check_new
-from app_processor.training import checkpoint
-from app_processor.training.checkpoint import Header
-from app_processor.training.data import Examples
-from app_processor.training.loop import Trainer
-from app_processor.training.model import Model
-from app_processor.training.recipe import Recipe, flatten
-from app_processor.training.scaling import Scaling, moving_joints
-from protocol.arrays import Ints
-from protocol.errors import InputError
+from tickguard.app_processor.policies import manifest
+from tickguard.app_processor.record import check_new
+from tickguard.app_processor.training import checkpoint
+from tickguard.app_processor.training.checkpoint import Header
+from tickguard.app_processor.training.data import Examples
+from tickguard.app_processor.training.loop import Trainer
+from tickguard.app_processor.training.model import Model
+from tickguard.app_processor.training.recipe import Recipe, flatten
+from tickguard.app_processor.training.scaling import Scaling, moving_joints
+from tickguard.protocol.arrays import Ints
+from tickguard.protocol.errors import InputError
 
 OUTSIDE_SHARE = 0.02  # of a joint's range: calibrations differ by about this much
 RARE_SHARE = 0.001  # of the actions

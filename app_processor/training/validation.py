@@ -7,11 +7,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from app_processor.training.algorithms.base import normal
-from app_processor.training.data import Examples
-from app_processor.training.model import Model
-from app_processor.training.networks.base import Observed
-from protocol.arrays import Floats
+from tickguard.app_processor.training.algorithms.base import normal
+from tickguard.app_processor.training.data import Examples
+from tickguard.app_processor.training.model import Model
+from tickguard.app_processor.training.networks.base import Observed
+from tickguard.protocol.arrays import Floats
 
 BATCH = 256
 

@@ -4,16 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from app_processor.sources import Proposal, Situation, Source
-from hil.hostile import HostileSource
-from protocol import wire
-from protocol.arrays import Floats
-from protocol.envelope import Envelope
-from protocol.errors import InputError
-from protocol.kinematics import Chain
-from protocol.profile import Profile
-from protocol.units import SI_PER_UNIT
-from protocol.workspace import Workspace
+from tickguard.app_processor.runtime.sources import Proposal, Situation, Source
+from tickguard.hil.faults.hostile import HostileSource
+from tickguard.protocol import wire
+from tickguard.protocol.arrays import Floats
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.robot.envelope import Envelope
+from tickguard.protocol.robot.kinematics import Chain
+from tickguard.protocol.robot.profile import Profile
+from tickguard.protocol.robot.units import SI_PER_UNIT
+from tickguard.protocol.robot.workspace import Workspace
 
 Tables = dict[str, Any]
 LEAST_START_M = 0.008  # nearer than this an arm may count as armed inside the barrier

@@ -6,10 +6,10 @@ from html import escape
 import numpy as np
 import plotly.graph_objects as go
 
-from protocol.arrays import Floats
-from protocol.barriers import Barrier
-from protocol.profile import Profile
-from protocol.workspace import Workspace
+from tickguard.protocol.arrays import Floats
+from tickguard.protocol.robot.barriers import Barrier
+from tickguard.protocol.robot.profile import Profile
+from tickguard.protocol.robot.workspace import Workspace
 
 ARM, POINT, BARRIER = "#e0a526", "#2f6fde", "#d6453d"
 LEAST_REACH = 0.1  # m

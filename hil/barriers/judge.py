@@ -3,10 +3,10 @@
 import mujoco
 import numpy as np
 
-from firmware_sim.capsules import capsule_model
-from protocol.arrays import Floats
-from protocol.profile import Profile
-from protocol.units import SI_PER_UNIT
+from tickguard.firmware_sim.arm.capsules import capsule_model
+from tickguard.protocol.arrays import Floats
+from tickguard.protocol.robot.profile import Profile
+from tickguard.protocol.robot.units import SI_PER_UNIT
 
 
 class Judge:

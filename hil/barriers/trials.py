@@ -6,14 +6,14 @@ from functools import cache
 
 import numpy as np
 
-from firmware_sim.lockstep import Lockstep, PythonLockstep
-from hil.barriers.cells import RammingSource, random_cell
-from hil.barriers.judge import Judge
-from hil.faults import Fault
-from hil.virtual import simulate
-from protocol import wire
-from protocol.envelope import Envelope, load_profile
-from protocol.trace import Trace
+from tickguard.firmware_sim.lockstep import Lockstep, PythonLockstep
+from tickguard.hil.barriers.cells import RammingSource, random_cell
+from tickguard.hil.barriers.judge import Judge
+from tickguard.hil.faults.kinds import Fault
+from tickguard.hil.virtual import simulate
+from tickguard.protocol import wire
+from tickguard.protocol.robot.envelope import Envelope, load_profile
+from tickguard.protocol.trace import Trace
 
 ROBOTS = ("so101", "panda", None)  # None is a random chain
 SECONDS = 0.1  # past `start_tick`. The policy sets off at arming, about 0.3 s before that

@@ -1,6 +1,6 @@
 """Every algorithm on the pillar task: which keep both routes, and which average them.
 
-`python -m hil.benchmarks.algorithms PLOT.html` also draws the result.
+`python -m tickguard.hil.benchmarks.algorithms PLOT.html` also draws the result.
 """
 
 import sys
@@ -11,17 +11,17 @@ from typing import Any
 
 import numpy as np
 
-from app_processor.policies import load_policy
-from app_processor.policies.base import Observation, Policy
-from app_processor.training.data import Examples
-from app_processor.training.job import train_policy
-from app_processor.training.recipe import Recipe, nest, parse_settings
-from hil import pillar_expert
-from hil.benchmarks import pillar
-from hil.benchmarks.result import Result
-from hil.pillar import ROBOT, Verdict, start_pose
-from protocol.arrays import Floats
-from protocol.envelope import load_profile
+from tickguard.app_processor.policies import load_policy
+from tickguard.app_processor.policies.base import Observation, Policy
+from tickguard.app_processor.training.data import Examples
+from tickguard.app_processor.training.job import train_policy
+from tickguard.app_processor.training.recipe import Recipe, nest, parse_settings
+from tickguard.hil.benchmarks import pillar
+from tickguard.hil.benchmarks.result import Result
+from tickguard.hil.pillar import expert as pillar_expert
+from tickguard.hil.pillar.task import ROBOT, Verdict, start_pose
+from tickguard.protocol.arrays import Floats
+from tickguard.protocol.robot.envelope import load_profile
 
 BC, VAE = "algorithm=bc", "algorithm=bc latent.posterior=gaussian"
 DIFFUSION, EPSILON = "algorithm=diffusion", "algorithm=diffusion diffusion.prediction=epsilon"
@@ -129,7 +129,7 @@ def measure(quick: bool) -> Result:
 
 
 if __name__ == "__main__":
-    from hil.benchmarks.algorithms_plot import draw
+    from tickguard.hil.benchmarks.algorithms_plot import draw
 
     results = trials(quick=False)
     draw({name: result.leans for name, result in results.items()}, TAKEN).write_html(sys.argv[1])

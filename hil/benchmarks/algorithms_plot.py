@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from plotly.subplots import make_subplots
 
-from hil.pillar_expert import RATE_HZ
-from protocol.arrays import Floats
+from tickguard.hil.pillar.expert import RATE_HZ
+from tickguard.protocol.arrays import Floats
 
 COLUMNS, DRAWN = 6, 60
 COLOURS = {

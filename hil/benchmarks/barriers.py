@@ -6,18 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from firmware_sim.emulator.process import require_installed
-from firmware_sim.tape import Tape
-from hil.barriers.cells import RammingSource
-from hil.barriers.trials import ROBOTS, ram
-from hil.benchmarks.board import time_motion
-from hil.benchmarks.result import Result
-from hil.benchmarks.tick import tracking_ticks
-from hil.stats.bounds import upper_bound
-from hil.virtual import simulate
-from protocol.envelope import Envelope, load_profile
-from protocol.profile import Profile
-from safety_mcu.firmware.cost import BUDGET_US
+from tickguard.app_processor.stats.bounds import upper_bound
+from tickguard.firmware_sim.boards.emulator.process import require_installed
+from tickguard.firmware_sim.boards.playback import Tape
+from tickguard.hil.barriers.cells import RammingSource
+from tickguard.hil.barriers.trials import ROBOTS, ram
+from tickguard.hil.benchmarks.board import time_motion
+from tickguard.hil.benchmarks.result import Result
+from tickguard.hil.benchmarks.tick import tracking_ticks
+from tickguard.hil.virtual import simulate
+from tickguard.protocol.robot.envelope import Envelope, load_profile
+from tickguard.protocol.robot.profile import Profile
+from tickguard.safety_mcu.firmware.cost import BUDGET_US
 
 TRIALS, QUICK_TRIALS = 10_000, 60
 # Close round the so101's home, so that nearly every tick needs the whole check.

@@ -13,26 +13,26 @@ from typing import Any
 
 import numpy as np
 
-from app_processor.grid import bytes_per_tick
-from app_processor.sources import Source
-from firmware_sim.emulator.process import require_installed, running_pico
-from firmware_sim.machine import CONSOLE, Machine
-from firmware_sim.plant_line import Witness
-from firmware_sim.rig import Rig, World
-from firmware_sim.servo_bus import simulated_bus
-from hil.benchmarks.result import Result
-from hil.board_stations import MachineStation
-from hil.selftest import PERIOD_US, exercise, swing
-from hil.session import Session
-from hil.stations import HOST_PERIOD
-from protocol import codes, wire
-from protocol.drives import BUSES
-from protocol.envelope import Envelope, load_profile
-from protocol.errors import TickguardError
-from protocol.frames import Frame
-from protocol.profile import Profile
-from protocol.wiring import Wiring
-from safety_mcu.firmware.build import Firmware
+from tickguard.app_processor.motion.grid import bytes_per_tick
+from tickguard.app_processor.runtime.sources import Source
+from tickguard.firmware_sim.arm.rig import Rig, World
+from tickguard.firmware_sim.boards.emulator.process import require_installed, running_pico
+from tickguard.firmware_sim.boards.machine import CONSOLE, Machine
+from tickguard.firmware_sim.boards.plant_line import Witness
+from tickguard.firmware_sim.servos.bus import simulated_bus
+from tickguard.hil.benchmarks.result import Result
+from tickguard.hil.board.selftest import PERIOD_US, exercise, swing
+from tickguard.hil.board.transports import MachineStation
+from tickguard.hil.session import Session
+from tickguard.hil.stations import HOST_PERIOD
+from tickguard.protocol import codes, wire
+from tickguard.protocol.errors import TickguardError
+from tickguard.protocol.frames import Frame
+from tickguard.protocol.robot.drives import BUSES
+from tickguard.protocol.robot.envelope import Envelope, load_profile
+from tickguard.protocol.robot.profile import Profile
+from tickguard.protocol.robot.wiring import Wiring
+from tickguard.safety_mcu.firmware.build import Firmware
 
 
 @dataclass(frozen=True)

@@ -9,19 +9,19 @@ from typing import Any
 
 import numpy as np
 
-from app_processor.cameras import Cameras, Moment, View
-from app_processor.cameras.spec import parse_source
-from app_processor.policies import load_policy
-from app_processor.training.data import Examples
-from app_processor.training.job import train_policy
-from app_processor.training.recipe import Recipe
-from hil import pillar_camera
-from hil.benchmarks import pillar
-from hil.benchmarks.result import Result
-from hil.cameras import SimulatedFeed
-from hil.pillar import ROBOT
-from protocol.envelope import load_profile
-from protocol.profile import Profile
+from tickguard.app_processor.cameras import Cameras, Moment, View
+from tickguard.app_processor.cameras.opening import SimulatedFeed
+from tickguard.app_processor.cameras.spec import parse_source
+from tickguard.app_processor.policies import load_policy
+from tickguard.app_processor.training.data import Examples
+from tickguard.app_processor.training.job import train_policy
+from tickguard.app_processor.training.recipe import Recipe
+from tickguard.hil.benchmarks import pillar
+from tickguard.hil.benchmarks.result import Result
+from tickguard.hil.pillar import camera as pillar_camera
+from tickguard.hil.pillar.task import ROBOT
+from tickguard.protocol.robot.envelope import load_profile
+from tickguard.protocol.robot.profile import Profile
 
 RECIPE = Recipe(
     width=96,

@@ -10,12 +10,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from app_processor.monitors.arrays import Taps
-from app_processor.monitors.diagnosis import Cause, cause_of
-from app_processor.monitors.offline import scan
-from hil.benchmarks.life_cycle import LESSON, NOISY, TAUGHT, life_cycles
-from hil.benchmarks.reach import Episodes, Learner, Reacher, Table, World
-from hil.benchmarks.result import Result
+from tickguard.app_processor.monitors.arrays import Taps
+from tickguard.app_processor.monitors.diagnosis import Cause, cause_of
+from tickguard.app_processor.monitors.offline import scan
+from tickguard.hil.benchmarks.life_cycle import LESSON, NOISY, TAUGHT, life_cycles
+from tickguard.hil.benchmarks.reach import Episodes, Learner, Reacher, Table, World
+from tickguard.hil.benchmarks.result import Result
 
 SHIFTS: dict[Cause, World] = {
     "sensor": World(noise=NOISY),
@@ -114,7 +114,7 @@ def interventions(
 
 
 def _with_a_network(table: Table) -> dict[str, object]:
-    from hil.benchmarks.reach_network import NetworkReacher  # it needs torch
+    from tickguard.hil.benchmarks.reach_network import NetworkReacher  # it needs torch
 
     rng = np.random.default_rng(1)
     return {"error_mm_of_a_network": interventions(table, NetworkReacher.taught, 1, rng)}

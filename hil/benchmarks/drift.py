@@ -8,14 +8,14 @@ from collections.abc import Callable
 
 import numpy as np
 
-from app_processor.monitors.alarms import FALSE_ALARM, log_threshold
-from app_processor.monitors.arrays import Taps
-from app_processor.monitors.classifier import RecencyClassifier
-from app_processor.monitors.martingales import BETS
-from app_processor.monitors.offline import scan
-from hil.benchmarks.drift_latency import added_latency
-from hil.benchmarks.result import Result
-from protocol.arrays import Floats
+from tickguard.app_processor.monitors.alarms import FALSE_ALARM, log_threshold
+from tickguard.app_processor.monitors.arrays import Taps
+from tickguard.app_processor.monitors.classifier import RecencyClassifier
+from tickguard.app_processor.monitors.martingales import BETS
+from tickguard.app_processor.monitors.offline import scan
+from tickguard.hil.benchmarks.drift_latency import added_latency
+from tickguard.hil.benchmarks.result import Result
+from tickguard.protocol.arrays import Floats
 
 CLEAN = 1000  # episodes before the shift
 PATIENCE = 5000  # episodes after it; a later alarm counts as coming then

@@ -11,13 +11,13 @@ from pathlib import Path
 
 import numpy as np
 
-from app_processor.cameras import Cameras, Feed, Moment, View
-from app_processor.monitors.online import OnlineMonitor
-from app_processor.pacing import ASK_EVERY_MS
-from app_processor.policies import load_policy
-from app_processor.sources import PolicySource, Situation
-from hil.virtual import simulate
-from protocol.envelope import Envelope, load_profile
+from tickguard.app_processor.budget.pacing import ASK_EVERY_MS
+from tickguard.app_processor.cameras import Cameras, Feed, Moment, View
+from tickguard.app_processor.monitors.online import OnlineMonitor
+from tickguard.app_processor.policies import load_policy
+from tickguard.app_processor.runtime.sources import PolicySource, Situation
+from tickguard.hil.virtual import simulate
+from tickguard.protocol.robot.envelope import Envelope, load_profile
 
 SPELL = 20  # chunks
 REFERENCE = 20

@@ -13,16 +13,16 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from app_processor.workers import ThreadWorker
-from firmware_sim.rig import World
-from hil.benchmarks.motions import swing
-from hil.benchmarks.result import Result
-from hil.session import Flight, Session
-from hil.stations import ProcessStation
-from hil.virtual import Notebook
-from protocol import wire
-from protocol.trace import row_words
-from safety_mcu.ports.linux_realtime import PRIORITY, claim_real_time
+from tickguard.app_processor.runtime.workers import ThreadWorker
+from tickguard.firmware_sim.arm.rig import World
+from tickguard.hil.benchmarks.motions import swing
+from tickguard.hil.benchmarks.result import Result
+from tickguard.hil.session import Flight, Session
+from tickguard.hil.stations import ProcessStation
+from tickguard.hil.virtual import Notebook
+from tickguard.protocol import wire
+from tickguard.protocol.trace import row_words
+from tickguard.safety_mcu.ports.linux.realtime import PRIORITY, claim_real_time
 
 RUNS = 5
 

@@ -10,11 +10,11 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from app_processor.monitors.settings import Settings
-from app_processor.monitors.state import MonitorState
-from firmware_sim.scenes import GOAL_RADIUS
-from hil.benchmarks.reach import TRAY, Episodes, Reacher, Table, World
-from protocol.arrays import Floats
+from tickguard.app_processor.monitors.settings import Settings
+from tickguard.app_processor.monitors.state import MonitorState
+from tickguard.firmware_sim.arm.scenes import GOAL_RADIUS
+from tickguard.hil.benchmarks.reach import TRAY, Episodes, Reacher, Table, World
+from tickguard.protocol.arrays import Floats
 
 NOISY = 35.0  # grey levels, of a worn sensor
 TAUGHT, LESSON = 300, 40  # demonstrations: at first, and with each retraining

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import psutil
 
-from hil.benchmarks.result import Result
-from protocol.errors import TickguardError
+from tickguard.hil.benchmarks.result import Result
+from tickguard.protocol.errors import TickguardError
 
 
 def measure(quick: bool) -> Result:

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from app_processor.datasets import read_motion
-from app_processor.sources import ReplaySource
-from protocol.arrays import Floats
-from protocol.envelope import Envelope, load_profile
+from tickguard.app_processor.datasets import read_motion
+from tickguard.app_processor.runtime.sources import ReplaySource
+from tickguard.protocol.arrays import Floats
+from tickguard.protocol.robot.envelope import Envelope, load_profile
 
 RATE_HZ = 30.0
 CHECKOUT = Path(__file__).resolve().parents[2]

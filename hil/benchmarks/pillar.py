@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from app_processor.cameras import Cameras
-from app_processor.policies import load_policy
-from app_processor.policies.base import Policy
-from app_processor.sources import PolicySource
-from firmware_sim.scenes import PILLAR
-from hil.benchmarks.result import Result
-from hil.pillar import ROBOT, Verdict, judge, start_pose
-from hil.virtual import simulate
-from protocol.envelope import Envelope, load_profile
+from tickguard.app_processor.cameras import Cameras
+from tickguard.app_processor.policies import load_policy
+from tickguard.app_processor.policies.base import Policy
+from tickguard.app_processor.runtime.sources import PolicySource
+from tickguard.firmware_sim.arm.scenes import PILLAR
+from tickguard.hil.benchmarks.result import Result
+from tickguard.hil.pillar.task import ROBOT, Verdict, judge, start_pose
+from tickguard.hil.virtual import simulate
+from tickguard.protocol.robot.envelope import Envelope, load_profile
 
 POLICIES = {"diffusion": "demo", "flow": "demo-flow"}
 EPISODES, QUICK_EPISODES = 100, 10

@@ -12,15 +12,15 @@ from typing import Protocol
 import mujoco
 import numpy as np
 
-from app_processor.monitors.arrays import Taps
-from app_processor.monitors.taps import image_taps
-from firmware_sim.model import build_rig
-from firmware_sim.render import Renderer
-from firmware_sim.scenes import PILLAR
-from hil.pillar import ROBOT, start_pose
-from hil.pillar_expert import POSTURE_CURVE
-from protocol.arrays import Floats, Image
-from protocol.envelope import load_profile
+from tickguard.app_processor.monitors.arrays import Taps
+from tickguard.app_processor.monitors.taps import image_taps
+from tickguard.firmware_sim.arm.model import build_rig
+from tickguard.firmware_sim.arm.render import Renderer
+from tickguard.firmware_sim.arm.scenes import PILLAR
+from tickguard.hil.pillar.expert import POSTURE_CURVE
+from tickguard.hil.pillar.task import ROBOT, start_pose
+from tickguard.protocol.arrays import Floats, Image
+from tickguard.protocol.robot.envelope import load_profile
 
 SIZE, CELL = 48, 4  # pixels: of a picture's side, and of a cell that the policy sees
 FIELD_DEG = 30.0

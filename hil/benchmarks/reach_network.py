@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from app_processor.training.data import Examples
-from app_processor.training.job import fit
-from app_processor.training.model import Model
-from app_processor.training.recipe import Recipe
-from app_processor.training.validation import predictions
-from hil.benchmarks.reach import Episodes
-from hil.pillar import ROBOT
-from protocol.arrays import Floats, Image
-from protocol.envelope import load_profile
+from tickguard.app_processor.training.data import Examples
+from tickguard.app_processor.training.job import fit
+from tickguard.app_processor.training.model import Model
+from tickguard.app_processor.training.recipe import Recipe
+from tickguard.app_processor.training.validation import predictions
+from tickguard.hil.benchmarks.reach import Episodes
+from tickguard.hil.pillar.task import ROBOT
+from tickguard.protocol.arrays import Floats, Image
+from tickguard.protocol.robot.envelope import load_profile
 
 RECIPE = Recipe(
     algorithm="bc",

@@ -7,9 +7,9 @@ import numpy as np
 import ruckig
 from scipy.interpolate import CubicHermiteSpline, CubicSpline
 
-from hil.benchmarks.motions import Sample
-from protocol.arrays import Floats
-from protocol.envelope import TICK_S
+from tickguard.hil.benchmarks.motions import Sample
+from tickguard.protocol.arrays import Floats
+from tickguard.protocol.robot.envelope import TICK_S
 
 LEAD_IN = 100  # ticks at the first sample
 INSIDE = 0.99  # of each limit: Ruckig refuses a target state on its edge

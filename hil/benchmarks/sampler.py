@@ -15,13 +15,13 @@ from typing import Any
 
 import numpy as np
 
-from app_processor.policies import Observation
-from app_processor.policies.manifest import Manifest
-from app_processor.policies.onnx_policy import OnnxPolicy
-from hil.benchmarks.result import Result
-from protocol.arrays import Floats
-from protocol.errors import InputError, TickguardError
-from protocol.profile import Profile
+from tickguard.app_processor.policies import Observation
+from tickguard.app_processor.policies.manifest import Manifest
+from tickguard.app_processor.policies.onnx_policy import OnnxPolicy
+from tickguard.hil.benchmarks.result import Result
+from tickguard.protocol.arrays import Floats
+from tickguard.protocol.errors import InputError, TickguardError
+from tickguard.protocol.robot.profile import Profile
 
 HORIZON, JOINTS, HISTORY, STEPS = 16, 8, 2, 10
 SEED = 0
@@ -71,7 +71,7 @@ def compare(size: Size, rounds: int) -> dict[str, Any]:
     try:
         import torch
 
-        from hil.benchmarks import sampler_unet
+        from tickguard.hil.benchmarks import sampler_unet
     except ImportError as error:
         raise InputError(f"sampler: {error}; pip install 'tickguard[bench]'") from None
 

@@ -10,7 +10,7 @@ import torch
 from diffusers import DDIMScheduler
 from torch import Tensor, nn
 
-from protocol.arrays import Floats
+from tickguard.protocol.arrays import Floats
 
 KERNEL = 5
 GROUPS = 8

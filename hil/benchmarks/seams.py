@@ -12,16 +12,16 @@ from itertools import count
 import mujoco
 import numpy as np
 
-from app_processor.policies import load_policy
-from app_processor.sources import PolicySource
-from firmware_sim.model import build_rig
-from firmware_sim.scenes import GOAL_RADIUS, GOALS, PILLAR
-from hil.benchmarks.result import Result
-from hil.pillar import ROBOT, Verdict, judge, start_pose
-from hil.session import Session
-from hil.virtual import LATENCY_MS, simulate
-from protocol.envelope import Envelope, load_profile
-from protocol.profile import Profile
+from tickguard.app_processor.policies import load_policy
+from tickguard.app_processor.runtime.sources import PolicySource
+from tickguard.firmware_sim.arm.model import build_rig
+from tickguard.firmware_sim.arm.scenes import GOAL_RADIUS, GOALS, PILLAR
+from tickguard.hil.benchmarks.result import Result
+from tickguard.hil.pillar.task import ROBOT, Verdict, judge, start_pose
+from tickguard.hil.session import Session
+from tickguard.hil.virtual import LATENCY_MS, simulate
+from tickguard.protocol.robot.envelope import Envelope, load_profile
+from tickguard.protocol.robot.profile import Profile
 
 METHODS = {"guided": "guide", "naive": "none", "synchronous": "none"}
 ADDED_MS = (0, 100, 200)

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import psutil  # noqa: F401  (so that a missing extra is named here, and not in the child)
 
-from hil.benchmarks.result import Result
-from protocol.errors import InputError, TickguardError
+from tickguard.hil.benchmarks.result import Result
+from tickguard.protocol.errors import InputError, TickguardError
 
 SECONDS = 1800
 
@@ -36,7 +36,7 @@ def measure(quick: bool) -> Result:
         *prefix,
         sys.executable,
         "-Pm",
-        "hil.soak",
+        "tickguard.hil.soak",
         str(folder),
         str(0 if quick else SECONDS),
     ]

@@ -6,10 +6,10 @@ from functools import partial
 
 import numpy as np
 
-from hil.benchmarks.result import Result
-from hil.stl import Specification, evaluate
-from hil.stl.signals import Signal, Signals
-from protocol.arrays import Floats
+from tickguard.hil.benchmarks.result import Result
+from tickguard.hil.stl import Specification, evaluate
+from tickguard.hil.stl.signals import Signal, Signals
+from tickguard.protocol.arrays import Floats
 
 # Windows are in samples. rtamt's time grows with their width, so they are short for its sake.
 FORMULA = (

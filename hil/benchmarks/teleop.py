@@ -7,22 +7,22 @@ from typing import Any
 
 import numpy as np
 
-from app_processor.datasets.demonstrations import Selection
-from app_processor.policies import load_policy
-from app_processor.policies.base import Observation, Policy
-from app_processor.sources import PolicySource
-from app_processor.training.data import Examples
-from app_processor.training.from_files import read_examples
-from app_processor.training.job import train_policy
-from app_processor.training.recipe import Recipe
-from app_processor.training.validation import rms_error
-from hil.benchmarks.motions import teleoperation_folder
-from hil.benchmarks.result import Result
-from hil.virtual import simulate
-from protocol import wire
-from protocol.arrays import Floats
-from protocol.envelope import TICK_S, Envelope, load_profile
-from protocol.errors import InputError
+from tickguard.app_processor.datasets.demonstrations import Selection
+from tickguard.app_processor.policies import load_policy
+from tickguard.app_processor.policies.base import Observation, Policy
+from tickguard.app_processor.runtime.sources import PolicySource
+from tickguard.app_processor.training.data import Examples
+from tickguard.app_processor.training.from_files import read_examples
+from tickguard.app_processor.training.job import train_policy
+from tickguard.app_processor.training.recipe import Recipe
+from tickguard.app_processor.training.validation import rms_error
+from tickguard.hil.benchmarks.motions import teleoperation_folder
+from tickguard.hil.benchmarks.result import Result
+from tickguard.hil.virtual import simulate
+from tickguard.protocol import wire
+from tickguard.protocol.arrays import Floats
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.robot.envelope import TICK_S, Envelope, load_profile
 
 TRAINED, TESTED = range(40), range(40, 50)
 STEPS, QUICK_STEPS = 1200, 400

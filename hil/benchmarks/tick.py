@@ -7,15 +7,15 @@ import time
 import numpy as np
 import ruckig
 
-from firmware_sim.tape import Tape, play_on_micropython
-from firmware_sim.tape_player import cue
-from hil.benchmarks.motions import swing
-from hil.benchmarks.result import Result
-from hil.benchmarks.ruckig_peer import Setting, track
-from hil.virtual import simulate
-from protocol import wire
-from protocol.arrays import Floats
-from safety_mcu.core.governor import Governor
+from tickguard.firmware_sim.boards.playback import Tape, play_on_micropython
+from tickguard.firmware_sim.boards.player import cue
+from tickguard.hil.benchmarks.motions import swing
+from tickguard.hil.benchmarks.result import Result
+from tickguard.hil.benchmarks.ruckig_peer import Setting, track
+from tickguard.hil.virtual import simulate
+from tickguard.protocol import wire
+from tickguard.protocol.arrays import Floats
+from tickguard.safety_mcu.core.governor import Governor
 
 
 def measure(quick: bool) -> Result:

@@ -7,11 +7,11 @@ from dataclasses import asdict, replace
 import numpy as np
 import ruckig
 
-from hil.benchmarks.motions import Sample, teleoperation
-from hil.benchmarks.result import Result
-from hil.benchmarks.ruckig_peer import Setting, track
-from hil.virtual import simulate
-from protocol.arrays import Floats
+from tickguard.hil.benchmarks.motions import Sample, teleoperation
+from tickguard.hil.benchmarks.result import Result
+from tickguard.hil.benchmarks.ruckig_peer import Setting, track
+from tickguard.hil.virtual import simulate
+from tickguard.protocol.arrays import Floats
 
 
 def measure(quick: bool) -> Result:

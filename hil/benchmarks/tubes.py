@@ -13,15 +13,15 @@ from typing import Any
 
 import numpy as np
 
-from app_processor.mppi.planner import Planner
-from app_processor.policies import Observation
-from app_processor.tubes.forecaster import Forecaster, Graphs
-from hil.benchmarks.motions import teleoperation_folder
-from hil.benchmarks.result import Result
-from hil.tubes import closed_loop, ensemble, eth_ucy, hand, models, process, scores
-from hil.tubes.corridor import CART, clearance
-from protocol.arrays import Floats
-from protocol.envelope import load_profile
+from tickguard.app_processor.forecasting.mppi.planner import Planner
+from tickguard.app_processor.forecasting.tubes.forecaster import Forecaster, Graphs
+from tickguard.app_processor.policies import Observation
+from tickguard.hil.benchmarks.motions import teleoperation_folder
+from tickguard.hil.benchmarks.result import Result
+from tickguard.hil.tubes import closed_loop, ensemble, eth_ucy, hand, models, process, scores
+from tickguard.hil.tubes.corridor import CART, clearance
+from tickguard.protocol.arrays import Floats
+from tickguard.protocol.robot.envelope import load_profile
 
 CROWD = 12  # pedestrians in one forecast
 

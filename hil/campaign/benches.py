@@ -4,15 +4,15 @@ from abc import abstractmethod
 from array import array
 from collections.abc import Callable, Sequence
 
-from app_processor.grid import bytes_per_tick
-from firmware_sim.boards import FirmwareLockstep
-from firmware_sim.lockstep import Lockstep, PythonLockstep
-from firmware_sim.plant import TOP_SPEED
-from hil.campaign.tape import Played
-from hil.stations import HOST_PERIOD, Station
-from protocol import wire
-from protocol.arrays import Floats
-from protocol.envelope import Envelope
+from tickguard.app_processor.motion.grid import bytes_per_tick
+from tickguard.firmware_sim.arm.plant import TOP_SPEED
+from tickguard.firmware_sim.boards.firmware import FirmwareLockstep
+from tickguard.firmware_sim.lockstep import Lockstep, PythonLockstep
+from tickguard.hil.campaign.tape import Played
+from tickguard.hil.stations import HOST_PERIOD, Station
+from tickguard.protocol import wire
+from tickguard.protocol.arrays import Floats
+from tickguard.protocol.robot.envelope import Envelope
 
 COMMANDS = slice(wire.STATUS_WORDS + wire.COMMAND, None, wire.JOINT_WORDS)
 

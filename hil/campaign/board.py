@@ -2,16 +2,16 @@
 
 from array import array
 
-from hil.board_client import DRIVES, BoardClient, Status
-from hil.board_stations import INJECTIONS
-from hil.campaign.benches import Bench
-from hil.campaign.tape import Played
-from hil.stations import Station
-from protocol import service, wire
-from protocol.envelope import Envelope
-from protocol.errors import InputError
-from protocol.frames import Deframer
-from protocol.trace import row_words, unwrap
+from tickguard.hil.board.client import DRIVES, BoardClient, Status
+from tickguard.hil.board.transports import INJECTIONS
+from tickguard.hil.campaign.benches import Bench
+from tickguard.hil.campaign.tape import Played
+from tickguard.hil.stations import Station
+from tickguard.protocol import service, wire
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.frames import Deframer
+from tickguard.protocol.robot.envelope import Envelope
+from tickguard.protocol.trace import row_words, unwrap
 
 UNPLAYABLE = ("feedback",)  # its servo model always answers
 LINE_MS = 40  # both ways through a USB adapter, whose latency timer is up to 16 ms

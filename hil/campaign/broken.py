@@ -7,10 +7,10 @@ from importlib.resources import files
 from types import ModuleType
 from typing import Any
 
-from protocol.errors import InputError, TickguardError, suggest
-from safety_mcu.core import governor
+from tickguard.protocol.errors import InputError, TickguardError, suggest
+from tickguard.safety_mcu.core import governor
 
-CORE = "safety_mcu.core"
+CORE = "tickguard.safety_mcu.core"
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app_processor.trajectory import Trajectory
-from hil.campaign.tape import DECODE_MS, UNHEARD, Tape
-from hil.stl import check_promise
-from protocol import codes, wire
-from protocol.arrays import Ints
-from protocol.envelope import JOIN_SHARE
+from tickguard.app_processor.motion.trajectory import Trajectory
+from tickguard.hil.campaign.tape import DECODE_MS, UNHEARD, Tape
+from tickguard.hil.stl import check_promise
+from tickguard.protocol import codes, wire
+from tickguard.protocol.arrays import Ints
+from tickguard.protocol.robot.envelope import JOIN_SHARE
 
 EXACT = ("start",)  # equalities, which have no margin to show
 JOIN_ROUNDING = 1e-4  # of a joint's range: the governor's spline is in integers

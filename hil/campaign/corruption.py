@@ -9,13 +9,13 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from hil.campaign.broken import core_module
-from protocol import wire
-from protocol.envelope import Envelope
-from protocol.frames import Frame, cobs_decode
-from protocol.messages import Chunk, most_knots, pack
-from safety_mcu.core import memory as at
-from safety_mcu.core.governor import Governor
+from tickguard.hil.campaign.broken import core_module
+from tickguard.protocol import wire
+from tickguard.protocol.frames import Frame, cobs_decode
+from tickguard.protocol.messages import Chunk, most_knots, pack
+from tickguard.protocol.robot.envelope import Envelope
+from tickguard.safety_mcu.core import memory as at
+from tickguard.safety_mcu.core.governor import Governor
 
 BATCH = 250  # corruptions of one frame in one way
 CHUNK_SHARE = 0.04  # of the frames, and most of the bytes

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app_processor.grid import MAX_PERIOD
-from app_processor.trajectory import ONE_KNOT
-from hil.campaign.motion import CLEAR_M, clearance
-from hil.campaign.tape import DECODE_MS, Tape
-from protocol import wire
-from protocol.envelope import FOLLOWING_SHARE
-from protocol.profile import Joint, Profile
+from tickguard.app_processor.motion.grid import MAX_PERIOD
+from tickguard.app_processor.motion.trajectory import ONE_KNOT
+from tickguard.hil.campaign.motion import CLEAR_M, clearance
+from tickguard.hil.campaign.tape import DECODE_MS, Tape
+from tickguard.protocol import wire
+from tickguard.protocol.robot.envelope import FOLLOWING_SHARE
+from tickguard.protocol.robot.profile import Joint, Profile
 
 Find = Callable[[Tape, int], int | None]
 Time = Callable[[Profile], float]

@@ -5,13 +5,13 @@ from collections.abc import Collection
 
 import numpy as np
 
-from hil.campaign.detectors import DETECTORS
-from hil.campaign.kinds import KINDS, spell
-from hil.campaign.motion import CLEAR_M, clearance
-from hil.campaign.scenario import MAX_SECONDS, Trial
-from hil.faults import Fault
-from protocol import wire
-from protocol.profile import Profile
+from tickguard.hil.campaign.detectors import DETECTORS
+from tickguard.hil.campaign.kinds import KINDS, spell
+from tickguard.hil.campaign.motion import CLEAR_M, clearance
+from tickguard.hil.campaign.scenario import MAX_SECONDS, Trial
+from tickguard.hil.faults.kinds import Fault
+from tickguard.protocol import wire
+from tickguard.protocol.robot.profile import Profile
 
 PAIR_SHARE = 0.25
 WRAP_SHARE = 0.2  # of trials in which the governor's clock wraps

@@ -5,24 +5,24 @@ from array import array
 
 import numpy as np
 
-from app_processor.pacing import ASK_EVERY_MS
-from app_processor.pilot import Pilot
-from app_processor.sources import PolicySource, Source
-from app_processor.workers import ThreadWorker, VirtualWorker, Worker
-from hil.campaign.benches import Bench
-from hil.campaign.kinds import UNFILTERED
-from hil.campaign.motion import Misled, way_home
-from hil.campaign.saboteur import Saboteur
-from hil.campaign.scenario import Trial
-from hil.campaign.tape import Tape, rule
-from hil.faults import FaultyWorker
-from hil.session import PATIENCE_MS, Flight, Session
-from hil.virtual import Notebook
-from protocol import wire
-from protocol.envelope import STILL_SHARE
-from protocol.errors import TickguardError
-from protocol.frames import Deframer
-from protocol.trace import Trace, row_words
+from tickguard.app_processor.budget.pacing import ASK_EVERY_MS
+from tickguard.app_processor.runtime.sources import PolicySource, Source
+from tickguard.app_processor.runtime.streamer import Pilot
+from tickguard.app_processor.runtime.workers import ThreadWorker, VirtualWorker, Worker
+from tickguard.hil.campaign.benches import Bench
+from tickguard.hil.campaign.kinds import UNFILTERED
+from tickguard.hil.campaign.motion import Misled, way_home
+from tickguard.hil.campaign.saboteur import Saboteur
+from tickguard.hil.campaign.scenario import Trial
+from tickguard.hil.campaign.tape import Tape, rule
+from tickguard.hil.faults.kinds import FaultyWorker
+from tickguard.hil.session import PATIENCE_MS, Flight, Session
+from tickguard.hil.virtual import Notebook
+from tickguard.protocol import wire
+from tickguard.protocol.errors import TickguardError
+from tickguard.protocol.frames import Deframer
+from tickguard.protocol.robot.envelope import STILL_SHARE
+from tickguard.protocol.trace import Trace, row_words
 
 LATCHED_MS = 40  # of frames that a latched governor has to sit through, once the faults are over
 REBOOT_MS = 15_000  # the longest watchdog, and a boot

@@ -10,12 +10,12 @@ from typing import BinaryIO, TypeVar
 
 import tomli_w
 
-from app_processor.record.folder import check_new, replacing
-from hil.campaign.plan import Plan
-from hil.campaign.verdict import Result
-from protocol.config import Table, check_table
-from protocol.errors import InputError
-from protocol.profile import Profile
+from tickguard.app_processor.record.folder import check_new, replacing
+from tickguard.hil.campaign.plan import Plan
+from tickguard.hil.campaign.verdict import Result
+from tickguard.protocol.config.tables import Table, check_table
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.robot.profile import Profile
 
 PLAN = "campaign.json"
 TRIALS = "trials.jsonl"

@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from hil.campaign.folder import Folder
-from hil.campaign.summary import Summary, headline
+from tickguard.hil.campaign.folder import Folder
+from tickguard.hil.campaign.summary import Summary, headline
 
 # Neither of the last two is a pass, and neither says anything against the governor.
 TAGS = {"fail": "failure", "invalid": "skipped", "unobservable": "skipped"}

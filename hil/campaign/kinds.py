@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from numpy.random import Generator
 
-from app_processor.link import BEATS
-from app_processor.pacing import ASK_EVERY_MS
-from hil import faults
-from hil.faults import Fault
-from protocol.profile import Profile
+from tickguard.app_processor.budget.pacing import ASK_EVERY_MS
+from tickguard.app_processor.runtime.link import BEATS
+from tickguard.hil.faults import kinds as faults
+from tickguard.hil.faults.kinds import Fault
+from tickguard.protocol.robot.profile import Profile
 
 LASTING = math.inf
 LONGEST_WAIT_S = 3.0  # that a drawn trial spends on seeing a hold expire

@@ -6,14 +6,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from app_processor.sources import Proposal, ReplaySource, Situation, Source
-from hil.barriers.cells import RammingSource
-from hil.faults import Schedule
-from hil.hostile import HostileSource
-from protocol.arrays import Floats
-from protocol.envelope import Envelope
-from protocol.profile import Profile
-from protocol.workspace import Workspace
+from tickguard.app_processor.runtime.sources import Proposal, ReplaySource, Situation, Source
+from tickguard.hil.barriers.cells import RammingSource
+from tickguard.hil.faults.hostile import HostileSource
+from tickguard.hil.faults.kinds import Schedule
+from tickguard.protocol.arrays import Floats
+from tickguard.protocol.robot.envelope import Envelope
+from tickguard.protocol.robot.profile import Profile
+from tickguard.protocol.robot.workspace import Workspace
 
 RATE_HZ = 30.0
 QUICKEST_SWING_S = 1.5  # there and back; any quicker, and a jam would not show as lasting

@@ -4,14 +4,14 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from hil.campaign.draw import draw_trial
-from hil.campaign.kinds import KINDS
-from hil.campaign.scenario import Trial
-from hil.stats.sequential import SequentialTest
-from protocol import wire
-from protocol.config import Table
-from protocol.errors import suggest
-from protocol.profile import Profile
+from tickguard.app_processor.stats.sequential import SequentialTest
+from tickguard.hil.campaign.draw import draw_trial
+from tickguard.hil.campaign.kinds import KINDS
+from tickguard.hil.campaign.scenario import Trial
+from tickguard.protocol import wire
+from tickguard.protocol.config.tables import Table
+from tickguard.protocol.errors import suggest
+from tickguard.protocol.robot.profile import Profile
 
 MAX_TRIALS = 1_000_000
 Count = Annotated[int, Field(ge=1, le=MAX_TRIALS)]

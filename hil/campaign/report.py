@@ -9,12 +9,12 @@ from urllib.parse import quote
 
 import numpy as np
 
-from app_processor.record.folder import REPORT, SUMMARY, replacing
-from hil.campaign import tables
-from hil.campaign.folder import Folder, profile_text
-from hil.campaign.junit import junit
-from hil.campaign.summary import Summary, headline, summarize
-from hil.stats.plots import plotly_source, sequential_plot, tail_section
+from tickguard.app_processor.record.folder import REPORT, SUMMARY, replacing
+from tickguard.app_processor.stats.plots import plotly_source, sequential_plot, tail_section
+from tickguard.hil.campaign import tables
+from tickguard.hil.campaign.folder import Folder, profile_text
+from tickguard.hil.campaign.junit import junit
+from tickguard.hil.campaign.summary import Summary, headline, summarize
 
 JUNIT = "junit.xml"
 POLICY = (
@@ -72,7 +72,8 @@ def _page(folder: Folder, summary: Summary) -> str:
         if html
     )
     style = "".join(
-        (files("hil") / part / "page.css").read_text("utf-8") for part in ("report", "campaign")
+        (files("tickguard") / part / "page.css").read_text("utf-8")
+        for part in ("app_processor/report", "hil/campaign")
     )
     plotly = f"<script>{plotly_source()}</script>" if "<script>" in body else ""
     return (

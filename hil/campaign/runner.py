@@ -12,16 +12,16 @@ from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from functools import partial
 
-from app_processor.record import RunWriter
-from app_processor.record.folder import replacing
-from hil.campaign.folder import Folder
-from hil.campaign.plan import Plan
-from hil.campaign.scenario import scenario_text
-from hil.campaign.shrink import shrink
-from hil.campaign.subject import Examiner
-from hil.campaign.verdict import Result
-from hil.report import write_report
-from protocol.errors import TickguardError
+from tickguard.app_processor.record import RunWriter
+from tickguard.app_processor.record.folder import replacing
+from tickguard.app_processor.report import write_report
+from tickguard.hil.campaign.folder import Folder
+from tickguard.hil.campaign.plan import Plan
+from tickguard.hil.campaign.scenario import scenario_text
+from tickguard.hil.campaign.shrink import shrink
+from tickguard.hil.campaign.subject import Examiner
+from tickguard.hil.campaign.verdict import Result
+from tickguard.protocol.errors import TickguardError
 
 MAX_SHRUNK = 5  # ways of failing
 AHEAD = 4  # trials for each worker, so that none waits behind a long one

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from hil.campaign.benches import Bench
-from hil.campaign.kinds import KINDS
-from hil.campaign.scenario import Trial
-from hil.campaign.tamper import TAMPERS, Hands
-from hil.campaign.tape import Played
-from hil.faults import Schedule
-from hil.noise import NoisyLine
-from hil.stations import Station
-from protocol.frames import Deframer, Frame
+from tickguard.hil.campaign.benches import Bench
+from tickguard.hil.campaign.kinds import KINDS
+from tickguard.hil.campaign.scenario import Trial
+from tickguard.hil.campaign.tamper import TAMPERS, Hands
+from tickguard.hil.campaign.tape import Played
+from tickguard.hil.faults.kinds import Schedule
+from tickguard.hil.faults.noise import NoisyLine
+from tickguard.hil.stations import Station
+from tickguard.protocol.frames import Deframer, Frame
 
 
 class Saboteur(Station):

@@ -9,15 +9,15 @@ import numpy as np
 import tomli_w
 from pydantic import Field, field_validator, model_validator
 
-from hil.campaign.detectors import DETECTORS
-from hil.campaign.kinds import KINDS, kinds_for
-from hil.faults import Fault, parse_fault
-from hil.virtual import LATENCY_MS
-from protocol import wire
-from protocol.arrays import Floats
-from protocol.config import Table, read_toml
-from protocol.errors import InputError, suggest
-from protocol.profile import Profile
+from tickguard.hil.campaign.detectors import DETECTORS
+from tickguard.hil.campaign.kinds import KINDS, kinds_for
+from tickguard.hil.faults.kinds import Fault, parse_fault
+from tickguard.hil.virtual import LATENCY_MS
+from tickguard.protocol import wire
+from tickguard.protocol.arrays import Floats
+from tickguard.protocol.config.tables import Table, read_toml
+from tickguard.protocol.errors import InputError, suggest
+from tickguard.protocol.robot.profile import Profile
 
 MAX_SECONDS = 600.0
 MAX_FAULTS = 32

@@ -4,10 +4,10 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from hil.campaign.kinds import KINDS, spell
-from hil.campaign.scenario import Trial
-from hil.campaign.verdict import Result
-from hil.faults import Fault
+from tickguard.hil.campaign.kinds import KINDS, spell
+from tickguard.hil.campaign.scenario import Trial
+from tickguard.hil.campaign.verdict import Result
+from tickguard.hil.faults.kinds import Fault
 
 MAX_TRIES = 40
 LEAST_S = 0.002  # of a fault

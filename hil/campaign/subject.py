@@ -6,27 +6,27 @@ from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
 
-from app_processor.grid import check_line
-from app_processor.policies import load_policy
-from app_processor.policies.loading import DEMOS
-from app_processor.sources import PolicySource, Source
-from firmware_sim.boards import RUNTIMES
-from firmware_sim.lockstep import Lockstep, PythonLockstep
-from hil.campaign.benches import Bench, SimulatedBench
-from hil.campaign.board import BoardBench, board_slack, identify
-from hil.campaign.broken import core_module, core_sources
-from hil.campaign.flight import fly
-from hil.campaign.motion import Sweep
-from hil.campaign.plan import Plan, Subject
-from hil.campaign.scenario import Trial
-from hil.campaign.tape import Tape
-from hil.campaign.verdict import Result, expect, judge
-from hil.setup import Setup, open_lockstep
-from hil.stations import PortStation, Station
-from protocol.envelope import Envelope
-from protocol.errors import InputError, TickguardError
-from protocol.profile import Profile
-from safety_mcu.firmware.build import Firmware
+from tickguard.app_processor.motion.grid import check_line
+from tickguard.app_processor.policies import load_policy
+from tickguard.app_processor.policies.loading import DEMOS
+from tickguard.app_processor.runtime.sources import PolicySource, Source
+from tickguard.firmware_sim.boards.firmware import RUNTIMES
+from tickguard.firmware_sim.lockstep import Lockstep, PythonLockstep
+from tickguard.hil.campaign.benches import Bench, SimulatedBench
+from tickguard.hil.campaign.board import BoardBench, board_slack, identify
+from tickguard.hil.campaign.broken import core_module, core_sources
+from tickguard.hil.campaign.flight import fly
+from tickguard.hil.campaign.motion import Sweep
+from tickguard.hil.campaign.plan import Plan, Subject
+from tickguard.hil.campaign.scenario import Trial
+from tickguard.hil.campaign.tape import Tape
+from tickguard.hil.campaign.verdict import Result, expect, judge
+from tickguard.hil.setup import Setup, open_lockstep
+from tickguard.hil.stations import PortStation, Station
+from tickguard.protocol.errors import InputError, TickguardError
+from tickguard.protocol.robot.envelope import Envelope
+from tickguard.protocol.robot.profile import Profile
+from tickguard.safety_mcu.firmware.build import Firmware
 
 HASH_DIGITS = 16
 SIMULATED = {

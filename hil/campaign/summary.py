@@ -6,14 +6,14 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any, get_args
 
-from hil.campaign.folder import ROBOT, Folder
-from hil.campaign.kinds import kinds_for
-from hil.campaign.plan import Plan
-from hil.campaign.runner import is_settled
-from hil.campaign.verdict import Expectation, Fate, Result
-from hil.stats.bounds import upper_bound
-from hil.stats.link import residual_errors
-from protocol.envelope import Envelope
+from tickguard.app_processor.stats.bounds import upper_bound
+from tickguard.app_processor.stats.link import residual_errors
+from tickguard.hil.campaign.folder import ROBOT, Folder
+from tickguard.hil.campaign.kinds import kinds_for
+from tickguard.hil.campaign.plan import Plan
+from tickguard.hil.campaign.runner import is_settled
+from tickguard.hil.campaign.verdict import Expectation, Fate, Result
+from tickguard.protocol.robot.envelope import Envelope
 
 Summary = dict[str, Any]
 LISTED = 50  # failures; trials.jsonl has them all

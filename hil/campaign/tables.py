@@ -4,13 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from html import escape
 
-from hil.campaign.checks import CHECKS
-from hil.campaign.detectors import DETECTORS
-from hil.campaign.kinds import KINDS
-from hil.campaign.summary import Summary
-from hil.campaign.verdict import Result
-from hil.stl.promise import promise
-from protocol.profile import Profile
+from tickguard.hil.campaign.checks import CHECKS
+from tickguard.hil.campaign.detectors import DETECTORS
+from tickguard.hil.campaign.kinds import KINDS
+from tickguard.hil.campaign.summary import Summary
+from tickguard.hil.campaign.verdict import Result
+from tickguard.hil.stl.promise import promise
+from tickguard.protocol.robot.profile import Profile
 
 BARS = 25  # of the histogram of responses
 NOT_MET = {"idle": "no effect", "masked": "masked", "unseen": "unseen"}

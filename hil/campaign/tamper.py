@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from hil.campaign.tape import read_chunk
-from hil.hostile import hostile_points
-from protocol import wire
-from protocol.envelope import Envelope
-from protocol.frames import Frame, cobs_decode, cobs_encode
-from protocol.messages import Chunk, pack
+from tickguard.hil.campaign.tape import read_chunk
+from tickguard.hil.faults.hostile import hostile_points
+from tickguard.protocol import wire
+from tickguard.protocol.frames import Frame, cobs_decode, cobs_encode
+from tickguard.protocol.messages import Chunk, pack
+from tickguard.protocol.robot.envelope import Envelope
 
 LONGEST_NOISE = 24  # bytes
 

@@ -11,13 +11,13 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from hil.faults import Fault
-from protocol import wire
-from protocol.arrays import Ints
-from protocol.envelope import Envelope
-from protocol.frames import Deframer, Frame
-from protocol.messages import Chunk
-from protocol.trace import Trace, unwrap
+from tickguard.hil.faults.kinds import Fault
+from tickguard.protocol import wire
+from tickguard.protocol.arrays import Ints
+from tickguard.protocol.frames import Deframer, Frame
+from tickguard.protocol.messages import Chunk
+from tickguard.protocol.robot.envelope import Envelope
+from tickguard.protocol.trace import Trace, unwrap
 
 Mask = NDArray[np.bool_]
 DECODE_MS = wire.MAX_FRAME_BYTES // wire.RECEIVE_BYTES + 2  # a frame may wait behind the longest

@@ -5,14 +5,14 @@ from typing import Literal
 
 from pydantic import Field
 
-from hil.campaign.checks import CHECKS, promise
-from hil.campaign.detectors import DETECTORS
-from hil.campaign.kinds import KINDS
-from hil.campaign.scenario import Trial
-from hil.campaign.tape import Played, Tape
-from protocol import codes, wire
-from protocol.config import Table
-from protocol.profile import Profile
+from tickguard.hil.campaign.checks import CHECKS, promise
+from tickguard.hil.campaign.detectors import DETECTORS
+from tickguard.hil.campaign.kinds import KINDS
+from tickguard.hil.campaign.scenario import Trial
+from tickguard.hil.campaign.tape import Played, Tape
+from tickguard.protocol import codes, wire
+from tickguard.protocol.config.tables import Table
+from tickguard.protocol.robot.profile import Profile
 
 MAX_SAMPLES = 200  # of each latency, from one trial
 

@@ -3,13 +3,13 @@
 from contextlib import suppress
 from functools import partial
 
-from app_processor.daemon.commands import Commands
-from app_processor.daemon.helm import Helm
-from app_processor.daemon.status import StatusBoard
-from app_processor.monitors.online import OnlineMonitor
-from protocol import wire
-from protocol.config import Table
-from protocol.errors import TickguardError
+from tickguard.app_processor.daemon.commands import Commands
+from tickguard.app_processor.daemon.helm import Helm
+from tickguard.app_processor.daemon.status import StatusBoard
+from tickguard.app_processor.monitors.online import OnlineMonitor
+from tickguard.protocol import wire
+from tickguard.protocol.config.tables import Table
+from tickguard.protocol.errors import TickguardError
 
 
 def connect_monitor(

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 
 from pydantic import StrictStr
 
-from app_processor.daemon.helm import Helm
-from hil.faults import Schedule
-from protocol.config import Table
-from protocol.errors import InputError, TickguardError, suggest
+from tickguard.app_processor.daemon.helm import Helm
+from tickguard.hil.faults.kinds import Schedule
+from tickguard.protocol.config.tables import Table
+from tickguard.protocol.errors import InputError, TickguardError, suggest
 
 
 @dataclass(frozen=True)

@@ -7,43 +7,43 @@ from contextlib import ExitStack, closing, suppress
 from functools import partial
 from typing import Self
 
-from app_processor.daemon.archive import Archive, check_folder
-from app_processor.daemon.claims import claim_folder, claim_port
-from app_processor.daemon.client import default_socket
-from app_processor.daemon.commands import Commands
-from app_processor.daemon.connection import Connection
-from app_processor.daemon.helm import Helm
-from app_processor.daemon.journal import Journal
-from app_processor.daemon.policy_process import ProcessPolicy
-from app_processor.daemon.server import ControlServer, check_socket
-from app_processor.daemon.status import StatusBoard
-from app_processor.daemon.supply import PolicySupply, Supply
-from app_processor.daemon.systemd import Notifier, favouring_this_thread
-from app_processor.grid import check_line
-from app_processor.monitors.online import OnlineMonitor
-from app_processor.policies.base import Policy
-from app_processor.policies.loading import DEMOS
-from app_processor.record import JSON, TICKS
-from app_processor.sources import PolicySource
-from app_processor.workers import ThreadWorker
-from firmware_sim.rig import World
-from hil.cameras import open_cameras, parse_cameras
-from hil.daemon.drift import connect_monitor
-from hil.daemon.injector import Inject, Injector
-from hil.daemon.settings import Settings
-from hil.daemon.stations import WatchedStation
-from hil.faults import FaultyWorker, Schedule
-from hil.real_arm import DriveStation, unparked
-from hil.report import write_report
-from hil.runs import new_folder
-from hil.session import Flight, Session
-from hil.stations import PortStation, ProcessStation
-from hil.view.process import ViewProcess
-from protocol import wire
-from protocol.drives import BUSES
-from protocol.envelope import Envelope
-from protocol.errors import InputError
-from protocol.wiring import Wiring
+from tickguard.app_processor.cameras.opening import open_cameras, parse_cameras
+from tickguard.app_processor.daemon.archive import Archive, check_folder
+from tickguard.app_processor.daemon.claims import claim_folder, claim_port
+from tickguard.app_processor.daemon.client import default_socket
+from tickguard.app_processor.daemon.commands import Commands
+from tickguard.app_processor.daemon.connection import Connection
+from tickguard.app_processor.daemon.helm import Helm
+from tickguard.app_processor.daemon.journal import Journal
+from tickguard.app_processor.daemon.server import ControlServer, check_socket
+from tickguard.app_processor.daemon.settings import Settings
+from tickguard.app_processor.daemon.status import StatusBoard
+from tickguard.app_processor.daemon.supply import PolicySupply, Supply
+from tickguard.app_processor.daemon.systemd import Notifier, favouring_this_thread
+from tickguard.app_processor.daemon.view.process import ViewProcess
+from tickguard.app_processor.monitors.online import OnlineMonitor
+from tickguard.app_processor.motion.grid import check_line
+from tickguard.app_processor.policies.base import Policy
+from tickguard.app_processor.policies.loading import DEMOS
+from tickguard.app_processor.policies.process import ProcessPolicy
+from tickguard.app_processor.record import JSON, TICKS
+from tickguard.app_processor.report import write_report
+from tickguard.app_processor.runtime.sources import PolicySource
+from tickguard.app_processor.runtime.workers import ThreadWorker
+from tickguard.firmware_sim.arm.rig import World
+from tickguard.hil.daemon.drift import connect_monitor
+from tickguard.hil.daemon.injector import Inject, Injector
+from tickguard.hil.daemon.stations import WatchedStation
+from tickguard.hil.faults.kinds import FaultyWorker, Schedule
+from tickguard.hil.real_arm import DriveStation, unparked
+from tickguard.hil.runs import new_folder
+from tickguard.hil.session import Flight, Session
+from tickguard.hil.stations import PortStation, ProcessStation
+from tickguard.protocol import wire
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.robot.drives import BUSES
+from tickguard.protocol.robot.envelope import Envelope
+from tickguard.protocol.robot.wiring import Wiring
 
 ENDINGS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 

@@ -4,9 +4,9 @@ import subprocess
 
 import numpy as np
 
-from hil.faults import Schedule
-from hil.noise import NoisyLine
-from hil.stations import PortStation, Station
+from tickguard.hil.faults.kinds import Schedule
+from tickguard.hil.faults.noise import NoisyLine
+from tickguard.hil.stations import PortStation, Station
 
 
 class WatchedStation(Station):

@@ -4,7 +4,7 @@ import shlex
 import sys
 from pathlib import Path
 
-FOLDER = Path(__file__).with_name("systemd")
+FOLDER = Path(__file__).parents[2] / "app_processor/daemon/units"
 UNITS = {"daemon": "tickguard@.service", "governor": "tickguard-governor@.service"}
 
 

@@ -1,4 +1,4 @@
-"""Usage: python -m hil.soak FOLDER SECONDS, in a mount namespace of its own. It prints JSON."""
+"""Runs the soak and prints JSON. Arguments: FOLDER SECONDS. It needs its own mount namespace."""
 
 import json
 import os
@@ -12,13 +12,13 @@ from dataclasses import asdict
 from pathlib import Path
 from random import Random
 
-from app_processor.record import JSON
-from hil.soak.books import Books
-from hil.soak.stand import Stand
-from hil.soak.troubles import ENDINGS, TROUBLES, Trouble
-from hil.soak.witness import Verdict
-from protocol.envelope import Envelope, load_profile
-from protocol.errors import TickguardError
+from tickguard.app_processor.record import JSON
+from tickguard.hil.soak.books import Books
+from tickguard.hil.soak.stand import Stand
+from tickguard.hil.soak.troubles import ENDINGS, TROUBLES, Trouble
+from tickguard.hil.soak.witness import Verdict
+from tickguard.protocol.errors import TickguardError
+from tickguard.protocol.robot.envelope import Envelope, load_profile
 
 SEED = 0
 BUDGET_MB, DISK_MB = 8, 32

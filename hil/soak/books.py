@@ -6,9 +6,9 @@ from pathlib import Path
 
 import psutil
 
-from app_processor.daemon.archive import PARTS
-from app_processor.record import open_run
-from protocol.errors import InputError
+from tickguard.app_processor.daemon.archive import PARTS
+from tickguard.app_processor.record import open_run
+from tickguard.protocol.errors import InputError
 
 # What may still count as flat, from the second sixth of the soak to its last.
 GROWTH = {"memory_mb": 5.0, "handles": 1, "threads": 1, "children": 0}

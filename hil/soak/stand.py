@@ -9,13 +9,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from app_processor.daemon.client import Client, Status
-from firmware_sim.process import Orders
-from firmware_sim.rig import World
-from hil.soak import cable
-from hil.stations import Simulation
-from protocol.errors import TickguardError
-from protocol.profile import Profile
+from tickguard.app_processor.daemon.client import Client, Status
+from tickguard.firmware_sim.arm.rig import World
+from tickguard.firmware_sim.process import Orders
+from tickguard.hil.soak import cable
+from tickguard.hil.stations import Simulation
+from tickguard.protocol.errors import TickguardError
+from tickguard.protocol.robot.profile import Profile
 
 PATIENCE_S = 600.0  # a loaded machine may take long to start a process
 POLL_S = 0.05

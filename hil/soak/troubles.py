@@ -14,9 +14,9 @@ from urllib.parse import urlsplit
 import msgpack
 import psutil
 
-from app_processor.daemon.client import MAX_REQUEST_BYTES
-from hil.soak.stand import Stand
-from protocol.errors import InputError, TickguardError
+from tickguard.app_processor.daemon.client import MAX_REQUEST_BYTES
+from tickguard.hil.soak.stand import Stand
+from tickguard.protocol.errors import InputError, TickguardError
 
 Trouble = Callable[[Stand, Random], None]
 
@@ -97,7 +97,7 @@ def fill_disk(stand: Stand, random: Random) -> None:
 def kill_view(stand: Stand, random: Random) -> None:
     for child in psutil.Process(stand.daemon.pid).children():
         with suppress(psutil.Error):
-            if "hil.view" in child.cmdline():
+            if "tickguard.app_processor.daemon.view" in child.cmdline():
                 child.kill()
 
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from protocol import codes, wire
-from protocol.envelope import TICK_S, Envelope
-from protocol.trace import Trace, row_words
+from tickguard.protocol import codes, wire
+from tickguard.protocol.robot.envelope import TICK_S, Envelope
+from tickguard.protocol.trace import Trace, row_words
 
 RATES = ("velocity", "acceleration", "jerk")
 SLACK = 1e-6  # of a limit, for the rounding of floats

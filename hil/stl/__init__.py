@@ -1,9 +1,9 @@
 """Signal temporal logic over a run's ticks, and the governor's promise written in it."""
 
-from hil.stl.outcome import Outcome, evaluate
-from hil.stl.promise import check_promise, promise
-from hil.stl.specification import Specification, read_specifications
-from hil.stl.trace_signals import TraceSignals
+from tickguard.hil.stl.outcome import Outcome, evaluate
+from tickguard.hil.stl.promise import check_promise, promise
+from tickguard.hil.stl.specification import Specification, read_specifications
+from tickguard.hil.stl.trace_signals import TraceSignals
 
 __all__ = [
     "Outcome",

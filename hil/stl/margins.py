@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from hil.stl.signals import Signals, common_unit
-from hil.stl.syntax import Flag, Name, Predicate
-from protocol.arrays import Floats
-from protocol.errors import InputError, suggest
+from tickguard.hil.stl.signals import Signals, common_unit
+from tickguard.hil.stl.syntax import Flag, Name, Predicate
+from tickguard.protocol.arrays import Floats
+from tickguard.protocol.errors import InputError, suggest
 
 # Stands for a margin of exactly zero, on the side that the comparison gives to a tie. The sign
 # of a robustness is then the formula's truth, even for `<` or under `not`.

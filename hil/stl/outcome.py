@@ -4,12 +4,12 @@ import math
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
-from hil.stl.margins import TIE, Margin
-from hil.stl.robustness import BEST, WORST, Decision, Robustness
-from hil.stl.signals import MIXED, Signals
-from hil.stl.specification import Specification
-from hil.stl.syntax import Flag
-from protocol.errors import InputError
+from tickguard.hil.stl.margins import TIE, Margin
+from tickguard.hil.stl.robustness import BEST, WORST, Decision, Robustness
+from tickguard.hil.stl.signals import MIXED, Signals
+from tickguard.hil.stl.specification import Specification
+from tickguard.hil.stl.syntax import Flag
+from tickguard.protocol.errors import InputError
 
 SCALED = "scale"  # the unit of a robustness whose every margin has a declared scale
 

@@ -2,10 +2,10 @@
 
 import math
 
-from hil.stl import syntax
-from hil.stl.syntax import Formula, Term
-from hil.stl.tokens import Token, tokenize
-from protocol.errors import InputError, suggest
+from tickguard.hil.stl import syntax
+from tickguard.hil.stl.syntax import Formula, Term
+from tickguard.hil.stl.tokens import Token, tokenize
+from tickguard.protocol.errors import InputError, suggest
 
 MAX_HEIGHT = 100
 COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")

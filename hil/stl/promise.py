@@ -3,15 +3,15 @@
 import math
 from functools import lru_cache
 
-from hil.stl.outcome import Outcome, evaluate
-from hil.stl.rows import RATE
-from hil.stl.specification import Specification
-from hil.stl.tokens import quoted
-from hil.stl.trace_signals import TraceSignals
-from protocol.barrier_table import BAND_M, DIP_M
-from protocol.envelope import CREEP_SHARE, Envelope
-from protocol.profile import Joint, Profile
-from protocol.trace import Trace
+from tickguard.hil.stl.outcome import Outcome, evaluate
+from tickguard.hil.stl.rows import RATE
+from tickguard.hil.stl.specification import Specification
+from tickguard.hil.stl.tokens import quoted
+from tickguard.hil.stl.trace_signals import TraceSignals
+from tickguard.protocol.robot.barrier_table import BAND_M, DIP_M
+from tickguard.protocol.robot.envelope import CREEP_SHARE, Envelope
+from tickguard.protocol.robot.profile import Joint, Profile
+from tickguard.protocol.trace import Trace
 
 RUNNING = "(state == HOLD or state == TRACK)"
 # Ticks of braking beyond the ramp and the smoothing: to see the standstill, and for a stop, a

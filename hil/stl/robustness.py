@@ -6,12 +6,12 @@ from functools import reduce
 
 import numpy as np
 
-from hil.stl import windows
-from hil.stl.margins import Margins
-from hil.stl.signals import Signals
-from hil.stl.syntax import Flag, Formula, Junction, Not, Predicate, Sweep, Until, Window
-from protocol.arrays import Floats
-from protocol.errors import InputError
+from tickguard.hil.stl import windows
+from tickguard.hil.stl.margins import Margins
+from tickguard.hil.stl.signals import Signals
+from tickguard.hil.stl.syntax import Flag, Formula, Junction, Not, Predicate, Sweep, Until, Window
+from tickguard.protocol.arrays import Floats
+from tickguard.protocol.errors import InputError
 
 # What to assume of the samples after the last.
 WORST, NOTHING, BEST = -1, 0, 1

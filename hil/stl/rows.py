@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from app_processor.record.measures import armed
-from protocol import wire
-from protocol.arrays import Floats, Ints
-from protocol.envelope import LOWER, SPAN, TICK_S
-from protocol.kinematics import Chain
-from protocol.trace import Trace
-from protocol.workspace import Workspace
+from tickguard.app_processor.record.measures import armed
+from tickguard.protocol import wire
+from tickguard.protocol.arrays import Floats, Ints
+from tickguard.protocol.robot.envelope import LOWER, SPAN, TICK_S
+from tickguard.protocol.robot.kinematics import Chain
+from tickguard.protocol.robot.workspace import Workspace
+from tickguard.protocol.trace import Trace
 
 RATE = round(1 / TICK_S)
 POSES_AT_ONCE = 4096

@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from app_processor.record import Run, open_run
-from app_processor.record.measures import armed
-from app_processor.record.reader import Progress, join
-from hil.stl.outcome import WORST_FIRST, Outcome
-from hil.stl.promise import promise
-from hil.stl.signals import MIXED
-from hil.stl.specification import Specification
-from hil.stl.stream import Stream
-from hil.stl.trace_signals import TraceSignals
-from protocol.errors import InputError
-from protocol.trace import Trace
+from tickguard.app_processor.record import Run, open_run
+from tickguard.app_processor.record.measures import armed
+from tickguard.app_processor.record.reader import Progress, join
+from tickguard.hil.stl.outcome import WORST_FIRST, Outcome
+from tickguard.hil.stl.promise import promise
+from tickguard.hil.stl.signals import MIXED
+from tickguard.hil.stl.specification import Specification
+from tickguard.hil.stl.stream import Stream
+from tickguard.hil.stl.trace_signals import TraceSignals
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.trace import Trace
 
 VERSION = 1
 STRETCH_TICKS = 32_768

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hil.stl.syntax import Name, Number, Term
-from hil.stl.tokens import quoted
-from protocol.arrays import Floats
-from protocol.errors import InputError, suggest
+from tickguard.hil.stl.syntax import Name, Number, Term
+from tickguard.hil.stl.tokens import quoted
+from tickguard.protocol.arrays import Floats
+from tickguard.protocol.errors import InputError, suggest
 
 MIXED = "mixed"  # the unit of a sum or comparison of unlike things
 OPERATORS: dict[str, np.ufunc] = {

@@ -4,9 +4,9 @@ from collections import Counter
 from pathlib import Path
 from typing import Literal
 
-from hil.stl.parser import parse
-from protocol.config import Name, Table, read_toml
-from protocol.errors import InputError
+from tickguard.hil.stl.parser import parse
+from tickguard.protocol.config.tables import Name, Table, read_toml
+from tickguard.protocol.errors import InputError
 
 MAX_SPECIFICATIONS = 256
 

@@ -6,12 +6,12 @@ from functools import partial
 
 import numpy as np
 
-from hil.stl.outcome import WORST_FIRST, Outcome, evaluate
-from hil.stl.signals import Signal, Signals
-from hil.stl.specification import Specification
-from hil.stl.syntax import Sweep, Window, names, reach
-from hil.stl.trace_signals import MAX_TICKS
-from protocol.errors import InputError
+from tickguard.hil.stl.outcome import WORST_FIRST, Outcome, evaluate
+from tickguard.hil.stl.signals import Signal, Signals
+from tickguard.hil.stl.specification import Specification
+from tickguard.hil.stl.syntax import Sweep, Window, names, reach
+from tickguard.hil.stl.trace_signals import MAX_TICKS
+from tickguard.protocol.errors import InputError
 
 
 class Stream:

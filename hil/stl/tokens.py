@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from protocol.errors import InputError
+from tickguard.protocol.errors import InputError
 
 MAX_CHARACTERS = 4096
 KEYWORDS = frozenset(

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from app_processor.record.reader import join
-from hil.stl.rows import RATE, Rows
-from hil.stl.signals import Signal, Signals
-from protocol import codes, wire
-from protocol.arrays import Ints
-from protocol.errors import InputError
-from protocol.trace import Trace
+from tickguard.app_processor.record.reader import join
+from tickguard.hil.stl.rows import RATE, Rows
+from tickguard.hil.stl.signals import Signal, Signals
+from tickguard.protocol import codes, wire
+from tickguard.protocol.arrays import Ints
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.trace import Trace
 
 MAX_TICKS = 10_000_000
 STATES = {name: code for code, name in enumerate(codes.STATES)}

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from protocol.arrays import Floats
+from tickguard.protocol.arrays import Floats
 
 
 def sliding(values: Floats, width: int, extreme: np.ufunc) -> Floats:

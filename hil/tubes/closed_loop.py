@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from app_processor.mppi.tuning import Tuning
-from app_processor.tubes.forecaster import Forecaster, Graphs
-from app_processor.tubes.mixture import Tubes
-from hil.tubes import maze, models, scores
-from hil.tubes.episodes import STEP_S, Crowds, Mazes, run
-from hil.tubes.kalman import Kalman
+from tickguard.app_processor.forecasting.mppi.tuning import Tuning
+from tickguard.app_processor.forecasting.tubes.forecaster import Forecaster, Graphs
+from tickguard.app_processor.forecasting.tubes.mixture import Tubes
+from tickguard.hil.tubes import maze, models, scores
+from tickguard.hil.tubes.episodes import STEP_S, Crowds, Mazes, run
+from tickguard.hil.tubes.kalman import Kalman
 
 Grid = dict[str, tuple[Any, ...]]
 Cell = tuple[str, int, dict[str, Any]]

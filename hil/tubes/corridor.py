@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from hil.tubes.scores import OBSERVED, PREDICTED, STEP_S, Windows
-from protocol.arrays import AnyFloats, Floats
-from protocol.profile import Profile
+from tickguard.hil.tubes.scores import OBSERVED, PREDICTED, STEP_S, Windows
+from tickguard.protocol.arrays import AnyFloats, Floats
+from tickguard.protocol.robot.profile import Profile
 
 TICK_S = 0.2
 HALF_WIDTH, ARM = 1.75, 7.0  # m, of each of the three arms

@@ -6,9 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from app_processor.tubes.forecaster import Graphs
-from app_processor.tubes.mixture import Tubes
-from protocol.arrays import Floats
+from tickguard.app_processor.forecasting.tubes.forecaster import Graphs
+from tickguard.app_processor.forecasting.tubes.mixture import Tubes
+from tickguard.protocol.arrays import Floats
 
 SAMPLES = 64
 

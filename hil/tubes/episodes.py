@@ -7,15 +7,15 @@ from typing import Any, Self
 
 import numpy as np
 
-from app_processor.mppi.costs import Agents, Rollouts, risk_cost, wall_cost
-from app_processor.mppi.sampler import Hazards, Mppi
-from app_processor.mppi.tuning import Tuning
-from app_processor.tubes.forecaster import Forecaster
-from app_processor.tubes.mixture import Tubes
-from hil.stats.bounds import interval
-from hil.tubes import corridor, maze
-from hil.tubes.scores import OBSERVED
-from protocol.arrays import Floats, Ints
+from tickguard.app_processor.forecasting.mppi.costs import Agents, Rollouts, risk_cost, wall_cost
+from tickguard.app_processor.forecasting.mppi.sampler import Hazards, Mppi
+from tickguard.app_processor.forecasting.mppi.tuning import Tuning
+from tickguard.app_processor.forecasting.tubes.forecaster import Forecaster
+from tickguard.app_processor.forecasting.tubes.mixture import Tubes
+from tickguard.app_processor.stats.bounds import interval
+from tickguard.hil.tubes import corridor, maze
+from tickguard.hil.tubes.scores import OBSERVED
+from tickguard.protocol.arrays import Floats, Ints
 
 SPEEDS = np.ones(2)  # m/s
 STEP_S = corridor.TICK_S

@@ -6,9 +6,16 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from app_processor.training.tubes.standalone import Backbone, ForecasterKeys, held_out
-from app_processor.tubes.forecaster import Graphs
-from hil.tubes.scores import OBSERVED, PREDICTED, STEP_S, Windows, score_peers, score_tubes
+from tickguard.app_processor.forecasting.tubes.forecaster import Graphs
+from tickguard.app_processor.training.tubes.standalone import Backbone, ForecasterKeys, held_out
+from tickguard.hil.tubes.scores import (
+    OBSERVED,
+    PREDICTED,
+    STEP_S,
+    Windows,
+    score_peers,
+    score_tubes,
+)
 
 HELD_OUT = "crowds_zara01"
 FRAMES_A_STEP = 10

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from protocol.arrays import Floats
+from tickguard.protocol.arrays import Floats
 
 STEP_S, OBSERVED, PREDICTED = 0.15, 6, 12
 REST = np.array([1.1, 0.0, 0.3])  # m, in the robot's frame

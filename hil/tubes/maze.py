@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from protocol.arrays import AnyFloats, Floats, Ints
+from tickguard.protocol.arrays import AnyFloats, Floats, Ints
 
 SIDE = 5  # cells of 1 m
 WAYPOINTS = 12  # between a start and its goal

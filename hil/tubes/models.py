@@ -1,4 +1,4 @@
-"""The forecasters of the simulated worlds. `python -m hil.tubes.models FOLDER` trains all three."""
+"""The simulated worlds' forecasters. Run as a module, it trains all three into a folder."""
 
 import sys
 from collections.abc import Callable
@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from app_processor.training.tubes.standalone import Backbone, ForecasterKeys, held_out
-from hil.tubes import corridor, hand, maze, scores
+from tickguard.app_processor.training.tubes.standalone import Backbone, ForecasterKeys, held_out
+from tickguard.hil.tubes import corridor, hand, maze, scores
 
 FIRST_TRAINING_SEED = 1_000_000  # closed-loop crowds have lower ones
 CROWDS, QUICK_CROWDS = 400, 80

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from app_processor.training.tubes.standalone import Backbone, ForecasterKeys
-from app_processor.tubes.forecaster import Graphs
-from protocol.arrays import Floats
+from tickguard.app_processor.forecasting.tubes.forecaster import Graphs
+from tickguard.app_processor.training.tubes.standalone import Backbone, ForecasterKeys
+from tickguard.protocol.arrays import Floats
 
 STEPS, AXES = 12, 2
 KEYS = ForecasterKeys(

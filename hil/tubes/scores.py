@@ -5,11 +5,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from app_processor.tubes.forecaster import Graphs
-from app_processor.tubes.mixture import Tubes
-from hil.tubes import ensemble
-from hil.tubes.kalman import Kalman
-from protocol.arrays import Floats, Ints
+from tickguard.app_processor.forecasting.tubes.forecaster import Graphs
+from tickguard.app_processor.forecasting.tubes.mixture import Tubes
+from tickguard.hil.tubes import ensemble
+from tickguard.hil.tubes.kalman import Kalman
+from tickguard.protocol.arrays import Floats, Ints
 
 STEP_S, OBSERVED, PREDICTED = 0.4, 8, 12
 TIMES = STEP_S * np.arange(1.0, PREDICTED + 1)

@@ -1,9 +1,9 @@
 """Admit: decide whether a good frame may act. Each check answers with a reason to refuse, or 0."""
 
-from protocol import service, wire
-from safety_mcu.core import memory as at
-from safety_mcu.core.native import micropython, ptr32
-from safety_mcu.core.states import acknowledge, arm, drop_waiting, refuse, stop
+from tickguard.protocol import service, wire
+from tickguard.safety_mcu.core import memory as at
+from tickguard.safety_mcu.core.native import micropython, ptr32
+from tickguard.safety_mcu.core.states import acknowledge, arm, drop_waiting, refuse, stop
 
 
 @micropython.viper

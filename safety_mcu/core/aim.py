@@ -1,8 +1,8 @@
 """Aim: the step that each joint would like to take. Nothing here is trusted; `limit` follows."""
 
-from safety_mcu.core import memory as at
-from safety_mcu.core.limit import stoppable
-from safety_mcu.core.native import micropython, ptr32
+from tickguard.safety_mcu.core import memory as at
+from tickguard.safety_mcu.core.limit import stoppable
+from tickguard.safety_mcu.core.native import micropython, ptr32
 
 
 @micropython.viper

@@ -4,21 +4,21 @@ Joints brake in step, so the step and its stop lie on one line in joint space. A
 range holds back strays from that line by a known SLACK. docs/barriers.md has the whole argument.
 """
 
-from protocol import barrier_layout as bar
-from protocol import wire
-from safety_mcu.core import memory as at
-from safety_mcu.core.aim import aim_to_stop
-from safety_mcu.core.clearance import (
+from tickguard.protocol import wire
+from tickguard.protocol.robot import barrier_layout as bar
+from tickguard.safety_mcu.core import memory as at
+from tickguard.safety_mcu.core.aim import aim_to_stop
+from tickguard.safety_mcu.core.clearance import (
     find_broken,
     find_speeding,
     measure_planes,
     measure_spheres,
     take_stock,
 )
-from safety_mcu.core.kinematics import locate_points, pose_stages
-from safety_mcu.core.limit import limit
-from safety_mcu.core.native import micropython, ptr32
-from safety_mcu.core.states import brake
+from tickguard.safety_mcu.core.kinematics import locate_points, pose_stages
+from tickguard.safety_mcu.core.limit import limit
+from tickguard.safety_mcu.core.native import micropython, ptr32
+from tickguard.safety_mcu.core.states import brake
 
 TOO_FAST = wire.WRAP  # a culprit that names nothing: the stop is too long to be checked
 

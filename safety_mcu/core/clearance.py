@@ -1,7 +1,7 @@
 """Clearance: each rule's margin along the chord from a point's FROM to its TO, and the verdict."""
 
-from protocol import barrier_layout as bar
-from safety_mcu.core.native import micropython, ptr32
+from tickguard.protocol.robot import barrier_layout as bar
+from tickguard.safety_mcu.core.native import micropython, ptr32
 
 NEAREST_ERROR = 128  # in a squared distance: the nearest place is found to within 11 units
 

@@ -1,7 +1,7 @@
 """CRC-32/AUTOSAR in two parts, the low 8 bits and the high 24, so that no word needs 32."""
 
-from safety_mcu.core import memory as at
-from safety_mcu.core.native import micropython, ptr32
+from tickguard.safety_mcu.core import memory as at
+from tickguard.safety_mcu.core.native import micropython, ptr32
 
 POLYNOMIAL_LOW = 0x2F  # 0xF4ACFB13, reflected
 POLYNOMIAL_HIGH = 0xC8DF35

@@ -2,21 +2,21 @@
 
 from collections.abc import Sequence
 
-from protocol import barrier_layout as bar
-from protocol import wire
-from safety_mcu.core import memory as at
-from safety_mcu.core.admit import admit
-from safety_mcu.core.aim import aim_at_target, aim_to_stop
-from safety_mcu.core.barrier import guard
-from safety_mcu.core.crc import fill_crc_table
-from safety_mcu.core.interpolate import interpolate
-from safety_mcu.core.limit import limit
-from safety_mcu.core.native import as_words, micropython, new_words, ptr8, ptr32
-from safety_mcu.core.receive import receive
-from safety_mcu.core.report import OUTBOX_BYTES, begin_report, encode_report
-from safety_mcu.core.smooth import smooth
-from safety_mcu.core.states import expire, settle
-from safety_mcu.core.watch import LONG_AGO, watch_armed, watch_inputs, watch_standstill
+from tickguard.protocol import wire
+from tickguard.protocol.robot import barrier_layout as bar
+from tickguard.safety_mcu.core import memory as at
+from tickguard.safety_mcu.core.admit import admit
+from tickguard.safety_mcu.core.aim import aim_at_target, aim_to_stop
+from tickguard.safety_mcu.core.barrier import guard
+from tickguard.safety_mcu.core.crc import fill_crc_table
+from tickguard.safety_mcu.core.interpolate import interpolate
+from tickguard.safety_mcu.core.limit import limit
+from tickguard.safety_mcu.core.native import as_words, micropython, new_words, ptr8, ptr32
+from tickguard.safety_mcu.core.receive import receive
+from tickguard.safety_mcu.core.report import OUTBOX_BYTES, begin_report, encode_report
+from tickguard.safety_mcu.core.smooth import smooth
+from tickguard.safety_mcu.core.states import expire, settle
+from tickguard.safety_mcu.core.watch import LONG_AGO, watch_armed, watch_inputs, watch_standstill
 
 
 @micropython.viper

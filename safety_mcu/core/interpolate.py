@@ -3,11 +3,11 @@
 The spline is read half a smoothing window early, which cancels the delay of `smooth`.
 """
 
-from protocol import wire
-from safety_mcu.core import memory as at
-from safety_mcu.core.native import micropython, ptr32
-from safety_mcu.core.spline import evaluate, find_walls, load_segment
-from safety_mcu.core.states import brake, refuse, start
+from tickguard.protocol import wire
+from tickguard.safety_mcu.core import memory as at
+from tickguard.safety_mcu.core.native import micropython, ptr32
+from tickguard.safety_mcu.core.spline import evaluate, find_walls, load_segment
+from tickguard.safety_mcu.core.states import brake, refuse, start
 
 
 @micropython.viper

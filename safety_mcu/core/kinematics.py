@@ -1,8 +1,8 @@
 """Kinematics: where each guarded point is, a given time along the line that is being checked."""
 
-from protocol import barrier_layout as bar
-from safety_mcu.core import memory as at
-from safety_mcu.core.native import micropython, ptr32
+from tickguard.protocol.robot import barrier_layout as bar
+from tickguard.safety_mcu.core import memory as at
+from tickguard.safety_mcu.core.native import micropython, ptr32
 
 TWO_PI = 25736  # times 2^12
 

@@ -5,9 +5,9 @@ full acceleration keeps it, and so does any step no faster than `stoppable` allo
 taken here is one or the other. So there is always a legal step, and no solver.
 """
 
-from protocol import wire
-from safety_mcu.core import memory as at
-from safety_mcu.core.native import micropython, ptr32
+from tickguard.protocol import wire
+from tickguard.safety_mcu.core import memory as at
+from tickguard.safety_mcu.core.native import micropython, ptr32
 
 
 @micropython.viper

@@ -1,9 +1,9 @@
 """Report: a STATE frame every STATE_PERIOD ticks, taken in one tick and encoded over a few."""
 
-from protocol import wire
-from safety_mcu.core import crc
-from safety_mcu.core import memory as at
-from safety_mcu.core.native import micropython, ptr8, ptr32
+from tickguard.protocol import wire
+from tickguard.safety_mcu.core import crc
+from tickguard.safety_mcu.core import memory as at
+from tickguard.safety_mcu.core.native import micropython, ptr8, ptr32
 
 ENCODE_BYTES = 100  # in a tick: the frame of 16 joints takes four
 OUTBOX_BYTES = 400

@@ -4,9 +4,9 @@ A mean keeps the bounds on position, velocity and acceleration, and bounds jerk 
 It is held as a quotient and a remainder, so nothing is rounded and no sum can overflow.
 """
 
-from protocol import wire
-from safety_mcu.core import memory as at
-from safety_mcu.core.native import micropython, ptr32
+from tickguard.protocol import wire
+from tickguard.safety_mcu.core import memory as at
+from tickguard.safety_mcu.core.native import micropython, ptr32
 
 
 @micropython.viper

@@ -1,8 +1,8 @@
 """A uniform cubic B-spline in 32 bits. `chunk` is a frame's word offset in the frame buffer `w`."""
 
-from protocol import wire
-from safety_mcu.core import memory as at
-from safety_mcu.core.native import micropython, ptr32
+from tickguard.protocol import wire
+from tickguard.safety_mcu.core import memory as at
+from tickguard.safety_mcu.core.native import micropython, ptr32
 
 MAX_WALL_SAMPLES = 8  # beyond the segment's own two; further ones are skipped evenly
 

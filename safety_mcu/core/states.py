@@ -4,11 +4,11 @@ DISARMED --arm--> HOLD --start--> TRACK --brake--> BRAKE --settle--> HOLD, FAULT
 HOLD --expire--> FAULT --acknowledge--> DISARMED
 """
 
-from protocol import wire
-from safety_mcu.core import memory as at
-from safety_mcu.core.aim import plan_stop
-from safety_mcu.core.native import micropython, ptr32
-from safety_mcu.core.smooth import rest_at_measured
+from tickguard.protocol import wire
+from tickguard.safety_mcu.core import memory as at
+from tickguard.safety_mcu.core.aim import plan_stop
+from tickguard.safety_mcu.core.native import micropython, ptr32
+from tickguard.safety_mcu.core.smooth import rest_at_measured
 
 STANDING_TICKS = 50  # without a wandering joint, before the arm may be armed
 

@@ -1,10 +1,10 @@
 """Watch: the conditions that latch a fault, and whether the arm stands still."""
 
-from protocol import wire
-from safety_mcu.core import memory as at
-from safety_mcu.core.native import micropython, ptr32
-from safety_mcu.core.receive import NOISE_PER_FRAME
-from safety_mcu.core.states import STANDING_TICKS, brake
+from tickguard.protocol import wire
+from tickguard.safety_mcu.core import memory as at
+from tickguard.safety_mcu.core.native import micropython, ptr32
+from tickguard.safety_mcu.core.receive import NOISE_PER_FRAME
+from tickguard.safety_mcu.core.states import STANDING_TICKS, brake
 
 LONG_AGO = 0x10000000  # ages stop growing here, so that they never wrap back to young
 

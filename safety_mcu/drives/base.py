@@ -1,8 +1,8 @@
 """What a port asks of a drive."""
 
-from protocol import wire
-from safety_mcu.core import memory as at
-from safety_mcu.core.native import micropython, ptr32
+from tickguard.protocol import wire
+from tickguard.safety_mcu.core import memory as at
+from tickguard.safety_mcu.core.native import micropython, ptr32
 
 
 class Drive:

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from protocol import wire
-from safety_mcu.core import memory as at
-from safety_mcu.core.native import micropython, new_words, ptr8, ptr32
-from safety_mcu.drives import bus_memory as on
-from safety_mcu.drives.base import Drive
-from safety_mcu.drives.servos import follow_power, plan_reads, plan_writes, tell_governor
+from tickguard.protocol import wire
+from tickguard.safety_mcu.core import memory as at
+from tickguard.safety_mcu.core.native import micropython, new_words, ptr8, ptr32
+from tickguard.safety_mcu.drives import bus_memory as on
+from tickguard.safety_mcu.drives.base import Drive
+from tickguard.safety_mcu.drives.servos import follow_power, plan_reads, plan_writes, tell_governor
 
 READ_BYTES = 96  # in a tick: about what 1 Mbaud brings
 PACKET_BYTES = 200  # the priming of 16 Feetech servos takes 168

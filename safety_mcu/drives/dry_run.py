@@ -1,9 +1,9 @@
 """A drive that is read and never written to."""
 
-from protocol import wire
-from safety_mcu.core import memory as at
-from safety_mcu.core.native import ptr32
-from safety_mcu.drives.base import Drive
+from tickguard.protocol import wire
+from tickguard.safety_mcu.core import memory as at
+from tickguard.safety_mcu.core.native import ptr32
+from tickguard.safety_mcu.drives.base import Drive
 
 
 class DryRun(Drive):

@@ -7,11 +7,11 @@ stuffed in after each FF FF FD of the data. Numbers are little-endian, in two's 
 from collections.abc import Sequence
 from typing import Any
 
-from protocol import wire
-from safety_mcu.core.native import micropython, new_words, ptr8, ptr32
-from safety_mcu.drives import bus_memory as on
-from safety_mcu.drives.bus import PACKET_BYTES, ServoBus, claim_reply, put_number
-from safety_mcu.drives.servos import (
+from tickguard.protocol import wire
+from tickguard.safety_mcu.core.native import micropython, new_words, ptr8, ptr32
+from tickguard.safety_mcu.drives import bus_memory as on
+from tickguard.safety_mcu.drives.bus import PACKET_BYTES, ServoBus, claim_reply, put_number
+from tickguard.safety_mcu.drives.servos import (
     note_health,
     note_heat,
     note_position,

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from statistics import median_high
 
-from protocol import codes, wire
-from protocol.calibration import SEAM
-from protocol.errors import InputError
-from protocol.profile import Profile
-from protocol.wiring import Wiring
-from safety_mcu.drives import bus_memory as on
-from safety_mcu.drives.bus import ServoBus
-from safety_mcu.drives.servos import HOT_READINGS
+from tickguard.protocol import codes, wire
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.robot.calibration import SEAM
+from tickguard.protocol.robot.profile import Profile
+from tickguard.protocol.robot.wiring import Wiring
+from tickguard.safety_mcu.drives import bus_memory as on
+from tickguard.safety_mcu.drives.bus import ServoBus
+from tickguard.safety_mcu.drives.servos import HOT_READINGS
 
 SLOW_TICKS = 8  # of a round trip, beyond its bytes' own time
 SAMPLE_BYTES = 30  # in one servo's reply, at most

@@ -4,11 +4,11 @@ A packet is FF FF, id, length, instruction or alarms, data, and the inverted sum
 Numbers are little-endian, with a sign bit and a magnitude.
 """
 
-from protocol import wire
-from safety_mcu.core.native import micropython, ptr8, ptr32
-from safety_mcu.drives import bus_memory as on
-from safety_mcu.drives.bus import ServoBus, claim_reply, put_number
-from safety_mcu.drives.servos import (
+from tickguard.protocol import wire
+from tickguard.safety_mcu.core.native import micropython, ptr8, ptr32
+from tickguard.safety_mcu.drives import bus_memory as on
+from tickguard.safety_mcu.drives.bus import ServoBus, claim_reply, put_number
+from tickguard.safety_mcu.drives.servos import (
     note_health,
     note_heat,
     note_position,

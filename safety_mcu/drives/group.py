@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from protocol import wire
-from safety_mcu.core import memory as at
-from safety_mcu.core.native import ptr32
-from safety_mcu.drives.base import Drive
+from tickguard.protocol import wire
+from tickguard.safety_mcu.core import memory as at
+from tickguard.safety_mcu.core.native import ptr32
+from tickguard.safety_mcu.drives.base import Drive
 
 
 class DriveGroup(Drive):

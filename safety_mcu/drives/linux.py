@@ -3,14 +3,14 @@
 import contextlib
 from pathlib import Path
 
-from protocol.envelope import Envelope
-from protocol.errors import InputError
-from protocol.line import SerialLine
-from protocol.wiring import Wiring
-from safety_mcu.drives.base import Drive
-from safety_mcu.drives.linux_pwm import LinuxPwm, SysfsPwm
-from safety_mcu.drives.python_link import PythonProcess
-from safety_mcu.drives.recipes import BUS_TYPES, bus_literals, pwm_literals
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.line import SerialLine
+from tickguard.protocol.robot.envelope import Envelope
+from tickguard.protocol.robot.wiring import Wiring
+from tickguard.safety_mcu.drives.base import Drive
+from tickguard.safety_mcu.drives.linux_pwm import LinuxPwm, SysfsPwm
+from tickguard.safety_mcu.drives.python_link import PythonProcess
+from tickguard.safety_mcu.drives.recipes import BUS_TYPES, bus_literals, pwm_literals
 
 
 class BusLine(SerialLine):

@@ -4,11 +4,11 @@ import os
 import time
 from pathlib import Path
 
-from protocol import wire
-from protocol.errors import InputError
-from safety_mcu.core import memory as at
-from safety_mcu.core.native import ptr32
-from safety_mcu.drives.pwm import PULSE_HZ, PwmServos
+from tickguard.protocol import wire
+from tickguard.protocol.errors import InputError
+from tickguard.safety_mcu.core import memory as at
+from tickguard.safety_mcu.core.native import ptr32
+from tickguard.safety_mcu.drives.pwm import PULSE_HZ, PwmServos
 
 EXPORT_S = 1.0  # for udev to hand a new PWM channel to its group
 # In the order of writing. Some chips start with their polarity inverted.

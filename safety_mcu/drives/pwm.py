@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from protocol import wire
-from safety_mcu.core.native import micropython, new_words, ptr32
-from safety_mcu.drives import scale
-from safety_mcu.drives.base import Drive, must_release
+from tickguard.protocol import wire
+from tickguard.safety_mcu.core.native import micropython, new_words, ptr32
+from tickguard.safety_mcu.drives import scale
+from tickguard.safety_mcu.drives.base import Drive, must_release
 
 PULSE_HZ = 50
 LEAST_ROUND = 10  # ticks between two writes to one output, which on an I2C chip are slow

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
-from protocol.profile import Joint
+from tickguard.protocol.robot.profile import Joint
 
 
 class PythonDrive(ABC):

@@ -6,15 +6,15 @@ import subprocess
 import sys
 from typing import Any
 
-from protocol import wire
-from protocol.envelope import Envelope
-from protocol.errors import InputError
-from protocol.line import Line
-from protocol.wiring import Wiring
-from safety_mcu.core import memory as at
-from safety_mcu.core.native import ptr32
-from safety_mcu.core.watch import LONG_AGO
-from safety_mcu.drives.base import Drive, must_release
+from tickguard.protocol import wire
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.line import Line
+from tickguard.protocol.robot.envelope import Envelope
+from tickguard.protocol.robot.wiring import Wiring
+from tickguard.safety_mcu.core import memory as at
+from tickguard.safety_mcu.core.native import ptr32
+from tickguard.safety_mcu.core.watch import LONG_AGO
+from tickguard.safety_mcu.drives.base import Drive, must_release
 
 START_S = 60  # for the class to be imported and to connect
 CLOSE_S = 5
@@ -112,7 +112,7 @@ class PythonProcess(PythonLink):
     def __init__(self, envelope: Envelope, wiring: Wiring) -> None:
         ours, theirs = socket.socketpair()
         with theirs:
-            module = "safety_mcu.drives.steward"
+            module = "tickguard.safety_mcu.drives.steward"
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", module, str(theirs.fileno()), wiring.table.port or ""],
                 stdin=subprocess.DEVNULL,

@@ -3,19 +3,19 @@
 import math
 from collections.abc import Callable, Sequence
 
-from protocol import wire
-from protocol.calibration import Servo
-from protocol.drives import BUSES
-from protocol.envelope import Envelope
-from protocol.errors import InputError
-from protocol.units import is_gripper
-from protocol.wiring import Wiring
-from safety_mcu.core import memory as at
-from safety_mcu.drives.bus import ServoBus
-from safety_mcu.drives.dynamixel import DynamixelBus
-from safety_mcu.drives.feetech import FeetechBus
-from safety_mcu.drives.pwm import PULSE_HZ
-from safety_mcu.drives.scale import STEP_BIAS
+from tickguard.protocol import wire
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.robot.calibration import Servo
+from tickguard.protocol.robot.drives import BUSES
+from tickguard.protocol.robot.envelope import Envelope
+from tickguard.protocol.robot.units import is_gripper
+from tickguard.protocol.robot.wiring import Wiring
+from tickguard.safety_mcu.core import memory as at
+from tickguard.safety_mcu.drives.bus import ServoBus
+from tickguard.safety_mcu.drives.dynamixel import DynamixelBus
+from tickguard.safety_mcu.drives.feetech import FeetechBus
+from tickguard.safety_mcu.drives.pwm import PULSE_HZ
+from tickguard.safety_mcu.drives.scale import STEP_BIAS
 
 BUS_TYPES: dict[str, type[ServoBus]] = {"feetech": FeetechBus, "dynamixel": DynamixelBus}
 ADAPTER_TICKS = 20  # a USB adapter may keep bytes back for 16 ms
@@ -68,7 +68,7 @@ def board_drive(
         raise InputError("--drive: a board has one UART for servos; use `tickguard governor`")
     modules, drives = [], []
     for wiring in wirings:
-        modules.append(f"safety_mcu.drives.{wiring.kind}")
+        modules.append(f"tickguard.safety_mcu.drives.{wiring.kind}")
         if wiring.kind == "pwm":
             outputs = f"[PWM(Pin(pin), freq={PULSE_HZ}, duty_ns=0) for pin in {wiring.table.pins}]"
             drives.append(f"PwmServos({outputs}, {pwm_literals(envelope, wiring)})")
@@ -78,7 +78,7 @@ def board_drive(
             drives.append(f"{name}({line(wiring.table.baud)}, {settings}, {servos})")
     if len(drives) == 1:
         return modules, drives[0]
-    return [*modules, "safety_mcu.drives.group"], f"DriveGroup([{', '.join(drives)}])"
+    return [*modules, "tickguard.safety_mcu.drives.group"], f"DriveGroup([{', '.join(drives)}])"
 
 
 def _scale(envelope: Envelope, index: int, servo: Servo) -> Words:

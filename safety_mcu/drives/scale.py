@@ -3,8 +3,8 @@
 Each servo has a block of words, at `s` in its drive's array `b`, that opens with these.
 """
 
-from protocol import wire
-from safety_mcu.core.native import micropython, ptr32
+from tickguard.protocol import wire
+from tickguard.safety_mcu.core.native import micropython, ptr32
 
 STEP_BIAS = 0x100000  # added to a position in steps, which may lie whole turns below zero
 

@@ -7,13 +7,13 @@ stands, and read back. And a goal is sent only to a servo that has just answered
 any goal as the order to turn torque on, even after a reboot has let the arm fall.
 """
 
-from protocol import wire
-from safety_mcu.core import memory as at
-from safety_mcu.core.native import micropython, ptr32
-from safety_mcu.core.watch import LONG_AGO
-from safety_mcu.drives import bus_memory as on
-from safety_mcu.drives import scale
-from safety_mcu.drives.base import must_release
+from tickguard.protocol import wire
+from tickguard.safety_mcu.core import memory as at
+from tickguard.safety_mcu.core.native import micropython, ptr32
+from tickguard.safety_mcu.core.watch import LONG_AGO
+from tickguard.safety_mcu.drives import bus_memory as on
+from tickguard.safety_mcu.drives import scale
+from tickguard.safety_mcu.drives.base import must_release
 
 FORGET_TICKS = 500  # of silence past the feedback time: it may be another servo that answers next
 ARMING_TICKS = 1000  # in which every servo has to take torque

@@ -11,10 +11,10 @@ import traceback
 from pathlib import Path
 from typing import Any
 
-from protocol import wire
-from protocol.errors import InputError, suggest
-from protocol.profile import Joint
-from safety_mcu.drives.python_drive import PythonDrive
+from tickguard.protocol import wire
+from tickguard.protocol.errors import InputError, suggest
+from tickguard.protocol.robot.profile import Joint
+from tickguard.safety_mcu.drives.python_drive import PythonDrive
 
 ALARMS = {
     "overheat": wire.CAUSE_OVERHEAT,

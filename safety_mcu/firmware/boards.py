@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from protocol.errors import InputError, suggest
+from tickguard.protocol.errors import InputError, suggest
 
 PinName = int | str
 PWM_CHANNELS = 16  # of a Pico: two pins this far apart carry the same pulse

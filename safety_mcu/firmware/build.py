@@ -12,23 +12,23 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from protocol import service, wire
-from protocol.drives import KINDS
-from protocol.envelope import Envelope
-from protocol.errors import InputError, TickguardError, suggest
-from protocol.profile import Profile
-from protocol.wiring import AS_IN_PROFILE, Wiring, read_wiring
-from safety_mcu.bundle import bundle
-from safety_mcu.core import barrier, clearance, kinematics
-from safety_mcu.drives.recipes import board_drive
-from safety_mcu.firmware.boards import BOARDS, PICO, BoardType
-from safety_mcu.firmware.cost import Load, check_cost, report_bytes_a_tick
-from safety_mcu.firmware.pointers import point_at_blocks
+from tickguard.protocol import service, wire
+from tickguard.protocol.errors import InputError, TickguardError, suggest
+from tickguard.protocol.robot.drives import KINDS
+from tickguard.protocol.robot.envelope import Envelope
+from tickguard.protocol.robot.profile import Profile
+from tickguard.protocol.robot.wiring import AS_IN_PROFILE, Wiring, read_wiring
+from tickguard.safety_mcu.bundle import bundle
+from tickguard.safety_mcu.core import barrier, clearance, kinematics
+from tickguard.safety_mcu.drives.recipes import board_drive
+from tickguard.safety_mcu.firmware.boards import BOARDS, PICO, BoardType
+from tickguard.safety_mcu.firmware.cost import Load, check_cost, report_bytes_a_tick
+from tickguard.safety_mcu.firmware.pointers import point_at_blocks
 
 LINKS = ("uart", "usb")
 BENCH_DRIVES = {"model": service.SERVO_MODEL, "plant": service.HOST_PLANT}
 MODULE = "governor"
-PORTS = "safety_mcu.ports"
+PORTS = "tickguard.safety_mcu.ports.board"
 
 MAIN_MARK = "# tickguard."
 MAIN = """\
@@ -106,7 +106,7 @@ class Firmware:
     def _code(self) -> str:
         board, profile = self.board, self.envelope.profile
         modules, drive = self._drive()
-        modules = [f"{PORTS}.board", f"{PORTS}.{board.port}", *modules]
+        modules = [f"{PORTS}.loop", f"{PORTS}.{board.port}", *modules]
         if self.link == "usb":
             modules.append(f"{PORTS}.usb")
             link = "UsbLine()"

@@ -7,14 +7,14 @@ boards are taken to need as many cycles. `firmware selftest` has the last word o
 import warnings
 from collections.abc import Sequence
 
-from protocol import service
-from protocol.envelope import Envelope
-from protocol.errors import InputError
-from protocol.frames import line_bytes
-from protocol.profile import Profile
-from protocol.trace import row_words
-from safety_mcu.core.report import MOST_WAITS, WAITING_PERIOD
-from safety_mcu.firmware.boards import BOARDS, PICO, BoardType
+from tickguard.protocol import service
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.frames import line_bytes
+from tickguard.protocol.robot.envelope import Envelope
+from tickguard.protocol.robot.profile import Profile
+from tickguard.protocol.trace import row_words
+from tickguard.safety_mcu.core.report import MOST_WAITS, WAITING_PERIOD
+from tickguard.safety_mcu.firmware.boards import BOARDS, PICO, BoardType
 
 BUDGET_US = 900  # the rest of the period is for what the emulator leaves out: flash and USB
 PERIOD_US = 1000  # a drive's rare peak may take that rest: the next tick makes up for it

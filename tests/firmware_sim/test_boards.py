@@ -5,15 +5,15 @@ import os
 import numpy as np
 import pytest
 
-from firmware_sim.boards import RUNTIMES, FirmwareLockstep
-from firmware_sim.emulator.process import Pico
-from firmware_sim.lockstep import PythonLockstep
-from hil.benchmarks.motions import teleoperation
-from hil.virtual import simulate
-from protocol import wire
 from tests.command import summary_of, tickguard
 from tests.safety_mcu.test_law import attack, random_desk
 from tickguard import open_run
+from tickguard.firmware_sim.boards.emulator.process import Pico
+from tickguard.firmware_sim.boards.firmware import RUNTIMES, FirmwareLockstep
+from tickguard.firmware_sim.lockstep import PythonLockstep
+from tickguard.hil.benchmarks.motions import teleoperation
+from tickguard.hil.virtual import simulate
+from tickguard.protocol import wire
 
 
 class InStep(PythonLockstep):

@@ -3,10 +3,10 @@ import re
 import numpy as np
 import pytest
 
-from firmware_sim.plant import make_plant
-from protocol.envelope import load_profile
-from protocol.errors import InputError
-from protocol.profile import Profile
+from tickguard.firmware_sim.arm.plant import make_plant
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.robot.envelope import load_profile
+from tickguard.protocol.robot.profile import Profile
 
 # The Panda's published modified Denavit-Hartenberg rows, a, d and alpha in quarter turns.
 PANDA_DH = [

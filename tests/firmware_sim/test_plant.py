@@ -4,9 +4,9 @@ import sys
 import numpy as np
 import pytest
 
-from firmware_sim.plant import TOP_SPEED, make_plant
-from protocol.envelope import load_profile
-from protocol.errors import InputError
+from tickguard.firmware_sim.arm.plant import TOP_SPEED, make_plant
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.robot.envelope import load_profile
 
 
 def without_geometry(profile):

@@ -4,9 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from firmware_sim.render import Renderer
-from protocol.errors import InputError
 from tests.kit import profile_of
+from tickguard.firmware_sim.arm.render import Renderer
+from tickguard.protocol.errors import InputError
 
 # A red ball on a 1 m arm, seen from 4 m above with x to the right and y up.
 MODEL = """<mujoco><worldbody>

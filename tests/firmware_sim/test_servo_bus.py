@@ -7,9 +7,9 @@ import dynamixel_sdk
 import pytest
 import scservo_sdk
 
-from safety_mcu.drives import bus_memory as on
 from tests.arm_kit import bench_arm
 from tests.safety_mcu.drives.benches import Bench
+from tickguard.safety_mcu.drives import bus_memory as on
 
 # Addresses and sizes from the makers' control tables, as LeRobot lists them.
 MAKES = {

@@ -14,8 +14,8 @@ from pathlib import Path
 import numpy as np
 
 import tickguard
-from hil.campaign.plan import Plan
-from hil.campaign.subject import Examiner, describe
+from tickguard.hil.campaign.plan import Plan
+from tickguard.hil.campaign.subject import Examiner, describe
 
 PINNED = Path(__file__).with_name("motion.json")
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -38,10 +38,35 @@ FAULTS = (
     "estop@0.9+0.1",
     "feedback@0.6+0.5",
 )
-KINDS = (
-    "bitflip cut delay drift drop estop feedback flood freeze future hostile insert jam jump kill "
-    "late masquerade misaddress nan ram reorder repeat reset rogue stale stall writer"
-).split()
+KINDS = [
+    "bitflip",
+    "cut",
+    "delay",
+    "drift",
+    "drop",
+    "estop",
+    "feedback",
+    "flood",
+    "freeze",
+    "future",
+    "hostile",
+    "insert",
+    "jam",
+    "jump",
+    "kill",
+    "late",
+    "masquerade",
+    "misaddress",
+    "nan",
+    "ram",
+    "reorder",
+    "repeat",
+    "reset",
+    "rogue",
+    "stale",
+    "stall",
+    "writer",
+]
 
 
 def digest(ticks, command, measured):

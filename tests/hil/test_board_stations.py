@@ -2,17 +2,17 @@
 
 from unittest.mock import Mock
 
-from firmware_sim.unix.process import running_unix
-from hil.board_client import BoardClient
-from hil.board_stations import BenchStation, MachineStation
-from hil.session import Flight, Session
-from hil.virtual import Notebook
-from protocol import wire
-from protocol.envelope import Envelope
-from protocol.messages import State
-from safety_mcu.firmware.boards import NUCLEO
-from safety_mcu.firmware.build import Firmware
 from tests.kit import profile_of
+from tickguard.firmware_sim.boards.unix.process import running_unix
+from tickguard.hil.board.client import BoardClient
+from tickguard.hil.board.transports import BenchStation, MachineStation
+from tickguard.hil.session import Flight, Session
+from tickguard.hil.virtual import Notebook
+from tickguard.protocol import wire
+from tickguard.protocol.messages import State
+from tickguard.protocol.robot.envelope import Envelope
+from tickguard.safety_mcu.firmware.boards import NUCLEO
+from tickguard.safety_mcu.firmware.build import Firmware
 
 
 def test_a_board_whose_simulated_arm_has_gone_is_left_without_torque(micropython):

@@ -8,19 +8,19 @@ import numpy as np
 import pytest
 
 import tickguard
-from app_processor.budget import Pace
-from app_processor.cameras import Cameras
-from app_processor.grid import check_line
-from app_processor.policies import FunctionPolicy, load_policy
-from app_processor.sources import PolicySource
-from hil.budget import judge
-from hil.openpi_server import OpenpiServer
-from hil.virtual import simulate
-from protocol import wire
-from protocol.envelope import Envelope
-from protocol.errors import InputError
 from tests.app_processor.cameras.fakes import Lagging
 from tests.kit import assert_limits, changes, profile_of
+from tests.openpi_server import OpenpiServer
+from tickguard.app_processor.budget.measure import judge
+from tickguard.app_processor.budget.pace import Pace
+from tickguard.app_processor.cameras import Cameras
+from tickguard.app_processor.motion.grid import check_line
+from tickguard.app_processor.policies import FunctionPolicy, load_policy
+from tickguard.app_processor.runtime.sources import PolicySource
+from tickguard.hil.virtual import simulate
+from tickguard.protocol import wire
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.robot.envelope import Envelope
 
 SPEED = 0.05  # of the stand-in server's joints, and of `creeper`
 

@@ -6,16 +6,16 @@ import numpy as np
 import pytest
 
 import tickguard
-from app_processor.cameras import Cameras
-from app_processor.policies import FunctionPolicy
-from app_processor.sources import PolicySource
-from hil.cameras import open_cameras
-from hil.virtual import simulate
-from protocol import wire
-from protocol.envelope import Envelope, load_profile
-from protocol.errors import InputError
 from tests.app_processor.cameras.fakes import Lagging, Noisy, write_video
 from tests.kit import assert_limits, changes, profile_of
+from tickguard.app_processor.cameras import Cameras
+from tickguard.app_processor.cameras.opening import open_cameras
+from tickguard.app_processor.policies import FunctionPolicy
+from tickguard.app_processor.runtime.sources import PolicySource
+from tickguard.hil.virtual import simulate
+from tickguard.protocol import wire
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.robot.envelope import Envelope, load_profile
 
 ENVELOPE = Envelope(profile_of())
 LEASE = ENVELOPE.profile.timing.lease_ms

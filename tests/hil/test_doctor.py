@@ -9,18 +9,19 @@ from pathlib import Path
 
 import pytest
 
-from app_processor.daemon.claims import claim_port
-from app_processor.policies import FunctionPolicy
-from app_processor.sources import PolicySource
-from firmware_sim.rig import Rig, World
-from hil import doctor, session
-from protocol.envelope import Envelope, load_profile
-from protocol.line import Line, SerialLine
-from safety_mcu.core.governor import Governor
-from safety_mcu.ports.linux import LinuxPort
 from tests.arm_kit import bench_arm, write_calibration
 from tests.command import tickguard
 from tests.daemon_kit import write_robot
+from tickguard import _doctor as doctor
+from tickguard.app_processor.daemon.claims import claim_port
+from tickguard.app_processor.policies import FunctionPolicy
+from tickguard.app_processor.runtime.sources import PolicySource
+from tickguard.firmware_sim.arm.rig import Rig, World
+from tickguard.hil import session
+from tickguard.protocol.line import Line, SerialLine
+from tickguard.protocol.robot.envelope import Envelope, load_profile
+from tickguard.safety_mcu.core.governor import Governor
+from tickguard.safety_mcu.ports.linux.loop import LinuxPort
 
 
 class Uart(Line):

@@ -7,18 +7,18 @@ import numpy as np
 import pytest
 
 import tickguard
-from app_processor.monitors.inputs import read_taps
-from app_processor.monitors.online import OnlineMonitor
-from app_processor.sources import PolicySource
-from hil.benchmarks import diagnosis
-from hil.benchmarks.life_cycle import TAUGHT, life_cycles
-from hil.benchmarks.reach import Reacher, Table, World
-from hil.virtual import simulate
-from protocol.envelope import Envelope
 from tests.command import tickguard as command
 from tests.daemon_kit import running
 from tests.kit import profile_of
 from tickguard import InputError
+from tickguard.app_processor.monitors.inputs import read_taps
+from tickguard.app_processor.monitors.online import OnlineMonitor
+from tickguard.app_processor.runtime.sources import PolicySource
+from tickguard.hil.benchmarks import diagnosis
+from tickguard.hil.benchmarks.life_cycle import TAUGHT, life_cycles
+from tickguard.hil.benchmarks.reach import Reacher, Table, World
+from tickguard.hil.virtual import simulate
+from tickguard.protocol.robot.envelope import Envelope
 
 ROBOT = profile_of(1)
 OWN_TAP = f'[[tap]]\nname = "lamp"\nfunction = "{__name__}:lamp"\ncause = "lighting"\n'

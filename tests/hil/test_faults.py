@@ -2,8 +2,8 @@ import math
 
 import pytest
 
-from hil.faults import Fault, parse_fault
-from protocol.errors import InputError
+from tickguard.hil.faults.kinds import Fault, parse_fault
+from tickguard.protocol.errors import InputError
 
 
 @pytest.mark.parametrize(

@@ -3,15 +3,15 @@
 import numpy as np
 import pytest
 
-from app_processor.policies import FunctionPolicy
-from app_processor.sources import PolicySource, ReplaySource
-from firmware_sim.lockstep import PythonLockstep
-from hil.faults import KINDS
-from hil.hostile import HostileSource, random_profile
-from hil.virtual import simulate
-from protocol import wire
-from protocol.envelope import Envelope
 from tests.kit import assert_limits, changes, profile_of
+from tickguard.app_processor.policies import FunctionPolicy
+from tickguard.app_processor.runtime.sources import PolicySource, ReplaySource
+from tickguard.firmware_sim.lockstep import PythonLockstep
+from tickguard.hil.faults.hostile import HostileSource, random_profile
+from tickguard.hil.faults.kinds import KINDS
+from tickguard.hil.virtual import simulate
+from tickguard.protocol import wire
+from tickguard.protocol.robot.envelope import Envelope
 
 ENVELOPE = Envelope(profile_of(6))
 

@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
-from app_processor.policies import load_policy
-from app_processor.policies.base import Observation
-from hil import pillar_expert
-from hil.benchmarks import pillar as benchmark
-from hil.pillar import judge, start_pose
-from protocol.envelope import Envelope, load_profile
+from tickguard.app_processor.policies import load_policy
+from tickguard.app_processor.policies.base import Observation
+from tickguard.hil.benchmarks import pillar as benchmark
+from tickguard.hil.pillar import expert as pillar_expert
+from tickguard.hil.pillar.task import judge, start_pose
+from tickguard.protocol.robot.envelope import Envelope, load_profile
 
 SO101 = load_profile("so101")
 INNER, MIDDLE, OUTER = pillar_expert.POSTURES

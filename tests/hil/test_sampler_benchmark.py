@@ -1,6 +1,6 @@
 import json
 
-from hil.benchmarks import sampler
+from tickguard.hil.benchmarks import sampler
 
 
 def test_a_whole_unet_chunk_matches_torch_with_diffusers(recwarn):

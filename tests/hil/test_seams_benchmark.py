@@ -1,6 +1,6 @@
-from hil.benchmarks import seams
-from hil.pillar import Crossing, Verdict
-from protocol.envelope import Envelope, load_profile
+from tickguard.hil.benchmarks import seams
+from tickguard.hil.pillar.task import Crossing, Verdict
+from tickguard.protocol.robot.envelope import Envelope, load_profile
 
 
 def test_at_200_ms_guidance_keeps_a_route_and_beats_waiting():

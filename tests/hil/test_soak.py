@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
 
-from hil.benchmarks import soak
-from hil.soak.books import Books
-from hil.soak.troubles import ENDINGS, TROUBLES
-from hil.soak.witness import Verdict
-from protocol import wire
-from protocol.envelope import Envelope
-from protocol.trace import row_words
 from tests.app_processor.policies.folders import arm
+from tickguard.hil.benchmarks import soak
+from tickguard.hil.soak.books import Books
+from tickguard.hil.soak.troubles import ENDINGS, TROUBLES
+from tickguard.hil.soak.witness import Verdict
+from tickguard.protocol import wire
+from tickguard.protocol.robot.envelope import Envelope
+from tickguard.protocol.trace import row_words
 
 ENVELOPE = Envelope(arm())
 COMMAND = wire.STATUS_WORDS + wire.COMMAND

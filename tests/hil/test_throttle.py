@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 
-from app_processor.policies import FunctionPolicy
-from app_processor.sources import PolicySource
-from app_processor.throttle import Throttle
-from hil.virtual import simulate
-from protocol.envelope import Envelope
-from protocol.errors import InputError
 from tests.kit import assert_limits, changes, profile_of
+from tickguard.app_processor.motion.throttle import Throttle
+from tickguard.app_processor.policies import FunctionPolicy
+from tickguard.app_processor.runtime.sources import PolicySource
+from tickguard.hil.virtual import simulate
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.robot.envelope import Envelope
 
 ENVELOPE = Envelope(profile_of(2))
 SPEED = 0.4  # rad/s

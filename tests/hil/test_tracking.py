@@ -1,4 +1,4 @@
-from hil.benchmarks import tick, tracking
+from tickguard.hil.benchmarks import tick, tracking
 
 
 def test_a_real_episode_is_tracked_twice_as_closely_as_by_ruckig(shared):

@@ -1,10 +1,10 @@
 import numpy as np
 
-from app_processor.policies import load_policy
-from app_processor.policies.base import Observation
-from app_processor.policies.manifest import read_manifest
-from hil import train_demo
-from protocol.envelope import load_profile
+from tickguard.app_processor.policies import load_policy
+from tickguard.app_processor.policies.base import Observation
+from tickguard.app_processor.policies.manifest import read_manifest
+from tickguard.hil import train_demo
+from tickguard.protocol.robot.envelope import load_profile
 
 UNLIKE = {"state", "action", "encoder"}  # the shipped graphs hold their encoders
 

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from app_processor.tubes.forecaster import Forecaster
-from hil.benchmarks import tubes
-from hil.tubes import closed_loop, corridor, episodes, eth_ucy, maze
-from hil.tubes.kalman import Kalman
+from tickguard.app_processor.forecasting.tubes.forecaster import Forecaster
+from tickguard.hil.benchmarks import tubes
+from tickguard.hil.tubes import closed_loop, corridor, episodes, eth_ucy, maze
+from tickguard.hil.tubes.kalman import Kalman
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -77,5 +77,5 @@ def test_an_example_arrives_untouched_through_the_governor(name, tmp_path, monke
 @pytest.mark.parametrize("name", ["corridor.py", "yield_to_hand.py"])
 def test_an_example_is_struck_if_it_ignores_its_tubes(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("app_processor.mppi.planner.risk_cost", lambda *_: 0)
+    monkeypatch.setattr("tickguard.app_processor.forecasting.mppi.planner.risk_cost", lambda *_: 0)
     assert runpy.run_path(str(EXAMPLES / name))["gaps"].min() < 0

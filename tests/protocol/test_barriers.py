@@ -1,12 +1,12 @@
 import pytest
 
-from protocol import wire
-from protocol.config import check_table
-from protocol.envelope import Envelope, load_profile
-from protocol.errors import InputError
-from protocol.profile import Profile
-from protocol.workspace import culprit_text, name_culprit
 from tests.kit import JOINT
+from tickguard.protocol import wire
+from tickguard.protocol.config.tables import check_table
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.robot.envelope import Envelope, load_profile
+from tickguard.protocol.robot.profile import Profile
+from tickguard.protocol.robot.workspace import culprit_text, name_culprit
 
 LINK = JOINT | {"name": "a", "origin": [0, 0, 0.2], "axis": [0, 1, 0]}
 TIP = {"name": "tip", "joint": "a", "offset": [0.3, 0, 0]}

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from protocol import wire
-from protocol.envelope import MAX_WINDOW, Envelope, load_profile
-from protocol.errors import InputError
-from protocol.profile import Profile, built_in_names
+from tickguard.protocol import wire
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.robot.envelope import MAX_WINDOW, Envelope, load_profile
+from tickguard.protocol.robot.profile import Profile, built_in_names
 
 JOINT = {
     "name": "elbow",

@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from protocol import codes, wire
-from protocol.frames import Deframer, Frame, cobs_decode, cobs_encode, crc32, line_bytes
-from protocol.messages import Chunk, pack
 from tests.kit import Desk, profile_of
+from tickguard.protocol import codes, wire
+from tickguard.protocol.frames import Deframer, Frame, cobs_decode, cobs_encode, crc32, line_bytes
+from tickguard.protocol.messages import Chunk, pack
 
 SPECIFICATION = (Path(__file__).parents[2] / "docs/protocol.md").read_text(encoding="utf-8")
 POINTS = np.array([[0x10000000], [0x10000000], [0x10000000], [0x10100000]])

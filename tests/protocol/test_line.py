@@ -9,9 +9,9 @@ from contextlib import closing
 
 import pytest
 
-from protocol import line as lines
-from protocol.errors import InputError
-from protocol.line import SerialLine
+from tickguard.protocol import line as lines
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.line import SerialLine
 
 
 @pytest.fixture

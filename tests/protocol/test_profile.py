@@ -7,13 +7,20 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from protocol.barriers import Point
-from protocol.drives import DriveTable
-from protocol.envelope import load_profile
-from protocol.errors import InputError
-from protocol.files import MAX_FILE_BYTES
-from protocol.profile import Joint, Link, Profile, Timing, built_in_names, read_profile
-from protocol.units import conversion
+from tickguard.protocol.config.files import MAX_FILE_BYTES
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.robot.barriers import Point
+from tickguard.protocol.robot.drives import DriveTable
+from tickguard.protocol.robot.envelope import load_profile
+from tickguard.protocol.robot.profile import (
+    Joint,
+    Link,
+    Profile,
+    Timing,
+    built_in_names,
+    read_profile,
+)
+from tickguard.protocol.robot.units import conversion
 
 MANUAL = Path(__file__).parents[2] / "docs" / "profiles.md"
 NAME = 'name = "my-arm"\n'

@@ -2,9 +2,9 @@ import math
 
 import pytest
 
-from protocol.errors import InputError
-from protocol.profile import Joint
-from protocol.units import conversion
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.robot.profile import Joint
+from tickguard.protocol.robot.units import conversion
 
 
 def joint(unit, low=-1.0, high=3.0, **keys):

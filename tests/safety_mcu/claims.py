@@ -8,12 +8,13 @@ import math
 import re
 from functools import cache
 
-from protocol import envelope, wire
-from safety_mcu.core import memory as at
-from safety_mcu.core.receive import HOPELESS
-from safety_mcu.core.report import OUTBOX_BYTES
 from tests.safety_mcu import table_claims
 from tests.safety_mcu.intervals import INT32, text
+from tickguard.protocol import wire
+from tickguard.protocol.robot import envelope
+from tickguard.safety_mcu.core import memory as at
+from tickguard.safety_mcu.core.receive import HOPELESS
+from tickguard.safety_mcu.core.report import OUTBOX_BYTES
 
 LEAST_ACCELERATION, MOST_ACCELERATION = envelope.MIN_ACCELERATION, envelope.SPAN // 64
 WORD, BYTE, POSITION = (0, wire.WRAP), (0, 0xFF), (0, wire.MAX_POSITION)

@@ -12,7 +12,7 @@ import pkgutil
 from functools import cache
 from itertools import product
 
-import safety_mcu.core
+from tickguard.safety_mcu import core
 
 INT32 = (-(2**31), 2**31 - 1)
 OPERATORS = {
@@ -33,8 +33,8 @@ text = cache(ast.unparse)
 
 
 def core_modules():
-    names = (each.name for each in pkgutil.iter_modules(safety_mcu.core.__path__))
-    return [importlib.import_module(f"safety_mcu.core.{name}") for name in names]
+    names = (each.name for each in pkgutil.iter_modules(core.__path__))
+    return [importlib.import_module(f"tickguard.safety_mcu.core.{name}") for name in names]
 
 
 def core_functions():

@@ -1,13 +1,13 @@
 """An armed governor whose parts a test calls one at a time, with its memory in reach."""
 
-from protocol import codes, wire
-from protocol.envelope import Envelope
-from safety_mcu.core import memory as at
-from safety_mcu.core.admit import admit
-from safety_mcu.core.governor import Governor
-from safety_mcu.core.smooth import rest_at_measured
-from safety_mcu.core.watch import LONG_AGO
 from tests.kit import profile_of
+from tickguard.protocol import codes, wire
+from tickguard.protocol.robot.envelope import Envelope
+from tickguard.safety_mcu.core import memory as at
+from tickguard.safety_mcu.core.admit import admit
+from tickguard.safety_mcu.core.governor import Governor
+from tickguard.safety_mcu.core.smooth import rest_at_measured
+from tickguard.safety_mcu.core.watch import LONG_AGO
 
 A, B = at.JOINT, at.JOINT + at.STRIDE
 LINK, HEARD, POSE = 77, 10, 1 << 28

@@ -3,9 +3,9 @@
 import ast
 from functools import cache
 
-from firmware_sim.lockstep import PythonLockstep
-from safety_mcu.bundle import PRELUDE, bundle
-from safety_mcu.core import native
+from tickguard.firmware_sim.lockstep import PythonLockstep
+from tickguard.safety_mcu.bundle import PRELUDE, bundle
+from tickguard.safety_mcu.core import native
 
 
 def fits(value):
@@ -39,7 +39,9 @@ class Guard(ast.NodeTransformer):
 
 @cache
 def strict_core():
-    tree = Guard().visit(ast.parse(bundle("safety_mcu.core.governor").removeprefix(PRELUDE)))
+    tree = Guard().visit(
+        ast.parse(bundle("tickguard.safety_mcu.core.governor").removeprefix(PRELUDE))
+    )
     names = vars(native) | {"fits": fits, "new_words": lambda count: Words([0] * count)}
     exec(compile(ast.fix_missing_locations(tree), "strict core", "exec"), names)
     return names

@@ -4,9 +4,9 @@ Its unit is chosen so that no point, and no distance that a rule measures, passe
 any pose. Most lemmas are that fact and the inequality of Cauchy and Schwarz.
 """
 
-from protocol import barrier_layout as bar
-from protocol import wire
-from protocol.barrier_table import LEAST_LEVER
+from tickguard.protocol import wire
+from tickguard.protocol.robot import barrier_layout as bar
+from tickguard.protocol.robot.barrier_table import LEAST_LEVER
 
 MOST, ZERO, UNIT = bar.MOST_LENGTH, bar.ZERO, 1 << bar.SINE_BITS
 MOST_HALVES = 7200  # of the longest stop, by the bands of `claims`

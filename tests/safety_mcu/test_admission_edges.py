@@ -2,10 +2,10 @@
 
 import pytest
 
-from protocol import service, wire
-from safety_mcu.core import memory as at
-from safety_mcu.core.admit import renew_link
 from tests.safety_mcu.parts import AROUND_THE_WRAP, HEARD, LINK, POSE, Core
+from tickguard.protocol import service, wire
+from tickguard.safety_mcu.core import memory as at
+from tickguard.safety_mcu.core.admit import renew_link
 
 ONE = 1 << wire.PHASE_BITS
 

@@ -4,10 +4,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from protocol import wire
-from protocol.frames import cobs_encode, crc32
-from protocol.messages import most_knots, pack
 from tests.kit import Desk, profile_of, words_of
+from tickguard.protocol import wire
+from tickguard.protocol.frames import cobs_encode, crc32
+from tickguard.protocol.messages import most_knots, pack
 
 
 @pytest.fixture(params=[0, wire.WRAP - 90], ids=["boot", "wrap"])

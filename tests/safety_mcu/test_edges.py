@@ -2,18 +2,18 @@
 
 import pytest
 
-from protocol import wire
-from protocol.envelope import Envelope
-from protocol.frames import Deframer, Frame
-from protocol.messages import pack
-from safety_mcu.core import memory as at
-from safety_mcu.core import report, states, watch
-from safety_mcu.core.governor import Governor
-from safety_mcu.core.interpolate import interpolate
-from safety_mcu.core.receive import HOPELESS, MAX_NOISE, receive
-from safety_mcu.core.smooth import rest_at_measured, smooth
 from tests.kit import Desk, profile_of, words_of
 from tests.safety_mcu.parts import AROUND_THE_WRAP, HEARD, LINK, POSE, A, B, Core
+from tickguard.protocol import wire
+from tickguard.protocol.frames import Deframer, Frame
+from tickguard.protocol.messages import pack
+from tickguard.protocol.robot.envelope import Envelope
+from tickguard.safety_mcu.core import memory as at
+from tickguard.safety_mcu.core import report, states, watch
+from tickguard.safety_mcu.core.governor import Governor
+from tickguard.safety_mcu.core.interpolate import interpolate
+from tickguard.safety_mcu.core.receive import HOPELESS, MAX_NOISE, receive
+from tickguard.safety_mcu.core.smooth import rest_at_measured, smooth
 
 ONE = 1 << wire.PHASE_BITS
 

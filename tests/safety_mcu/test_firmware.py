@@ -2,21 +2,21 @@
 
 import pytest
 
-from firmware_sim.machine import LINK
-from firmware_sim.unix.process import running_unix
-from hil.benchmarks.board import arm_with, time_motion, time_ticks
-from hil.board_client import BoardClient
-from hil.board_stations import BenchStation, MachineStation
-from hil.selftest import selftest, swing
-from protocol import service, wire
-from protocol.envelope import Envelope
-from protocol.errors import InputError
-from protocol.messages import State
-from safety_mcu.firmware.boards import BOARDS, NUCLEO, PICO, PICO2
-from safety_mcu.firmware.build import Firmware, read_drive
-from safety_mcu.firmware.cost import worst_tick_us
 from tests.arm_kit import write_calibration
 from tests.kit import profile_of
+from tickguard.firmware_sim.boards.machine import LINK
+from tickguard.firmware_sim.boards.unix.process import running_unix
+from tickguard.hil.benchmarks.board import arm_with, time_motion, time_ticks
+from tickguard.hil.board.client import BoardClient
+from tickguard.hil.board.selftest import selftest, swing
+from tickguard.hil.board.transports import BenchStation, MachineStation
+from tickguard.protocol import service, wire
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.messages import State
+from tickguard.protocol.robot.envelope import Envelope
+from tickguard.safety_mcu.firmware.boards import BOARDS, NUCLEO, PICO, PICO2
+from tickguard.safety_mcu.firmware.build import Firmware, read_drive
+from tickguard.safety_mcu.firmware.cost import worst_tick_us
 
 
 def on_a_bus(folder, kind, joints):

@@ -4,9 +4,9 @@ import struct
 
 import pytest
 
-from protocol import wire
-from protocol.frames import Frame, cobs_encode, crc32
 from tests.tools.targets import decode_alike, frames, seeds
+from tickguard.protocol import wire
+from tickguard.protocol.frames import Frame, cobs_encode, crc32
 
 GOOD = Frame(wire.STOP, 1, 1).encode()
 

@@ -6,11 +6,11 @@ from itertools import product
 import numpy as np
 import pytest
 
-from protocol import barrier_layout as bar
-from protocol.barrier_table import RULE_ERROR, SLIDE_ERROR
-from safety_mcu.core import clearance
-from safety_mcu.core import memory as at
-from safety_mcu.core.kinematics import locate_points, pose_stages
+from tickguard.protocol.robot import barrier_layout as bar
+from tickguard.protocol.robot.barrier_table import RULE_ERROR, SLIDE_ERROR
+from tickguard.safety_mcu.core import clearance
+from tickguard.safety_mcu.core import memory as at
+from tickguard.safety_mcu.core.kinematics import locate_points, pose_stages
 
 ZERO, UNIT, WHOLE = bar.ZERO, 1 << bar.SINE_BITS, 1 << bar.SHARE_BITS
 S, S2 = bar.STAGES, bar.STAGES + bar.STAGE_WORDS

@@ -11,12 +11,12 @@ from itertools import product
 import numpy as np
 import pytest
 
-from protocol import barrier_layout as bar
-from protocol import wire
-from safety_mcu.core import barrier
-from safety_mcu.core import memory as at
 from tests.safety_mcu.parts import POSE, A, B, Core
 from tests.safety_mcu.test_geometry import END, S2, R, S, table
+from tickguard.protocol import wire
+from tickguard.protocol.robot import barrier_layout as bar
+from tickguard.safety_mcu.core import barrier
+from tickguard.safety_mcu.core import memory as at
 
 FINE = 1 << bar.FINE_BITS
 
@@ -214,7 +214,7 @@ def test_a_tick_guards_only_while_tracking_and_only_with_a_table(monkeypatch):
     for state, stages in product((wire.HOLD, wire.TRACK, wire.BRAKE), (0, 1)):
         guarded = []
         monkeypatch.setattr(
-            "safety_mcu.core.governor.guard", lambda *_, told=guarded: told.append(1)
+            "tickguard.safety_mcu.core.governor.guard", lambda *_, told=guarded: told.append(1)
         )
         core = Core().set({wire.STATE: state, at.QUIET: 0, at.BRAKE_TICKS: 1})
         core.governor.b[bar.STAGES_END] = stages

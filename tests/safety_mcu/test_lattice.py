@@ -5,11 +5,11 @@ from itertools import product
 
 import pytest
 
-from protocol import wire
-from safety_mcu.core import memory as at
-from safety_mcu.core.aim import aim_at_target, aim_to_stop, plan_stop
-from safety_mcu.core.limit import limit
-from safety_mcu.core.smooth import rest_at_measured, smooth
+from tickguard.protocol import wire
+from tickguard.safety_mcu.core import memory as at
+from tickguard.safety_mcu.core.aim import aim_at_target, aim_to_stop, plan_stop
+from tickguard.safety_mcu.core.limit import limit
+from tickguard.safety_mcu.core.smooth import rest_at_measured, smooth
 
 J = at.JOINT
 LOWER = 100

@@ -2,14 +2,14 @@ import numpy as np
 import pytest
 from scipy.interpolate import BSpline
 
-from app_processor.trajectory import ONE_KNOT
-from firmware_sim.tape import Tape, play_on_micropython
-from hil.hostile import hostile_points, random_profile
-from protocol import wire
-from protocol.messages import Chunk, most_knots
-from safety_mcu.core.limit import stoppable
 from tests.kit import Desk, assert_limits, limit_use, profile_of, spline_at
 from tests.safety_mcu.strict import StrictLockstep, fits
+from tickguard.app_processor.motion.trajectory import ONE_KNOT
+from tickguard.firmware_sim.boards.playback import Tape, play_on_micropython
+from tickguard.hil.faults.hostile import hostile_points, random_profile
+from tickguard.protocol import wire
+from tickguard.protocol.messages import Chunk, most_knots
+from tickguard.safety_mcu.core.limit import stoppable
 
 
 def attack(desk, random, chunks):

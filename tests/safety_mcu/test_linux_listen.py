@@ -5,9 +5,9 @@ from contextlib import closing
 
 import pytest
 
-from protocol.errors import InputError
-from safety_mcu.ports import linux_listen
-from safety_mcu.ports.linux_listen import ListeningLine
+from tickguard.protocol.errors import InputError
+from tickguard.safety_mcu.ports.linux import listen as linux_listen
+from tickguard.safety_mcu.ports.linux.listen import ListeningLine
 
 
 def call(line, data):

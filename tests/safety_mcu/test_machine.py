@@ -11,14 +11,14 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
-from protocol import codes, wire
-from protocol.envelope import Envelope
-from protocol.frames import Frame
-from protocol.messages import Chunk, pack
-from safety_mcu.core import memory as at
-from safety_mcu.core.governor import Governor
-from safety_mcu.core.states import STANDING_TICKS
 from tests.kit import Desk, profile_of
+from tickguard.protocol import codes, wire
+from tickguard.protocol.frames import Frame
+from tickguard.protocol.messages import Chunk, pack
+from tickguard.protocol.robot.envelope import Envelope
+from tickguard.safety_mcu.core import memory as at
+from tickguard.safety_mcu.core.governor import Governor
+from tickguard.safety_mcu.core.states import STANDING_TICKS
 
 CHUNKS = ("chunk", "later", "astray")  # starts now, starts later, or does not join
 MESSAGES = (None, "hello", "arm", "acknowledge", "stop", "disarm", *CHUNKS)

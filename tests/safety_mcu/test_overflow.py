@@ -7,16 +7,17 @@ from functools import cache
 import numpy as np
 import pytest
 
-from firmware_sim.lockstep import PythonLockstep
-from hil.barriers.trials import ram
-from protocol import envelope, wire
-from protocol.errors import InputError
-from protocol.messages import most_knots
 from tests.kit import JOINT, Desk, profile_of
 from tests.safety_mcu import claims, table_claims
 from tests.safety_mcu.claims import Claims
 from tests.safety_mcu.intervals import Analysis, core_functions, text
 from tests.safety_mcu.test_law import attack
+from tickguard.firmware_sim.lockstep import PythonLockstep
+from tickguard.hil.barriers.trials import ram
+from tickguard.protocol import wire
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.messages import most_knots
+from tickguard.protocol.robot import envelope
 
 BY_BAND = ("aim_at_target", "aim_to_stop", "plan_stop", "limit", "size_up")
 FUNCTIONS = core_functions()

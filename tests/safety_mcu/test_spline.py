@@ -5,9 +5,9 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from protocol import wire
-from safety_mcu.core import memory as at
-from safety_mcu.core.spline import MAX_WALL_SAMPLES, evaluate, find_walls, load_segment
+from tickguard.protocol import wire
+from tickguard.safety_mcu.core import memory as at
+from tickguard.safety_mcu.core.spline import MAX_WALL_SAMPLES, evaluate, find_walls, load_segment
 
 CHUNK, ONE = at.SLOT_WORDS, 1 << wire.PHASE_BITS
 

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from protocol import wire
-from protocol.messages import pack
-from safety_mcu.core import memory as at
 from tests.kit import Desk, assert_limits, changes, profile_of
+from tickguard.protocol import wire
+from tickguard.protocol.messages import pack
+from tickguard.safety_mcu.core import memory as at
 
 NEAR_WRAP = wire.WRAP - 300
 

@@ -22,25 +22,25 @@ import typer
 from typer.testing import CliRunner
 
 import tickguard
-from app_processor.cameras.spec import Options
-from app_processor.daemon import commands
-from app_processor.monitors.settings import Settings as MonitorSettings
-from app_processor.mppi.tuning import Tuning
-from app_processor.policies.manifest import Manifest
-from app_processor.training.recipe import Recipe
-from app_processor.tubes.manifest import Caution, TubeManifest
-from hil import faults
-from hil.benchmarks.result import Result
-from hil.campaign.kinds import KINDS
-from hil.campaign.scenario import Scenario
-from hil.daemon.settings import Settings
-from hil.selftest import Findings
-from hil.setup import GOVERNORS
-from protocol import codes
-from protocol.profile import built_in_names
 from tests.daemon_kit import running, write_policy, write_robot
+from tickguard.app_processor.cameras.spec import Options
+from tickguard.app_processor.daemon import commands
+from tickguard.app_processor.daemon.settings import Settings
+from tickguard.app_processor.forecasting.mppi.tuning import Tuning
+from tickguard.app_processor.forecasting.tubes.manifest import Caution, TubeManifest
+from tickguard.app_processor.monitors.settings import Settings as MonitorSettings
+from tickguard.app_processor.policies.manifest import Manifest
+from tickguard.app_processor.training.recipe import Recipe
 from tickguard.cli import app
 from tickguard.commands import bench
+from tickguard.hil.benchmarks.result import Result
+from tickguard.hil.board.selftest import Findings
+from tickguard.hil.campaign.kinds import KINDS
+from tickguard.hil.campaign.scenario import Scenario
+from tickguard.hil.faults import kinds as faults
+from tickguard.hil.setup import GOVERNORS
+from tickguard.protocol import codes
+from tickguard.protocol.robot.profile import built_in_names
 
 ROOT = Path(__file__).parents[2]
 PROMISES = ROOT / "tests" / "fixtures" / "surface.txt"
@@ -134,8 +134,8 @@ def names():
 
 def keys():
     """A file that leaves a key out has to mean the same, so defaults are promised too."""
-    from app_processor.training.tubes.standalone import ForecasterKeys
-    from hil.stl.specification import _File
+    from tickguard.app_processor.training.tubes.standalone import ForecasterKeys
+    from tickguard.hil.stl.specification import _File
 
     stored = {
         "profile": tickguard.Profile,

@@ -9,13 +9,13 @@ import pytest
 import tomli_w
 from PIL import Image
 
-from app_processor.policies.onnx_policy import OnnxPolicy
-from hil import snapshots
-from hil.openpi_server import OpenpiServer
 from tests.app_processor.cameras.fakes import write_video
 from tests.app_processor.policies.folders import save_graph, save_manifest
 from tests.kit import profile_of
+from tests.openpi_server import OpenpiServer
 from tickguard import cli
+from tickguard.app_processor.cameras import snapshots
+from tickguard.app_processor.policies.onnx_policy import OnnxPolicy
 
 
 @pytest.fixture

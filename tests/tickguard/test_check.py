@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 import tickguard as api
-from hil.stl import Specification
-from hil.stl.runs import check_run
 from tests.command import tickguard
+from tickguard.hil.stl import Specification
+from tickguard.hil.stl.runs import check_run
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 import tickguard as api
-from hil.faults import KINDS
-from protocol.profile import BUILT_IN
 from tests.command import check_trace, summary_of, tickguard
+from tickguard.hil.faults.kinds import KINDS
+from tickguard.protocol.robot.profile import BUILT_IN
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 PAN_TILT = (EXAMPLES / "two_joints.csv", "--robot", EXAMPLES / "two_joints.toml")

@@ -6,19 +6,19 @@ from pathlib import Path
 
 import pytest
 
-from firmware_sim.cables import Cables
-from firmware_sim.emulator.process import Pico
-from firmware_sim.machine import CONSOLE
-from firmware_sim.unix.process import running_unix
-from hil.board_client import BoardClient
-from hil.board_stations import MachineStation
-from hil.selftest import selftest
-from protocol import service
-from protocol.envelope import Envelope, load_profile
-from protocol.profile import BUILT_IN
-from safety_mcu.firmware.boards import LARGE_NUCLEO, PICO
-from safety_mcu.firmware.build import Firmware
+from tests.board_cables import Cables
 from tests.command import check_trace, summary_of, tickguard
+from tickguard.firmware_sim.boards.emulator.process import Pico
+from tickguard.firmware_sim.boards.machine import CONSOLE
+from tickguard.firmware_sim.boards.unix.process import running_unix
+from tickguard.hil.board.client import BoardClient
+from tickguard.hil.board.selftest import selftest
+from tickguard.hil.board.transports import MachineStation
+from tickguard.protocol import service
+from tickguard.protocol.robot.envelope import Envelope, load_profile
+from tickguard.protocol.robot.profile import BUILT_IN
+from tickguard.safety_mcu.firmware.boards import LARGE_NUCLEO, PICO
+from tickguard.safety_mcu.firmware.build import Firmware
 
 TWO_JOINTS = Path(__file__).parents[2] / "examples" / "two_joints.toml"
 PATIENT = """

@@ -12,19 +12,19 @@ from pathlib import Path
 import pytest
 
 import tickguard
-from app_processor.monitors.settings import Settings as MonitorSettings
-from app_processor.policies.manifest import Manifest
-from app_processor.training.recipe import Recipe
-from app_processor.tubes.manifest import TubeManifest
-from hil.campaign.folder import read_plan
-from hil.campaign.scenario import Scenario
-from hil.daemon.settings import Settings
-from hil.report import verdict
-from hil.stl.specification import _File as Specifications
-from protocol.config import read_toml
-from protocol.envelope import Envelope
-from protocol.frames import Deframer
 from tests.protocol.test_frames import golden
+from tickguard.app_processor.daemon.settings import Settings
+from tickguard.app_processor.forecasting.tubes.manifest import TubeManifest
+from tickguard.app_processor.monitors.settings import Settings as MonitorSettings
+from tickguard.app_processor.policies.manifest import Manifest
+from tickguard.app_processor.report import verdict
+from tickguard.app_processor.training.recipe import Recipe
+from tickguard.hil.campaign.folder import read_plan
+from tickguard.hil.campaign.scenario import Scenario
+from tickguard.hil.stl.specification import _File as Specifications
+from tickguard.protocol.config.tables import read_toml
+from tickguard.protocol.frames import Deframer
+from tickguard.protocol.robot.envelope import Envelope
 
 ROOT = Path(__file__).parents[2]
 FIXTURES = ROOT / "tests" / "fixtures"

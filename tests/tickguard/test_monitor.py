@@ -10,9 +10,9 @@ import pyarrow.parquet as pq
 import pytest
 
 import tickguard
-from app_processor.monitors import arrays
 from tests.command import tickguard as command
 from tickguard import InputError
+from tickguard.app_processor.monitors import arrays
 
 HOSTILE = "<script>[red]x"
 

@@ -6,11 +6,11 @@ import mujoco
 import numpy as np
 import pytest
 
-from protocol.errors import InputError
-from protocol.kinematics import Chain
-from protocol.urdf import read_urdf
 from tests.command import summary_of, tickguard
 from tickguard import load_profile
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.robot.kinematics import Chain
+from tickguard.protocol.robot.urdf import read_urdf
 
 MASS = '<inertial><mass value="1"/><inertia ixx="1" iyy="1" izz="1" ixy="0" ixz="0" iyz="0"/></inertial>'  # noqa: E501
 

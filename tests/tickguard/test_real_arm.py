@@ -13,15 +13,15 @@ import numpy as np
 import pytest
 
 import tickguard as api
-from hil.session import Flight, Session
-from hil.stations import PortStation
-from hil.virtual import Notebook
-from protocol import codes, wire
-from protocol.envelope import Envelope
 from tests.arm_kit import PATIENT, bench_arm
 from tests.command import COMMAND, check_trace, summary_of, tickguard
 from tests.daemon_kit import wait
 from tests.kit import profile_of
+from tickguard.hil.session import Flight, Session
+from tickguard.hil.stations import PortStation
+from tickguard.hil.virtual import Notebook
+from tickguard.protocol import codes, wire
+from tickguard.protocol.robot.envelope import Envelope
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 SO101 = api.load_profile("so101")

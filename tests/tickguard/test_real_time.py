@@ -12,15 +12,16 @@ import psutil
 import pytest
 
 import tickguard as api
-from firmware_sim.rig import Rig, World
-from protocol import wire
-from protocol.envelope import Envelope
-from protocol.line import Line
-from protocol.profile import BUILT_IN
-from safety_mcu.core.governor import Governor
-from safety_mcu.ports import linux, linux_realtime
 from tests.command import COMMAND, check_trace, summary_of
 from tests.kit import Desk, profile_of
+from tickguard.firmware_sim.arm.rig import Rig, World
+from tickguard.protocol import wire
+from tickguard.protocol.line import Line
+from tickguard.protocol.robot.envelope import Envelope
+from tickguard.protocol.robot.profile import BUILT_IN
+from tickguard.safety_mcu.core.governor import Governor
+from tickguard.safety_mcu.ports.linux import loop as linux
+from tickguard.safety_mcu.ports.linux import realtime as linux_realtime
 
 PATIENT = {"lease_ms": 3000, "heartbeat_ms": 1500, "resume_ms": 10_000, "late_ms": 5000}
 

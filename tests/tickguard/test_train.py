@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from app_processor.training import checkpoint, from_files, job
-from protocol.envelope import load_profile
-from protocol.errors import InputError
 from tests.command import COMMAND, check_trace
+from tickguard.app_processor.training import checkpoint, from_files, job
 from tickguard.cli import app
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.robot.envelope import load_profile
 
 # Runs a policy folder where torch cannot be imported.
 WITHOUT_TORCH = """

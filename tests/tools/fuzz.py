@@ -11,9 +11,7 @@ from types import FunctionType
 
 import atheris
 
-with atheris.instrument_imports(
-    include=["hil", "protocol", "safety_mcu"], enable_loader_override=False
-):
+with atheris.instrument_imports(include=["tickguard"], enable_loader_override=False):
     from tests.tools import targets
 
 FINDINGS = Path(__file__).parents[1] / "fixtures" / "fuzz"

@@ -65,12 +65,12 @@ class Hunt:
             self.seconds[item] = time.process_time() - began
         tracer.stop()
         data = tracer.get_data()
-        for file in data.measured_files():
+        for file in data.measured_files():  # by real path, past the links under tickguard/
             for line, contexts in data.contexts_by_lineno(file).items():
                 self.lines[file, line] = [items[int(index)] for index in contexts if index]
 
     def attempt(self, mutant):
-        place = mutant.function.__code__.co_filename, mutant.line
+        place = os.path.realpath(mutant.function.__code__.co_filename), mutant.line
         near, nearer = self.kills[mutant.function], self.kills[place]
         items = sorted(
             self.lines[place],

@@ -12,17 +12,17 @@ from functools import cache
 import crcmod
 import numpy as np
 
-from hil.stl import Specification, TraceSignals, evaluate
-from protocol import wire
-from protocol.errors import InputError
-from protocol.frames import Deframer, Frame, cobs_encode, crc32
-from protocol.messages import pack
-from safety_mcu.core import memory as at
-from safety_mcu.core.governor import Governor
-from safety_mcu.core.receive import MAX_NOISE, NOISE_PER_FRAME, receive
-from safety_mcu.drives import bus_memory as on
 from tests.kit import Desk, assert_limits, profile_of, words_of
 from tests.safety_mcu.strict import StrictLockstep
+from tickguard.hil.stl import Specification, TraceSignals, evaluate
+from tickguard.protocol import wire
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.frames import Deframer, Frame, cobs_encode, crc32
+from tickguard.protocol.messages import pack
+from tickguard.safety_mcu.core import memory as at
+from tickguard.safety_mcu.core.governor import Governor
+from tickguard.safety_mcu.core.receive import MAX_NOISE, NOISE_PER_FRAME, receive
+from tickguard.safety_mcu.drives import bus_memory as on
 
 crc16 = crcmod.mkCrcFun(0x18005, initCrc=0, rev=False)
 

@@ -8,19 +8,19 @@ import sys
 import numpy as np
 from pydantic import ConfigDict, Field
 
-from app_processor.daemon.actions import ActionSource, ActionSupply
-from app_processor.daemon.lifeline import end_with_parent
-from app_processor.daemon.server import Command
-from app_processor.daemon.words import describe
-from app_processor.record import JSON
-from hil.daemon.service import Daemon, serve
-from hil.daemon.settings import Settings
-from protocol import wire
-from protocol.config import Table
-from protocol.envelope import load_profile
-from protocol.errors import InputError, TickguardError
-from protocol.profile import Profile
 from tickguard._arm import prepare_arm
+from tickguard.app_processor.daemon.actions import ActionSource, ActionSupply
+from tickguard.app_processor.daemon.lifeline import end_with_parent
+from tickguard.app_processor.daemon.server import Command
+from tickguard.app_processor.daemon.settings import Settings
+from tickguard.app_processor.daemon.words import describe
+from tickguard.app_processor.record import JSON
+from tickguard.hil.daemon.service import Daemon, serve
+from tickguard.protocol import wire
+from tickguard.protocol.config.tables import Table
+from tickguard.protocol.errors import InputError, TickguardError
+from tickguard.protocol.robot.envelope import load_profile
+from tickguard.protocol.robot.profile import Profile
 
 PAUSE_MS = 3_600_000  # a script sends nothing while it saves an episode or waits for a key
 

@@ -13,11 +13,11 @@ from contextlib import suppress
 
 import numpy as np
 
-from app_processor.daemon.client import Client
-from hil.daemon.settings import Settings
-from protocol.errors import InputError, TickguardError, suggest
-from protocol.profile import Joint, Profile
-from protocol.units import NORMALIZED, conversion, is_gripper
+from tickguard.app_processor.daemon.client import Client
+from tickguard.app_processor.daemon.settings import Settings
+from tickguard.protocol.errors import InputError, TickguardError, suggest
+from tickguard.protocol.robot.profile import Joint, Profile
+from tickguard.protocol.robot.units import NORMALIZED, conversion, is_gripper
 
 WARN_EVERY_S = 1.0
 

@@ -12,12 +12,12 @@ from lerobot.robots import Robot, RobotConfig
 from lerobot.robots.utils import ensure_safe_goal_position
 from lerobot.utils.errors import DeviceAlreadyConnectedError, DeviceNotConnectedError
 
-from hil.daemon.settings import Settings
-from protocol.config import check_table
-from protocol.envelope import load_profile
-from protocol.errors import InputError
-from protocol.wiring import AS_IN_PROFILE
 from tickguard._lerobot.guard import Guard
+from tickguard.app_processor.daemon.settings import Settings
+from tickguard.protocol.config.tables import check_table
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.robot.envelope import load_profile
+from tickguard.protocol.robot.wiring import AS_IN_PROFILE
 
 # Before it, leaders send -100..100 by default, which would be taken for degrees.
 OLDEST_LEROBOT = (0, 4, 4)

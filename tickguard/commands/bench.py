@@ -7,9 +7,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from protocol.errors import InputError, suggest
 from tickguard.commands import options as flag
 from tickguard.commands import output
+from tickguard.protocol.errors import InputError, suggest
 
 NAMES = (
     "tracking",
@@ -42,7 +42,7 @@ def bench(
         raise InputError(f"bench {name}: no such benchmark; {suggest(name, NAMES)}")
     try:
         with output.waiting(f"measuring {name}"):
-            result = importlib.import_module(f"hil.benchmarks.{name}").measure(quick)
+            result = importlib.import_module(f"tickguard.hil.benchmarks.{name}").measure(quick)
     except ModuleNotFoundError as error:
         raise InputError(
             f"bench {name}: it needs {error.name}; install tickguard with its bench extra"

@@ -13,7 +13,7 @@ from tickguard.commands import options as flag
 from tickguard.commands import output
 
 if TYPE_CHECKING:
-    from hil.budget import Budget
+    from tickguard.app_processor.budget.measure import Budget
 
 
 def budget(
@@ -37,11 +37,11 @@ def budget(
     Nothing moves. It exits with 1 if the policy is too slow for the profile's lease.
     """
 
-    from app_processor.policies import load_policy
-    from app_processor.sources import PolicySource
-    from hil.budget import StandIn, measure
-    from hil.cameras import open_cameras, parse_cameras
-    from protocol.envelope import Envelope, load_profile
+    from tickguard.app_processor.budget.measure import StandIn, measure
+    from tickguard.app_processor.cameras.opening import open_cameras, parse_cameras
+    from tickguard.app_processor.policies import load_policy
+    from tickguard.app_processor.runtime.sources import PolicySource
+    from tickguard.protocol.robot.envelope import Envelope, load_profile
 
     profile, sources = load_profile(robot), parse_cameras(cameras or ())
     with contextlib.ExitStack() as stack:

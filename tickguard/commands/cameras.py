@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from protocol.errors import InputError
 from tickguard.commands import options as flag
 from tickguard.commands import output
+from tickguard.protocol.errors import InputError
 
 if TYPE_CHECKING:
     from rich.text import Text
 
-    from hil.snapshots import Snapshot
+    from tickguard.app_processor.cameras.snapshots import Snapshot
 
 THUMBNAIL = (48, 36)  # characters across, and two pixels to a line
 
@@ -33,8 +33,8 @@ def cameras(
     Without --camera it tries all that it finds, and prints the flag for each.
     """
 
-    from hil.runs import new_folder
-    from hil.snapshots import write_sheet
+    from tickguard.app_processor.cameras.snapshots import write_sheet
+    from tickguard.hil.runs import new_folder
 
     out = out or new_folder("cameras").with_suffix(".png")
     if out.suffix.lower() != ".png" or out.exists():
@@ -58,13 +58,13 @@ def cameras(
 
 
 def _look(flags: list[str], robot: str | None, model: Path | None) -> "list[Snapshot]":
-    from hil.cameras import parse_cameras
-    from hil.snapshots import find_devices, take
-    from protocol.envelope import load_profile
+    from tickguard.app_processor.cameras.opening import parse_cameras
+    from tickguard.app_processor.cameras.snapshots import find_devices, take
+    from tickguard.protocol.robot.envelope import load_profile
 
     profile, sources = load_profile(robot) if robot else None, parse_cameras(flags)
     if profile and not sources:
-        from firmware_sim.render import camera_names
+        from tickguard.firmware_sim.arm.render import camera_names
 
         sources = {name: f"sim:{name}" for name in camera_names(profile, model)} or {"view": "sim"}
     if sources:

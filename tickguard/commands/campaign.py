@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Context, Exit, Option, Typer
 
-from protocol.errors import InputError
 from tickguard.commands import options as flag
 from tickguard.commands import output
+from tickguard.protocol.errors import InputError
 
 if TYPE_CHECKING:
-    from hil.campaign.folder import Folder
+    from tickguard.hil.campaign.folder import Folder
 
 DEFAULT_TRIALS = 200
 INTERRUPTED = 130
@@ -101,16 +101,16 @@ def campaign(
         raise InputError("--robot: missing; give a profile's file, or so101, panda or arm8")
     if scenario and kinds:
         raise InputError("--kind: it is for random trials, and cannot go with --scenario")
-    from hil.campaign.board import UNPLAYABLE
-    from hil.campaign.folder import Folder
-    from hil.campaign.kinds import KINDS, kinds_for
-    from hil.campaign.plan import Plan
-    from hil.campaign.runner import cores, run_trials, shrink_failures
-    from hil.campaign.scenario import read_scenario
-    from hil.campaign.subject import Examiner, describe
-    from hil.runs import new_folder
-    from protocol.config import check_table
-    from protocol.envelope import load_profile
+    from tickguard.hil.campaign.board import UNPLAYABLE
+    from tickguard.hil.campaign.folder import Folder
+    from tickguard.hil.campaign.kinds import KINDS, kinds_for
+    from tickguard.hil.campaign.plan import Plan
+    from tickguard.hil.campaign.runner import cores, run_trials, shrink_failures
+    from tickguard.hil.campaign.scenario import read_scenario
+    from tickguard.hil.campaign.subject import Examiner, describe
+    from tickguard.hil.runs import new_folder
+    from tickguard.protocol.config.tables import check_table
+    from tickguard.protocol.robot.envelope import load_profile
 
     profile = load_profile(robot).model_copy(update={"drives": ()})
     barred = UNPLAYABLE if port else ()
@@ -152,7 +152,7 @@ def merge(
     as_json: flag.Json = False,
 ) -> None:
     """Join shards into one campaign, and report on it."""
-    from hil.campaign import folder
+    from tickguard.hil.campaign import folder
 
     with contextlib.closing(folder.merge(shards, out)) as merged:
         _report(merged, as_json)
@@ -167,9 +167,9 @@ def frames(
     as_json: flag.Json = False,
 ) -> None:
     """Feed corrupt frames to the governor's receiver, and count those that pass."""
-    from hil.campaign.corruption import corrupt_frames
-    from hil.stats.bounds import upper_bound
-    from protocol.envelope import Envelope, load_profile
+    from tickguard.app_processor.stats.bounds import upper_bound
+    from tickguard.hil.campaign.corruption import corrupt_frames
+    from tickguard.protocol.robot.envelope import Envelope, load_profile
 
     envelope = Envelope(load_profile(robot))
     with output.progress(count) as show:
@@ -193,8 +193,8 @@ def _two(name: str, text: str, separator: str, example: str) -> list[str]:
 
 
 def _report(folder: "Folder", as_json: bool) -> None:
-    from hil.campaign.report import write_reports
-    from hil.campaign.summary import headline
+    from tickguard.hil.campaign.report import write_reports
+    from tickguard.hil.campaign.summary import headline
 
     summary = write_reports(folder)
     if as_json:

@@ -11,8 +11,8 @@ from tickguard.commands import options as flag
 from tickguard.commands import output
 
 if TYPE_CHECKING:
-    from hil.stl import Outcome
-    from hil.stl.runs import Checked
+    from tickguard.hil.stl import Outcome
+    from tickguard.hil.stl.runs import Checked
 
 STYLES = {"holds": "green", "violated": "bold red", "undecided": "bold yellow"}
 
@@ -33,8 +33,8 @@ def check(
     Without a formula it checks the governor's promise. It exits with 1 unless all of them hold.
     """
 
-    from hil.stl import Specification, read_specifications
-    from hil.stl.runs import check_run
+    from tickguard.hil.stl import Specification, read_specifications
+    from tickguard.hil.stl.runs import check_run
 
     wanted = read_specifications(specs) if specs else []
     for number, formula in enumerate(spec or [], 1):
@@ -79,7 +79,7 @@ def _print(checked: "Checked") -> None:
 
 
 def _robustness(outcome: "Outcome") -> str:
-    from hil.stl.outcome import SCALED
+    from tickguard.hil.stl.outcome import SCALED
 
     if math.isinf(outcome.robustness):
         return "-"

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Context, Option
 
 import tickguard
-from protocol.errors import InputError, suggest
 from tickguard.commands import options as flag
+from tickguard.protocol.errors import InputError, suggest
 
 if TYPE_CHECKING:
-    from hil.daemon.service import Daemon
-    from hil.daemon.settings import Settings
+    from tickguard.app_processor.daemon.settings import Settings
+    from tickguard.hil.daemon.service import Daemon
 
 UNATTENDED = "Running unattended"
 
@@ -66,8 +66,8 @@ def daemon(
 
     It starts disarmed: `tickguard arm` starts the policy.
     """
-    from hil.daemon.service import serve
-    from hil.daemon.settings import read_settings
+    from tickguard.app_processor.daemon.settings import read_settings
+    from tickguard.hil.daemon.service import serve
 
     service = _assemble(read_settings(config, flag.typed(context, "config")))
     by_hand = "NOTIFY_SOCKET" not in os.environ  # the address holds a key, which is not for a log
@@ -84,7 +84,7 @@ def view(socket: flag.Socket = None, view_port: ViewPort = 0) -> None:
     import asyncio
     from contextlib import suppress
 
-    from hil.view.server import ViewServer, listen
+    from tickguard.app_processor.daemon.view.server import ViewServer, listen
 
     client = tickguard.Client(socket)
     client.status()
@@ -96,7 +96,7 @@ def view(socket: flag.Socket = None, view_port: ViewPort = 0) -> None:
 
 def systemd_unit(name: Annotated[str, Argument(help="daemon or governor.")] = "daemon") -> None:
     """Print a systemd unit that runs this installation."""
-    from hil.daemon.units import UNITS, unit_text
+    from tickguard.hil.daemon.units import UNITS, unit_text
 
     if name not in UNITS:
         raise InputError(f"systemd-unit {name}: {suggest(name, UNITS)}")
@@ -107,9 +107,9 @@ def demo_view(seconds: float | None, out: Path | None, **settings: Any) -> "tick
     """The demo under a daemon, armed once, until its time is up or Ctrl-C."""
     import tempfile
 
-    from hil.daemon.service import serve
-    from hil.daemon.settings import read_settings
-    from hil.runs import new_folder
+    from tickguard.app_processor.daemon.settings import read_settings
+    from tickguard.hil.daemon.service import serve
+    from tickguard.hil.runs import new_folder
 
     if seconds is not None and not 0 < seconds < threading.TIMEOUT_MAX:
         raise InputError(f"--seconds {seconds}: it must be a number above 0")
@@ -135,8 +135,8 @@ def demo_view(seconds: float | None, out: Path | None, **settings: Any) -> "tick
 
 
 def _assemble(settings: "Settings") -> "Daemon":
-    from hil.daemon.service import Daemon
     from tickguard._arm import prepare_arm
+    from tickguard.hil.daemon.service import Daemon
 
     settings.check("robot", "policy")
     arm = prepare_arm(settings.robot, settings.drive, settings.calibration, settings.port)

@@ -12,9 +12,9 @@ from tickguard.commands import options as flag
 from tickguard.commands import output
 
 if TYPE_CHECKING:
-    from hil.daemon.settings import Settings
-    from hil.doctor import Finding
-    from protocol.envelope import Envelope
+    from tickguard._doctor import Finding
+    from tickguard.app_processor.daemon.settings import Settings
+    from tickguard.protocol.robot.envelope import Envelope
 
 COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
 
@@ -42,7 +42,7 @@ def doctor(
     """
     from rich.text import Text
 
-    from hil.daemon.settings import read_settings
+    from tickguard.app_processor.daemon.settings import read_settings
 
     settings = read_settings(config, flag.typed(context, "config", "as_json"))
     with output.waiting("checking"):
@@ -68,11 +68,11 @@ def doctor(
 
 
 def _examine(settings: "Settings") -> Iterator["Finding"]:
-    from hil import doctor
-    from protocol.drives import BUSES
-    from protocol.errors import InputError
-    from protocol.profile import Link
+    from tickguard import _doctor as doctor
     from tickguard._arm import prepare_arm
+    from tickguard.protocol.errors import InputError
+    from tickguard.protocol.robot.drives import BUSES
+    from tickguard.protocol.robot.profile import Link
 
     yield doctor.real_time()
     if not settings.robot:
@@ -101,11 +101,11 @@ def _examine(settings: "Settings") -> Iterator["Finding"]:
 
 
 def _time_policy(settings: "Settings", envelope: "Envelope") -> "Finding":
-    from app_processor.policies import load_policy
-    from app_processor.sources import PolicySource
-    from hil import doctor
-    from hil.budget import StandIn
-    from hil.cameras import open_cameras, parse_cameras
+    from tickguard import _doctor as doctor
+    from tickguard.app_processor.budget.measure import StandIn
+    from tickguard.app_processor.cameras.opening import open_cameras, parse_cameras
+    from tickguard.app_processor.policies import load_policy
+    from tickguard.app_processor.runtime.sources import PolicySource
 
     profile = envelope.profile
     with (

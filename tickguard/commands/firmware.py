@@ -11,10 +11,10 @@ import typer
 from typer import Option
 
 import tickguard
-from protocol.errors import InputError
 from tickguard.commands import options as flag
 from tickguard.commands import output
 from tickguard.commands.records import print_run
+from tickguard.protocol.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, help="Put the governor on a MicroPython board.")
 
@@ -42,9 +42,9 @@ def build(
     as_json: flag.Json = False,
 ) -> None:
     """Compile the governor with a robot's limits."""
-    from protocol.envelope import Envelope, load_profile
-    from safety_mcu.firmware.boards import find_board
-    from safety_mcu.firmware.build import Firmware, read_drive
+    from tickguard.protocol.robot.envelope import Envelope, load_profile
+    from tickguard.safety_mcu.firmware.boards import find_board
+    from tickguard.safety_mcu.firmware.build import Firmware, read_drive
 
     profile = load_profile(robot)
     drive = read_drive(profile, drives or (), calibrations or ())
@@ -66,9 +66,9 @@ def deploy(
 ) -> None:
     """Build for the board at a port, copy it there, start it and verify its fingerprint."""
 
-    from protocol.envelope import Envelope, load_profile
-    from safety_mcu.firmware import deploy as deployment
-    from safety_mcu.firmware.build import Firmware, read_drive
+    from tickguard.protocol.robot.envelope import Envelope, load_profile
+    from tickguard.safety_mcu.firmware import deploy as deployment
+    from tickguard.safety_mcu.firmware.build import Firmware, read_drive
 
     profile = load_profile(robot)
     drive = read_drive(profile, drives or (), calibrations or ())
@@ -97,9 +97,9 @@ def selftest(
 ) -> None:
     """Measure a board's tick, its link's round trip and the line's errors. No real arm moves."""
 
-    from hil import selftest as test
-    from hil.stations import PortStation
-    from protocol.envelope import Envelope, load_profile
+    from tickguard.hil.board import selftest as test
+    from tickguard.hil.stations import PortStation
+    from tickguard.protocol.robot.envelope import Envelope, load_profile
 
     if not (math.isfinite(seconds) and 0 < seconds <= 600):
         raise InputError(f"--seconds {seconds}: it must be above 0, and 600 at most")
@@ -130,10 +130,10 @@ def history(
 ) -> None:
     """Read the last ticks that a board kept, after a fault, into a run folder."""
 
-    from hil.board_history import save_history
-    from hil.runs import new_folder
-    from hil.stations import PortStation
-    from protocol.envelope import Envelope, load_profile
+    from tickguard.hil.board.history import save_history
+    from tickguard.hil.runs import new_folder
+    from tickguard.hil.stations import PortStation
+    from tickguard.protocol.robot.envelope import Envelope, load_profile
 
     envelope = Envelope(load_profile(robot))
     folder = out or new_folder("history")
@@ -148,6 +148,6 @@ def history(
 @app.command()
 def emulator() -> None:
     """Build the emulated RP2040, once. On Debian: it installs the ARM toolchain with apt."""
-    from firmware_sim.emulator.process import install
+    from tickguard.firmware_sim.boards.emulator.process import install
 
     install()

@@ -13,7 +13,7 @@ from tickguard.commands import options as flag
 from tickguard.commands import output
 
 if TYPE_CHECKING:
-    from protocol.profile import Profile
+    from tickguard.protocol.robot.profile import Profile
 
 POLL_S = 0.1
 
@@ -36,13 +36,13 @@ def governor(
 
     It runs until Ctrl-C. `run`, `replay` and `daemon` reach it with --port.
     """
-    from app_processor.grid import check_line
-    from protocol.envelope import Envelope, load_profile
-    from protocol.errors import InputError
-    from protocol.wiring import AS_IN_PROFILE, read_wiring
-    from safety_mcu.ports.linux_arm import ArmGovernor
-    from safety_mcu.ports.linux_listen import ListeningLine, open_link
-    from safety_mcu.ports.linux_realtime import claim_real_time
+    from tickguard.app_processor.motion.grid import check_line
+    from tickguard.protocol.errors import InputError
+    from tickguard.protocol.robot.envelope import Envelope, load_profile
+    from tickguard.protocol.robot.wiring import AS_IN_PROFILE, read_wiring
+    from tickguard.safety_mcu.ports.linux.arm import ArmGovernor
+    from tickguard.safety_mcu.ports.linux.listen import ListeningLine, open_link
+    from tickguard.safety_mcu.ports.linux.realtime import claim_real_time
 
     profile = load_profile(robot)
     check_line(profile)
@@ -74,8 +74,8 @@ def governor(
 
 def _tell(m: Sequence[int], profile: "Profile", ended: threading.Event) -> None:
     """Each change of state, from a thread: a terminal may keep a line waiting."""
-    from protocol import wire
     from tickguard._words import describe
+    from tickguard.protocol import wire
 
     told = wire.DISARMED, wire.CAUSE_NONE, 0
     while not ended.wait(POLL_S):

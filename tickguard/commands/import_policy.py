@@ -37,8 +37,8 @@ def import_policy(
 
     It checks that the folder acts as the checkpoint does. It needs LeRobot installed.
     """
-    from app_processor.lerobot.importing import TOLERANCE, import_checkpoint
-    from protocol.profile import read_profile
+    from tickguard.app_processor.lerobot.importing import TOLERANCE, import_checkpoint
+    from tickguard.protocol.robot.profile import read_profile
 
     result = import_checkpoint(
         checkpoint,

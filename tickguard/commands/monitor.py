@@ -7,9 +7,9 @@ from typing import Annotated, Any
 from typer import Option
 
 import tickguard
-from protocol.errors import InputError
 from tickguard.commands import options as flag
 from tickguard.commands import output
+from tickguard.protocol.errors import InputError
 
 ONLINE = "The monitors of a run or a daemon"
 
@@ -85,7 +85,7 @@ def monitor(
             progress=True,
         )
     if plot:
-        from hil.report.drift import write_plot
+        from tickguard.app_processor.report.drift import write_plot
 
         write_plot(found, plot)
     if as_json:
@@ -102,8 +102,8 @@ def _cause(text: str) -> tuple[str, str]:
 
 
 def _stored(file: Path, restart: bool) -> dict[str, Any]:
-    from app_processor.monitors import state
-    from app_processor.monitors.settings import read_settings
+    from tickguard.app_processor.monitors import state
+    from tickguard.app_processor.monitors.settings import read_settings
 
     settings, path = read_settings(file)
     known = state.MonitorState(settings)
@@ -126,7 +126,7 @@ def _live(socket: Path, restart: bool) -> dict[str, Any]:
 def _show(found: dict[str, Any]) -> None:
     from rich.table import Table
 
-    from app_processor.monitors.findings import Findings
+    from tickguard.app_processor.monitors.findings import Findings
 
     findings = Findings.model_validate(found)
     console = output.console()

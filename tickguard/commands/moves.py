@@ -6,10 +6,10 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from protocol.errors import InputError
 from tickguard.commands import control
 from tickguard.commands import options as flag
 from tickguard.commands.records import print_run
+from tickguard.protocol.errors import InputError
 
 
 def home(

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from protocol.errors import InputError
+from tickguard.protocol.errors import InputError
 
 if TYPE_CHECKING:
     from rich.console import Console

@@ -9,9 +9,9 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from protocol.errors import InputError, suggest
 from tickguard.commands import options as flag
 from tickguard.commands import output
+from tickguard.protocol.errors import InputError, suggest
 
 app = typer.Typer(no_args_is_help=True, help="Write a robot profile, or look at one.")
 
@@ -46,8 +46,8 @@ def copy(
     out: Annotated[Path | None, Option(help="A new file. Default: print it.")] = None,
 ) -> None:
     """Copy a built-in profile, with its comments, to edit as your own."""
-    from protocol.files import read_utf8
-    from protocol.profile import profile_path
+    from tickguard.protocol.config.files import read_utf8
+    from tickguard.protocol.robot.profile import profile_path
 
     text = read_utf8(profile_path(robot))
     if out is None:
@@ -70,10 +70,10 @@ def from_urdf(
     upper: Annotated[list[str] | None, _limit("The greatest position", "--max")] = None,
 ) -> None:
     """Write a profile with a URDF's chain and limits, and ask for those that it lacks."""
-    from protocol.config import check_table
-    from protocol.envelope import load_profile
-    from protocol.profile import Profile
-    from protocol.urdf import read_urdf
+    from tickguard.protocol.config.tables import check_table
+    from tickguard.protocol.robot.envelope import load_profile
+    from tickguard.protocol.robot.profile import Profile
+    from tickguard.protocol.robot.urdf import read_urdf
 
     if out and out.exists():
         raise InputError(f"{out}: it exists, and is never overwritten")
@@ -165,10 +165,10 @@ def show(
     as_json: flag.Json = False,
 ) -> None:
     """List a profile's limits and barriers, and draw the arm among them."""
-    from app_processor.margins import margins_at
-    from app_processor.record.folder import replacing
-    from hil.barriers.drawing import draw_profile
-    from protocol.envelope import Envelope, load_profile
+    from tickguard.app_processor.motion.margins import margins_at
+    from tickguard.app_processor.record.folder import replacing
+    from tickguard.hil.barriers.drawing import draw_profile
+    from tickguard.protocol.robot.envelope import Envelope, load_profile
 
     profile = load_profile(robot)
     envelope = Envelope(profile)

@@ -33,7 +33,7 @@ def export(
 
 
 def print_run(run: "tickguard.Run", as_json: bool, alterations: bool = False) -> None:
-    from hil.report import verdict
+    from tickguard.app_processor.report import verdict
 
     summary = run.summary
     if summary.get("record_error"):

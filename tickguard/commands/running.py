@@ -6,10 +6,10 @@ from typing import Annotated
 from typer import Argument, Option
 
 import tickguard
-from protocol.errors import InputError
 from tickguard.commands import options as flag
 from tickguard.commands.daemon import demo_view
 from tickguard.commands.records import print_run
+from tickguard.protocol.errors import InputError
 
 DEMO_FAULTS = ("stall@2.5+0.9", "bitflip@5.5+2:3e-5")
 
@@ -34,7 +34,7 @@ def demo(
 
     The arm reaches round a pillar, the policy stalls, and the line turns noisy.
     """
-    from hil.runs import new_folder
+    from tickguard.hil.runs import new_folder
 
     if view:
         if virtual_time or faults or governor != "python":
@@ -94,7 +94,7 @@ def run(
 
     tickguard run --robot so101 --policy demo --sim --seconds 10
     """
-    from hil.cameras import parse_cameras
+    from tickguard.app_processor.cameras.opening import parse_cameras
 
     if sim + (port is not None) + bool(drive) != 1:
         raise InputError("say where the arm is, with one of --sim, --port URL and --drive")

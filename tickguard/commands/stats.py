@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option, Typer
 
-from protocol.errors import InputError, suggest
 from tickguard.commands import options as flag
 from tickguard.commands import output
+from tickguard.protocol.errors import InputError, suggest
 
 if TYPE_CHECKING:
-    from hil.stats.fit import Fit
-    from protocol.arrays import Floats
+    from tickguard.app_processor.stats.fit import Fit
+    from tickguard.protocol.arrays import Floats
 
 app = Typer(no_args_is_help=True, help="Work out failure bounds, trial counts and tails.")
 
@@ -33,7 +33,7 @@ def bound(
     as_json: flag.Json = False,
 ) -> None:
     """Bound the chance that a trial fails (Clopper-Pearson), or failures an hour (Poisson)."""
-    from hil.stats import bounds
+    from tickguard.app_processor.stats import bounds
 
     figures: dict[str, Any] = {"failures": failures, "confidence": confidence}
     if trials is not None and hours is None:
@@ -66,7 +66,7 @@ def plan(
     as_json: flag.Json = False,
 ) -> None:
     """Count the trials or hours that it takes to show a bound."""
-    from hil.stats import bounds
+    from tickguard.app_processor.stats import bounds
 
     figures: dict[str, Any] = {"failures": failures, "confidence": confidence}
     if probability is not None and per_hour is None:
@@ -98,8 +98,8 @@ def sequential(
 ) -> None:
     """Design a sequential probability ratio test, and ask it whether to stop."""
 
-    from hil.stats.plots import operating_plots
-    from hil.stats.sequential import SequentialTest
+    from tickguard.app_processor.stats.plots import operating_plots
+    from tickguard.app_processor.stats.sequential import SequentialTest
 
     test = SequentialTest(bad=bad, good=good, alpha=alpha, beta=beta, max_trials=max_trials)
     decision, evidence = test.decide(failures, trials), test.evidence(failures, trials)
@@ -142,9 +142,9 @@ def tail(
 ) -> None:
     """Estimate the level that a sample rarely exceeds, such as a worst latency."""
 
-    from hil.stats.checks import check_probability
-    from hil.stats.plots import fit_section
-    from hil.stats.samples import read_samples
+    from tickguard.app_processor.stats.checks import check_probability
+    from tickguard.app_processor.stats.plots import fit_section
+    from tickguard.app_processor.stats.samples import read_samples
 
     check_probability("probability", probability)
     check_probability("confidence", confidence)
@@ -183,8 +183,8 @@ def link(
     as_json: flag.Json = False,
 ) -> None:
     """Estimate how often a corrupt frame would pass the governor's CRC."""
-    from hil.stats.link import residual_errors
-    from protocol.envelope import load_profile
+    from tickguard.app_processor.stats.link import residual_errors
+    from tickguard.protocol.robot.envelope import load_profile
 
     found = residual_errors(load_profile(robot), bit_error_rate)
     output.show(
@@ -205,7 +205,7 @@ def deadline(
     as_json: flag.Json = False,
 ) -> None:
     """Add up a call from quoted timings. `budget` measures one on this machine instead."""
-    from hil.stats.deadline import Deadline
+    from tickguard.app_processor.stats.deadline import Deadline
 
     found = Deadline.of(encoder_ms, pass_ms, steps, rate)
     output.show(
@@ -224,7 +224,7 @@ def _fit(
     block: int | None,
     confidence: float,
 ) -> "Fit":
-    from hil.stats.tails import MaximaFit, ThresholdFit
+    from tickguard.app_processor.stats.tails import MaximaFit, ThresholdFit
 
     if method == "maxima":
         return MaximaFit(samples, block, confidence)
@@ -232,7 +232,7 @@ def _fit(
 
 
 def _plot(path: Path | None, title: str, body: Callable[[], str]) -> None:
-    from hil.stats.plots import page
+    from tickguard.app_processor.stats.plots import page
 
     if path is not None:
         output.write_new(path, page(title, body()))

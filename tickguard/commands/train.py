@@ -11,9 +11,9 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from protocol.errors import InputError
 from tickguard.commands import options as flag
 from tickguard.commands import output
+from tickguard.protocol.errors import InputError
 
 METHOD, DATA, TRAINING = "The method", "The data", "The training"
 NEEDS = ("torch", "onnxscript", "safetensors")
@@ -99,10 +99,10 @@ def train(
     """
     if missing := [name for name in NEEDS if find_spec(name) is None]:
         raise InputError(f"train: it needs {missing[0]}; install tickguard with its 'train' extra")
-    from app_processor.datasets.demonstrations import Selection, parse_episodes
-    from app_processor.training import checkpoint, from_files, job, loop, plot, starts
-    from app_processor.training.recipe import parse_settings
-    from protocol.envelope import load_profile
+    from tickguard.app_processor.datasets.demonstrations import Selection, parse_episodes
+    from tickguard.app_processor.training import checkpoint, from_files, job, loop, plot, starts
+    from tickguard.app_processor.training.recipe import parse_settings
+    from tickguard.protocol.robot.envelope import load_profile
 
     named = {"algorithm": algorithm, "bc.head": head, "network": network, "loss": loss}
     named |= {"latent.posterior": posterior, "latent.prior": prior}

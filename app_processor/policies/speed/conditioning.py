@@ -11,7 +11,7 @@ from collections.abc import Mapping
 import numpy as np
 from onnx import NodeProto
 
-from app_processor.policies.speed.graph import ELEMENTWISE, Graph, attributes
+from tickguard.app_processor.policies.speed.graph import ELEMENTWISE, Graph, attributes
 
 REARRANGING = ("Reshape", "Unsqueeze", "Squeeze", "Flatten", "Transpose", "Slice", "Gather")
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from onnx import NodeProto
 
-from app_processor.policies.speed.graph import ELEMENTWISE, Graph, attributes
+from tickguard.app_processor.policies.speed.graph import ELEMENTWISE, Graph, attributes
 
 MAX_ROWS = 64
 

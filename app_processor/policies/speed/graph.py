@@ -12,8 +12,8 @@ import onnxruntime as ort
 from numpy.typing import NDArray
 from onnx import NodeProto, helper, numpy_helper
 
-from app_processor.policies.sessions import CPU, Session, Tensors, session_options
-from protocol.errors import InputError
+from tickguard.app_processor.policies.sessions import CPU, Session, Tensors, session_options
+from tickguard.protocol.errors import InputError
 
 # Tensors of more numbers than this stay outside the protobuf, which is slow to copy them.
 INLINE = 1024

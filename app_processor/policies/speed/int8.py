@@ -3,7 +3,7 @@
 import numpy as np
 from onnx import NodeProto
 
-from app_processor.policies.speed.graph import Graph
+from tickguard.app_processor.policies.speed.graph import Graph
 
 # Smaller matrices stay in the cache anyway, and the first and last layers suffer most.
 MIN_WEIGHTS = 1 << 15

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from app_processor.policies.network import Network, Problem
-from app_processor.policies.sessions import Session, Tensors
-from app_processor.policies.speed.activations import FastMish
-from app_processor.policies.speed.conditioning import SeparateConditioning
-from app_processor.policies.speed.convolutions import RowsFirst
-from app_processor.policies.speed.graph import Graph
-from app_processor.policies.speed.int8 import Int8Products
+from tickguard.app_processor.policies.network import Network, Problem
+from tickguard.app_processor.policies.sessions import Session, Tensors
+from tickguard.app_processor.policies.speed.activations import FastMish
+from tickguard.app_processor.policies.speed.conditioning import SeparateConditioning
+from tickguard.app_processor.policies.speed.convolutions import RowsFirst
+from tickguard.app_processor.policies.speed.graph import Graph
+from tickguard.app_processor.policies.speed.int8 import Int8Products
 
 
 def staged_network(

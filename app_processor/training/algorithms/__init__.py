@@ -2,17 +2,17 @@
 
 from collections.abc import Callable
 
-from app_processor.training.algorithms.base import Algorithm, look_up
-from app_processor.training.algorithms.cloning import Mixture, Regression
-from app_processor.training.algorithms.diffusion import Diffusion
-from app_processor.training.algorithms.energy import Energy
-from app_processor.training.algorithms.flow import FlowMatching
-from app_processor.training.algorithms.modes import ModeDiffusion
-from app_processor.training.algorithms.tokens import Tokens
-from app_processor.training.algorithms.variational import Variational
-from app_processor.training.networks.base import Shape
-from app_processor.training.recipe import CloningKeys, Recipe
-from protocol.errors import InputError
+from tickguard.app_processor.training.algorithms.base import Algorithm, look_up
+from tickguard.app_processor.training.algorithms.cloning import Mixture, Regression
+from tickguard.app_processor.training.algorithms.diffusion import Diffusion
+from tickguard.app_processor.training.algorithms.energy import Energy
+from tickguard.app_processor.training.algorithms.flow import FlowMatching
+from tickguard.app_processor.training.algorithms.modes import ModeDiffusion
+from tickguard.app_processor.training.algorithms.tokens import Tokens
+from tickguard.app_processor.training.algorithms.variational import Variational
+from tickguard.app_processor.training.networks.base import Shape
+from tickguard.app_processor.training.recipe import CloningKeys, Recipe
+from tickguard.protocol.errors import InputError
 
 HEADS: dict[str, Callable[[Shape, CloningKeys], Algorithm]] = {
     "regression": lambda shape, keys: Regression(shape),

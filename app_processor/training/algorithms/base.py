@@ -7,8 +7,8 @@ from typing import Any, TypeAlias, TypeVar
 import torch
 from torch import Tensor, nn
 
-from app_processor.training.networks.base import Network, Shape
-from protocol.errors import InputError, suggest
+from tickguard.app_processor.training.networks.base import Network, Shape
+from tickguard.protocol.errors import InputError, suggest
 
 T = TypeVar("T")
 

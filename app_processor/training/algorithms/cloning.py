@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor
 
-from app_processor.training.algorithms.base import Algorithm, Draw, Output, choose
-from app_processor.training.networks.base import Network, Shape
+from tickguard.app_processor.training.algorithms.base import Algorithm, Draw, Output, choose
+from tickguard.app_processor.training.networks.base import Network, Shape
 
 LEAST_DEVIATION = 0.05  # in standard scores: without a floor a component collapses onto one chunk
 # Every component is drawn a little toward every chunk. By likelihood alone, the first to fit an

@@ -5,11 +5,11 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from app_processor.policies import manifest
-from app_processor.policies.samplers import signal_shares
-from app_processor.training.algorithms.base import Algorithm, Draw, Output, tempered
-from app_processor.training.networks.base import Network, Shape
-from app_processor.training.recipe import DiffusionKeys
+from tickguard.app_processor.policies import manifest
+from tickguard.app_processor.policies.samplers import signal_shares
+from tickguard.app_processor.training.algorithms.base import Algorithm, Draw, Output, tempered
+from tickguard.app_processor.training.networks.base import Network, Shape
+from tickguard.app_processor.training.recipe import DiffusionKeys
 
 # The usual linear betas are for 1,000 timesteps. Fewer need larger ones to end in pure noise.
 LINEAR_BETAS = {"beta_start": 0.1, "beta_end": 20.0}

@@ -4,8 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import mse_loss
 
-from app_processor.training.algorithms.base import Algorithm, Draw, Output, choose
-from app_processor.training.networks.base import Network, Shape, perceptron, polynomials
+from tickguard.app_processor.training.algorithms.base import Algorithm, Draw, Output, choose
+from tickguard.app_processor.training.networks.base import Network, Shape, perceptron, polynomials
 
 KEY_SIZE = 32
 CONTRAST_WEIGHT = 0.02  # of the contrastive loss, beside the squared error of the mean

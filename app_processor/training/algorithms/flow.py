@@ -6,9 +6,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from app_processor.training.algorithms.base import Algorithm, Draw, Output, tempered
-from app_processor.training.networks.base import Network, Shape
-from app_processor.training.recipe import FlowKeys
+from tickguard.app_processor.training.algorithms.base import Algorithm, Draw, Output, tempered
+from tickguard.app_processor.training.networks.base import Network, Shape
+from tickguard.app_processor.training.recipe import FlowKeys
 
 LEAST_LEFT = 1e-3  # of the way to the chunk: keeps the field finite at its end
 

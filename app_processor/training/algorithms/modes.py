@@ -8,12 +8,12 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from app_processor.training.algorithms.base import Algorithm, Draw, Output
-from app_processor.training.networks.base import Network, Shape, perceptron
-from app_processor.training.tubes.clusters import clusters, log_densities
-from app_processor.training.tubes.keys import TubeKeys
-from app_processor.tubes.manifest import MAX_SIZE, noise_levels
-from protocol.errors import InputError
+from tickguard.app_processor.forecasting.tubes.manifest import MAX_SIZE, noise_levels
+from tickguard.app_processor.training.algorithms.base import Algorithm, Draw, Output
+from tickguard.app_processor.training.networks.base import Network, Shape, perceptron
+from tickguard.app_processor.training.tubes.clusters import clusters, log_densities
+from tickguard.app_processor.training.tubes.keys import TubeKeys
+from tickguard.protocol.errors import InputError
 
 LEAST_NOISE, MOST_NOISE = 0.04, 4.0  # in training, in standard deviations of the data
 SPAN = math.log(MOST_NOISE / LEAST_NOISE)

@@ -7,9 +7,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import mse_loss, one_hot
 
-from app_processor.training.networks.base import Shape
-from app_processor.training.networks.transformer import Patches, Summary
-from app_processor.training.recipe import LatentKeys
+from tickguard.app_processor.training.networks.base import Shape
+from tickguard.app_processor.training.networks.transformer import Patches, Summary
+from tickguard.app_processor.training.recipe import LatentKeys
 
 TOKEN_WIDTH = 32
 MEMORY = 0.98  # of a codebook's running means, from step to step

@@ -7,20 +7,20 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, mse_loss
 
-from app_processor.training.algorithms.base import Algorithm, Draw, choose
-from app_processor.training.algorithms.diffusion import Diffusion
-from app_processor.training.algorithms.flow import FlowMatching
-from app_processor.training.algorithms.posteriors import (
+from tickguard.app_processor.training.algorithms.base import Algorithm, Draw, choose
+from tickguard.app_processor.training.algorithms.diffusion import Diffusion
+from tickguard.app_processor.training.algorithms.flow import FlowMatching
+from tickguard.app_processor.training.algorithms.posteriors import (
     TOKEN_WIDTH,
     Code,
     Posterior,
     QuantisedPosterior,
 )
-from app_processor.training.algorithms.tokens import Sequencer
-from app_processor.training.networks.base import Shape
-from app_processor.training.networks.dit import ChunkDit
-from app_processor.training.networks.transformer import Summary
-from app_processor.training.recipe import DiffusionKeys, FlowKeys, LatentKeys
+from tickguard.app_processor.training.algorithms.tokens import Sequencer
+from tickguard.app_processor.training.networks.base import Shape
+from tickguard.app_processor.training.networks.dit import ChunkDit
+from tickguard.app_processor.training.networks.transformer import Summary
+from tickguard.app_processor.training.recipe import DiffusionKeys, FlowKeys, LatentKeys
 
 OBSERVATION_TOKENS = 4
 DENOISING_STEPS = 5  # they are unrolled in the exported graph

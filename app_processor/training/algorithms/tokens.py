@@ -4,9 +4,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import mse_loss
 
-from app_processor.training.algorithms.base import Algorithm, Draw, Output, choose
-from app_processor.training.networks.base import Network, Shape, perceptron
-from protocol.errors import InputError
+from tickguard.app_processor.training.algorithms.base import Algorithm, Draw, Output, choose
+from tickguard.app_processor.training.networks.base import Network, Shape, perceptron
+from tickguard.protocol.errors import InputError
 
 TOKEN_WEIGHT = 0.05  # of the cross-entropy, beside the squared error of the decoded chunk
 

@@ -6,12 +6,22 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from app_processor.training.algorithms.base import Algorithm, Draw, Output, look_up, normal
-from app_processor.training.algorithms.posteriors import POSTERIORS, Code, QuantisedPosterior
-from app_processor.training.algorithms.priors import CODEBOOK_PRIORS, CONTINUOUS_PRIORS
-from app_processor.training.networks.base import Network
-from app_processor.training.recipe import LatentKeys
-from protocol.errors import InputError
+from tickguard.app_processor.training.algorithms.base import (
+    Algorithm,
+    Draw,
+    Output,
+    look_up,
+    normal,
+)
+from tickguard.app_processor.training.algorithms.posteriors import (
+    POSTERIORS,
+    Code,
+    QuantisedPosterior,
+)
+from tickguard.app_processor.training.algorithms.priors import CODEBOOK_PRIORS, CONTINUOUS_PRIORS
+from tickguard.app_processor.training.networks.base import Network
+from tickguard.app_processor.training.recipe import LatentKeys
+from tickguard.protocol.errors import InputError
 
 PRIOR_WEIGHT = 0.02  # of a prior's own loss, which reaches the features that the decoder shares
 BANDWIDTHS = (0.1, 0.5, 2.0)  # squared, for each number of the latent

@@ -2,8 +2,8 @@
 
 from torch import Tensor, nn
 
-from app_processor.training.networks.base import TIME_WAVES, Network, Shape, perceptron
-from app_processor.training.networks.transformer import Attention, Patches
+from tickguard.app_processor.training.networks.base import TIME_WAVES, Network, Shape, perceptron
+from tickguard.app_processor.training.networks.transformer import Attention, Patches
 
 
 class ChunkDit(Network):

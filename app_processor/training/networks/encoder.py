@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import affine_grid, grid_sample
 
-from app_processor.training.networks.base import Observed, perceptron
+from tickguard.app_processor.training.networks.base import Observed, perceptron
 
 MOTION_GAIN = 5.0  # rows of history differ by a small share of the states' spread
 PLACE_GAIN = 4.0  # what matters in a picture moves over a small share of it

@@ -2,7 +2,7 @@
 
 from torch import Tensor, nn
 
-from app_processor.training.networks.base import TIME_WAVES, Network, Shape, perceptron
+from tickguard.app_processor.training.networks.base import TIME_WAVES, Network, Shape, perceptron
 
 
 class ChunkMlp(Network):

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad
 
-from app_processor.training.networks.base import perceptron
+from tickguard.app_processor.training.networks.base import perceptron
 
 HEADS = 2
 MAX_PATCHES = 6

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad, silu
 
-from app_processor.training.networks.base import TIME_WAVES, Network, Shape
+from tickguard.app_processor.training.networks.base import TIME_WAVES, Network, Shape
 
 GROUPS = 4
 MAX_LEVELS = 3

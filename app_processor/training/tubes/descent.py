@@ -5,7 +5,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor, nn
 
-from protocol.errors import TickguardError
+from tickguard.protocol.errors import TickguardError
 
 LEARNING_RATE = 6e-3
 WARM_UP_SHARE = 0.05

@@ -11,15 +11,15 @@ import torch
 from onnx.utils import Extractor
 from torch import Tensor, nn
 
-from app_processor.training.algorithms.modes import Given, ModeDiffusion
-from app_processor.training.export import OPSET
-from app_processor.training.networks.base import Network
-from app_processor.training.tubes.head import Head
-from app_processor.tubes import manifest
-from app_processor.tubes.calibration import coverage
-from app_processor.tubes.forecaster import Graphs
-from protocol.arrays import Floats
-from protocol.errors import TickguardError
+from tickguard.app_processor.forecasting.tubes import manifest
+from tickguard.app_processor.forecasting.tubes.calibration import coverage
+from tickguard.app_processor.forecasting.tubes.forecaster import Graphs
+from tickguard.app_processor.training.algorithms.modes import Given, ModeDiffusion
+from tickguard.app_processor.training.export import OPSET
+from tickguard.app_processor.training.networks.base import Network
+from tickguard.app_processor.training.tubes.head import Head
+from tickguard.protocol.arrays import Floats
+from tickguard.protocol.errors import TickguardError
 
 PORTS = {
     manifest.MODES: (["context"], ["probabilities", "conditions", "centres", "scales", "trend"]),

@@ -3,10 +3,10 @@
 import torch
 from torch import Tensor, nn
 
-from app_processor.training.algorithms.modes import Given, ModeDiffusion
-from app_processor.training.networks.base import Network, perceptron
-from app_processor.training.tubes.descent import Progress, descend
-from app_processor.training.tubes.keys import TubeKeys
+from tickguard.app_processor.training.algorithms.modes import Given, ModeDiffusion
+from tickguard.app_processor.training.networks.base import Network, perceptron
+from tickguard.app_processor.training.tubes.descent import Progress, descend
+from tickguard.app_processor.training.tubes.keys import TubeKeys
 
 BATCHES, BATCH_NUMBERS = (8, 64), 4096  # an anchor costs the cube of its size, so take fewer
 ANCHORS = 4096  # observations whose modes are decoded once, and then learned from

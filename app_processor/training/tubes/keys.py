@@ -4,7 +4,7 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from app_processor.tubes.manifest import MAX_MODES, Caution, Passes
+from tickguard.app_processor.forecasting.tubes.manifest import MAX_MODES, Caution, Passes
 
 
 class TubeKeys(Caution):

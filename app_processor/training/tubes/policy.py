@@ -7,12 +7,17 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from app_processor.training.algorithms.modes import ModeDiffusion
-from app_processor.training.data import Examples
-from app_processor.training.model import Model
-from app_processor.training.tubes.export import MOST_JUDGED, Whole, write_graphs, write_manifest
-from app_processor.training.tubes.head import ANCHORS, distil
-from protocol.arrays import Ints
+from tickguard.app_processor.training.algorithms.modes import ModeDiffusion
+from tickguard.app_processor.training.data import Examples
+from tickguard.app_processor.training.model import Model
+from tickguard.app_processor.training.tubes.export import (
+    MOST_JUDGED,
+    Whole,
+    write_graphs,
+    write_manifest,
+)
+from tickguard.app_processor.training.tubes.head import ANCHORS, distil
+from tickguard.protocol.arrays import Ints
 
 BATCH = 256
 

@@ -13,13 +13,13 @@ from numpy.typing import NDArray
 from pydantic import Field
 from torch import Tensor, nn
 
-from app_processor.training.algorithms.modes import ModeDiffusion
-from app_processor.training.networks.base import TIME_WAVES, Network, Shape, perceptron
-from app_processor.training.tubes.descent import Progress, descend
-from app_processor.training.tubes.export import Whole, write_graphs, write_manifest
-from app_processor.training.tubes.head import ANCHORS, distil
-from app_processor.training.tubes.keys import TubeKeys
-from protocol.arrays import Floats, Ints
+from tickguard.app_processor.training.algorithms.modes import ModeDiffusion
+from tickguard.app_processor.training.networks.base import TIME_WAVES, Network, Shape, perceptron
+from tickguard.app_processor.training.tubes.descent import Progress, descend
+from tickguard.app_processor.training.tubes.export import Whole, write_graphs, write_manifest
+from tickguard.app_processor.training.tubes.head import ANCHORS, distil
+from tickguard.app_processor.training.tubes.keys import TubeKeys
+from tickguard.protocol.arrays import Floats, Ints
 
 RIDGE = 1e-4  # of a context's variance: finer detail than this is not magnified
 

@@ -6,7 +6,7 @@ import time
 import cv2
 import numpy as np
 
-from app_processor.cameras import Feed, Moment, View
+from tickguard.app_processor.cameras import Feed, Moment, View
 
 
 def plain(shade, size=(6, 8)):

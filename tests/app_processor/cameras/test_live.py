@@ -4,10 +4,10 @@ import time
 import numpy as np
 import pytest
 
-from app_processor.cameras import Frame, live
-from app_processor.cameras.live import LiveFeed
-from protocol.errors import InputError
 from tests.app_processor.cameras.fakes import Scripted, moment, plain
+from tickguard.app_processor.cameras import Frame, live
+from tickguard.app_processor.cameras.live import LiveFeed
+from tickguard.protocol.errors import InputError
 
 
 @pytest.fixture

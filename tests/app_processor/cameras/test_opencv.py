@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 import pytest
 
-from app_processor.cameras.opencv import VideoFeed, open_device
-from protocol.errors import InputError
 from tests.app_processor.cameras.fakes import moment, write_video
+from tickguard.app_processor.cameras.opencv import VideoFeed, open_device
+from tickguard.protocol.errors import InputError
 
 
 @pytest.fixture

@@ -2,8 +2,8 @@ import re
 
 import pytest
 
-from app_processor.cameras.spec import parse_cameras, parse_source
-from protocol.errors import InputError
+from tickguard.app_processor.cameras.spec import parse_cameras, parse_source
+from tickguard.protocol.errors import InputError
 
 
 @pytest.mark.parametrize(

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from app_processor.daemon.actions import DELAY_MS, ActionSource
-from app_processor.datasets import read_motion
-from hil.stations import HOST_PERIOD
-from hil.virtual import simulate
-from protocol import wire
-from protocol.envelope import Envelope, load_profile
 from tests.app_processor.policies.folders import arm
+from tickguard.app_processor.daemon.actions import DELAY_MS, ActionSource
+from tickguard.app_processor.datasets import read_motion
+from tickguard.hil.stations import HOST_PERIOD
+from tickguard.hil.virtual import simulate
+from tickguard.protocol import wire
+from tickguard.protocol.robot.envelope import Envelope, load_profile
 
 
 def play(envelope, actions, seconds, age_ms=0.0, start=None):

@@ -4,14 +4,14 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from app_processor.daemon import archive as module
-from app_processor.daemon import journal as journals
-from app_processor.daemon.archive import Archive, check_folder
-from app_processor.daemon.journal import Journal
-from app_processor.record import open_run, writer
-from protocol.errors import InputError
 from tests.app_processor.record.synthetic import ARM, make_rows
 from tests.daemon_kit import wait
+from tickguard.app_processor.daemon import archive as module
+from tickguard.app_processor.daemon import journal as journals
+from tickguard.app_processor.daemon.archive import Archive, check_folder
+from tickguard.app_processor.daemon.journal import Journal
+from tickguard.app_processor.record import open_run, writer
+from tickguard.protocol.errors import InputError
 
 
 @pytest.fixture

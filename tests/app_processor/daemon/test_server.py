@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app_processor.daemon import server
-from app_processor.daemon.client import Client
-from app_processor.daemon.commands import Arm
-from app_processor.daemon.server import Command, ControlServer, check_socket
-from protocol.errors import InputError, TickguardError
+from tickguard.app_processor.daemon import server
+from tickguard.app_processor.daemon.client import Client
+from tickguard.app_processor.daemon.commands import Arm
+from tickguard.app_processor.daemon.server import Command, ControlServer, check_socket
+from tickguard.protocol.errors import InputError, TickguardError
 
 VALUES = st.recursive(
     st.none() | st.integers(-(2**63), 2**63) | st.floats() | st.text() | st.binary(),

@@ -4,12 +4,12 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from app_processor.daemon import policy_process
-from app_processor.daemon.policy_process import ProcessPolicy
-from app_processor.daemon.supply import Backoff
-from protocol.errors import TickguardError
-from protocol.profile import Timing
 from tests.app_processor.policies.folders import arm, save_graph, save_manifest, seen
+from tickguard.app_processor.daemon.supply import Backoff
+from tickguard.app_processor.policies import process as policy_process
+from tickguard.app_processor.policies.process import ProcessPolicy
+from tickguard.protocol.errors import TickguardError
+from tickguard.protocol.robot.profile import Timing
 
 # It asks for as many floats as its state says.
 GREEDY = """

@@ -1,6 +1,6 @@
 import pytest
 
-from protocol.profile import Profile
+from tickguard.protocol.robot.profile import Profile
 
 
 @pytest.fixture(scope="session")

@@ -9,12 +9,16 @@ import pytest
 from PIL import Image
 
 import tickguard
-from app_processor.datasets import demonstrations
-from app_processor.datasets.demonstrations import Selection, parse_episodes, read_demonstrations
-from app_processor.training.from_files import read_examples
-from app_processor.training.recipe import Recipe
-from protocol.envelope import load_profile
-from protocol.errors import InputError
+from tickguard.app_processor.datasets import demonstrations
+from tickguard.app_processor.datasets.demonstrations import (
+    Selection,
+    parse_episodes,
+    read_demonstrations,
+)
+from tickguard.app_processor.training.from_files import read_examples
+from tickguard.app_processor.training.recipe import Recipe
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.robot.envelope import load_profile
 
 KEY = "observation.images.top"
 

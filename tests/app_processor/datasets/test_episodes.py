@@ -7,9 +7,9 @@ import pyarrow.feather
 import pyarrow.parquet as pq
 import pytest
 
-from app_processor.datasets import episodes, read_motion
-from protocol.errors import InputError
-from protocol.profile import read_profile
+from tickguard.app_processor.datasets import episodes, read_motion
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.robot.profile import read_profile
 
 KOCH = ("shoulder_pan", "shoulder_lift", "elbow_flex", "wrist_flex", "wrist_roll")
 TABLE = {

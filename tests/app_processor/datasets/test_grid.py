@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.interpolate import PchipInterpolator
 
-from app_processor.datasets import read_motion
-from app_processor.datasets.grid import monotone_cubic, regular_rate
+from tickguard.app_processor.datasets import read_motion
+from tickguard.app_processor.datasets.grid import monotone_cubic, regular_rate
 
 STORED_AS = {
     "float64": lambda t: t,

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from app_processor.datasets import read_motion, recording, text
-from protocol.errors import InputError
-from protocol.profile import read_profile
+from tickguard.app_processor.datasets import read_motion, recording, text
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.robot.profile import read_profile
 
 CLEAN = "time,elbow,shoulder\n0.0,0.5,-1.25\n0.1,0.75,-1.0\n0.2,1.0,3.5\n"
 EXPECTED = [[-1.25, 0.5], [-1.0, 0.75], [3.5, 1.0]]

@@ -3,12 +3,12 @@ import sys
 
 import pytest
 
-from app_processor.lerobot.checkpoint import Checkpoint
-from app_processor.lerobot.describe import describe
-from app_processor.lerobot.importing import import_checkpoint
-from app_processor.policies.loading import load_policy
-from protocol.errors import InputError
-from protocol.profile import read_profile
+from tickguard.app_processor.lerobot.checkpoint import Checkpoint
+from tickguard.app_processor.lerobot.describe import describe
+from tickguard.app_processor.lerobot.importing import import_checkpoint
+from tickguard.app_processor.policies.loading import load_policy
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.robot.profile import read_profile
 
 ARM = read_profile("so101")
 STATE = {"observation.state": {"type": "STATE", "shape": [6]}}

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from app_processor.monitors.conformal import p_values, simple_jumper
-from app_processor.monitors.martingales import BETS, PaperBet, RestartMixture
+from tickguard.app_processor.monitors.conformal import p_values, simple_jumper
+from tickguard.app_processor.monitors.martingales import BETS, PaperBet, RestartMixture
 
 
 def settle(bet, guesses):

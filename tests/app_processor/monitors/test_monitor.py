@@ -9,13 +9,20 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy import stats
 
-from app_processor.monitors.alarms import Alarms
-from app_processor.monitors.classifier import RecencyClassifier
-from app_processor.monitors.diagnosis import cause_of
-from app_processor.monitors.inputs import read_taps
-from app_processor.monitors.monitor import RESERVE, DriftMonitor
-from app_processor.monitors.offline import scan
-from hil.benchmarks.drift import CLEAN, SHIFTS, clean_peaks, delays, mixed_taps, whole_set_peak
+from tickguard.app_processor.monitors.alarms import Alarms
+from tickguard.app_processor.monitors.classifier import RecencyClassifier
+from tickguard.app_processor.monitors.diagnosis import cause_of
+from tickguard.app_processor.monitors.inputs import read_taps
+from tickguard.app_processor.monitors.monitor import RESERVE, DriftMonitor
+from tickguard.app_processor.monitors.offline import scan
+from tickguard.hil.benchmarks.drift import (
+    CLEAN,
+    SHIFTS,
+    clean_peaks,
+    delays,
+    mixed_taps,
+    whole_set_peak,
+)
 
 MIXING = np.random.default_rng(1).normal(size=(8, 8)) * np.array([1, 1, *[0.02] * 6])[:, None]
 ONE = np.eye(8)[0]

@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from app_processor.monitors.settings import Settings
-from app_processor.monitors.state import MonitorState, claiming
-from protocol.errors import InputError
+from tickguard.app_processor.monitors.settings import Settings
+from tickguard.app_processor.monitors.state import MonitorState, claiming
+from tickguard.protocol.errors import InputError
 
 STORED = Path(__file__).parents[2] / "fixtures" / "monitor-state-v1.npz"
 SETTINGS = Settings(reference=20)

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from app_processor.monitors import taps
-from protocol import wire
+from tickguard.app_processor.monitors import taps
+from tickguard.protocol import wire
 
 
 def picture(lamp=1.0, noise=2.0, left=100, size=(240, 320)):

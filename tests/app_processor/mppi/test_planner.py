@@ -5,12 +5,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from app_processor.mppi.costs import Agents, risk_cost
-from app_processor.mppi.route import Route
-from app_processor.mppi.sampler import Mppi
-from app_processor.mppi.tuning import Tuning
-from hil.tubes.corridor import CART
 from tickguard import Forecaster, InputError, Observation, Planner, Profile, Tubes, load_profile
+from tickguard.app_processor.forecasting.mppi.costs import Agents, risk_cost
+from tickguard.app_processor.forecasting.mppi.route import Route
+from tickguard.app_processor.forecasting.mppi.sampler import Mppi
+from tickguard.app_processor.forecasting.mppi.tuning import Tuning
+from tickguard.hil.tubes.corridor import CART
 
 STORED = Path(__file__).parents[2] / "fixtures" / "tubes-v1"
 ONE = np.ones(1)

@@ -4,8 +4,8 @@ import numpy as np
 import onnx
 import tomli_w
 
-from app_processor.policies import Observation
-from protocol.profile import Profile
+from tickguard.app_processor.policies import Observation
+from tickguard.protocol.robot.profile import Profile
 
 SIX_LINES = {
     "kind": "flow",

@@ -7,10 +7,6 @@ import numpy as np
 import onnxruntime
 import pytest
 
-from app_processor.policies import FunctionPolicy, load_policy
-from app_processor.policies.manifest import read_manifest, write_manifest
-from protocol.errors import InputError
-from protocol.profile import read_profile
 from tests.app_processor.policies.folders import (
     RAMP,
     STEPPED,
@@ -21,6 +17,10 @@ from tests.app_processor.policies.folders import (
     save_manifest,
     seen,
 )
+from tickguard.app_processor.policies import FunctionPolicy, load_policy
+from tickguard.app_processor.policies.manifest import read_manifest, write_manifest
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.robot.profile import read_profile
 
 ROOT = Path(__file__).parents[3]
 FIXTURE = ROOT / "tests/fixtures/policy-v1"
@@ -48,7 +48,7 @@ def test_a_written_manifest_reads_back_the_same(tmp_path):
 def test_running_a_policy_does_not_import_torch():
     code = (
         "import sys; from tests.app_processor.policies.folders import arm, seen\n"
-        "from app_processor.policies import load_policy\n"
+        "from tickguard.app_processor.policies import load_policy\n"
         "load_policy(sys.argv[1], arm()).predict(seen([0, 0]))\n"
         "assert not {'torch', 'scipy'} & set(sys.modules)"
     )

@@ -1,11 +1,6 @@
 import numpy as np
 import pytest
 
-from app_processor.policies import load_policy
-from app_processor.policies.images import frames
-from app_processor.policies.manifest import Camera, Manifest
-from app_processor.policies.mapping import JointMap
-from protocol.errors import InputError
 from tests.app_processor.policies.folders import (
     SIX_LINES,
     arm,
@@ -15,6 +10,11 @@ from tests.app_processor.policies.folders import (
     save_manifest,
     seen,
 )
+from tickguard.app_processor.policies import load_policy
+from tickguard.app_processor.policies.images import frames
+from tickguard.app_processor.policies.manifest import Camera, Manifest
+from tickguard.app_processor.policies.mapping import JointMap
+from tickguard.protocol.errors import InputError
 
 PERCENT = {"min": [-90, -100], "max": [80, 100]}
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from app_processor.policies import load_policy
-from protocol.errors import InputError
 from tests.app_processor.policies.folders import arm, save_graph, save_manifest, seen
+from tickguard.app_processor.policies import load_policy
+from tickguard.protocol.errors import InputError
 
 
 def echo_noise(folder, port="float[1,16,2]", name="dice"):

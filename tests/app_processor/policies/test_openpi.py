@@ -11,14 +11,14 @@ import numpy as np
 import pytest
 from websockets.sync.server import serve
 
-from app_processor.policies import openpi
-from app_processor.policies.base import Observation
-from app_processor.policies.loading import load_policy
-from app_processor.policies.openpi_codec import encode
-from app_processor.policies.remote import Remote
-from hil.openpi_server import OpenpiServer
-from protocol.errors import InputError, TickguardError
-from protocol.profile import Profile, read_profile
+from tests.openpi_server import OpenpiServer
+from tickguard.app_processor.policies import openpi
+from tickguard.app_processor.policies.base import Observation
+from tickguard.app_processor.policies.loading import load_policy
+from tickguard.app_processor.policies.openpi_codec import encode
+from tickguard.app_processor.policies.remote import Remote
+from tickguard.protocol.errors import InputError, TickguardError
+from tickguard.protocol.robot.profile import Profile, read_profile
 
 LIMITS = {"min": -2, "max": 2, "max_velocity": 4, "max_acceleration": 60, "max_jerk": 6000}
 ARM = Profile(name="arm", joint=[{"name": name, "unit": "rad", **LIMITS} for name in "ab"])

@@ -3,8 +3,8 @@ import pytest
 import torch
 from diffusers import DDIMScheduler, DDPMScheduler, FlowMatchEulerDiscreteScheduler
 
-from app_processor.policies.manifest import Diffusion, Flow
-from app_processor.policies.samplers import diffusion_steps, flow_steps, sample
+from tickguard.app_processor.policies.manifest import Diffusion, Flow
+from tickguard.app_processor.policies.samplers import diffusion_steps, flow_steps, sample
 
 SHAPE = (1, 16, 8)
 MIX = np.random.default_rng(0).normal(size=(8, 8)) / 4

@@ -1,18 +1,18 @@
 import numpy as np
 import pytest
 
-from app_processor.policies import FunctionPolicy, load_policy
-from app_processor.policies.manifest import Diffusion, Flow
-from app_processor.policies.samplers import (
+from tests.app_processor.policies.folders import RAMP, arm, fixed_direct, ramp_flow, seen
+from tickguard.app_processor.policies import FunctionPolicy, load_policy
+from tickguard.app_processor.policies.manifest import Diffusion, Flow
+from tickguard.app_processor.policies.samplers import (
     Guide,
     diffusion_steps,
     flow_steps,
     sample,
     signal_shares,
 )
-from app_processor.policies.seams import fade, guidance_weights, with_seams
-from protocol.errors import InputError
-from tests.app_processor.policies.folders import RAMP, arm, fixed_direct, ramp_flow, seen
+from tickguard.app_processor.policies.seams import fade, guidance_weights, with_seams
+from tickguard.protocol.errors import InputError
 
 ROUTE = np.sin(np.linspace(0.2, 3, 16))[None, :, None] / 2
 

@@ -8,9 +8,9 @@ import numpy as np
 import onnxruntime
 import pytest
 
-from app_processor.policies import load_policy
-from app_processor.policies.sessions import Session, choose_device
 from tests.app_processor.policies.folders import RAMP, arm, ramp_flow, save_graph, seen
+from tickguard.app_processor.policies import load_policy
+from tickguard.app_processor.policies.sessions import Session, choose_device
 
 
 def test_other_threads_run_while_a_graph_does(tmp_path):
@@ -130,6 +130,6 @@ import {}
 
 @pytest.mark.parametrize("module", ["policies.onnx_policy", "tubes.forecaster"])
 def test_telemetry_is_off_before_onnx_runtime_loads(module):
-    script = BEFORE_ONNX_RUNTIME.format(f"app_processor.{module}")
+    script = BEFORE_ONNX_RUNTIME.format(f"tickguard.app_processor.{module}")
     environment = {name: value for name, value in os.environ.items() if "TELEMETRY" not in name}
     assert subprocess.check_output([sys.executable, "-c", script], env=environment) == b"1\n"

@@ -7,12 +7,12 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from app_processor.policies import load_policy
-from app_processor.policies.network import Problem
-from app_processor.policies.sessions import Session
-from app_processor.policies.speed import activations, stages
-from app_processor.policies.speed.graph import Graph
 from tests.app_processor.policies.folders import STEPPED, arm, save_graph, save_manifest, seen
+from tickguard.app_processor.policies import load_policy
+from tickguard.app_processor.policies.network import Problem
+from tickguard.app_processor.policies.sessions import Session
+from tickguard.app_processor.policies.speed import activations, stages
+from tickguard.app_processor.policies.speed.graph import Graph
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from app_processor.record import RunWriter
-from protocol import wire
-from protocol.envelope import LOWER, Envelope
-from protocol.profile import Profile
-from protocol.trace import row_words
+from tickguard.app_processor.record import RunWriter
+from tickguard.protocol import wire
+from tickguard.protocol.robot.envelope import LOWER, Envelope
+from tickguard.protocol.robot.profile import Profile
+from tickguard.protocol.trace import row_words
 
 LIMITS = {"min": -2.0, "max": 2.0, "max_velocity": 4.0, "max_acceleration": 50.0, "max_jerk": 5e3}
 

@@ -4,10 +4,10 @@ import runpy
 import numpy as np
 import pytest
 
-from app_processor.record import export_csv, open_run
-from protocol import wire
-from protocol.errors import InputError
 from tests.app_processor.record.synthetic import LIMITS, make_rows, record, robot, set_state
+from tickguard.app_processor.record import export_csv, open_run
+from tickguard.protocol import wire
+from tickguard.protocol.errors import InputError
 
 
 def read(path):

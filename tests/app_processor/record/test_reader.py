@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 from mcap.writer import Writer
 
-from app_processor.record import layout, open_run, summarize
-from protocol import envelope, trace, wire
-from protocol.errors import InputError
 from tests.app_processor.record.synthetic import make_rows, record, sway
+from tickguard.app_processor.record import layout, open_run, summarize
+from tickguard.protocol import trace, wire
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.robot import envelope
 
 
 @pytest.fixture

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from app_processor.record import reader
-from protocol import wire
 from tests.app_processor.record.synthetic import joint_word, make_rows, record, set_state, sway
+from tickguard.app_processor.record import reader
+from tickguard.protocol import wire
 
 
 @pytest.fixture(autouse=True)

@@ -12,10 +12,10 @@ from mcap.reader import make_reader
 from mcap.records import Message
 from mcap.stream_reader import StreamReader
 
-from app_processor.record import RunWriter, check_new, open_run, sink, summarize, writer
-from protocol import wire
-from protocol.errors import InputError
 from tests.app_processor.record.synthetic import ARM, make_rows, record, robot, sway
+from tickguard.app_processor.record import RunWriter, check_new, open_run, sink, summarize, writer
+from tickguard.protocol import wire
+from tickguard.protocol.errors import InputError
 
 ROOT = Path(__file__).parents[3]
 PRELUDE = """

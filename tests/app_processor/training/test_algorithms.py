@@ -9,16 +9,19 @@ from diffusers import DDIMScheduler, DDPMScheduler
 from scipy import stats
 from torch import distributions
 
-from app_processor.policies import manifest, samplers
-from app_processor.training.algorithms.base import choose, normal
-from app_processor.training.algorithms.diffusion import Diffusion
-from app_processor.training.algorithms.flow import FlowMatching, integrate
-from app_processor.training.algorithms.posteriors import GaussianPosterior, QuantisedPosterior
-from app_processor.training.algorithms.priors import VampPrior
-from app_processor.training.algorithms.variational import Variational, discrepancy
-from app_processor.training.losses import likelihood
-from app_processor.training.networks.base import Shape
-from app_processor.training.recipe import DiffusionKeys, FlowKeys, LatentKeys
+from tickguard.app_processor.policies import manifest, samplers
+from tickguard.app_processor.training.algorithms.base import choose, normal
+from tickguard.app_processor.training.algorithms.diffusion import Diffusion
+from tickguard.app_processor.training.algorithms.flow import FlowMatching, integrate
+from tickguard.app_processor.training.algorithms.posteriors import (
+    GaussianPosterior,
+    QuantisedPosterior,
+)
+from tickguard.app_processor.training.algorithms.priors import VampPrior
+from tickguard.app_processor.training.algorithms.variational import Variational, discrepancy
+from tickguard.app_processor.training.losses import likelihood
+from tickguard.app_processor.training.networks.base import Shape
+from tickguard.app_processor.training.recipe import DiffusionKeys, FlowKeys, LatentKeys
 
 SHAPE = Shape(horizon=4, joints=3, width=16, depth=1, modes=4)
 FEATURES = torch.zeros(64, 16)

@@ -6,23 +6,23 @@ import numpy as np
 import pytest
 import torch
 
-from app_processor.policies import load_policy
-from app_processor.policies.base import Observation
-from app_processor.sources import PolicySource
-from app_processor.training import export, validation
-from app_processor.training.algorithms import HEADS
-from app_processor.training.algorithms.posteriors import POSTERIORS
-from app_processor.training.algorithms.priors import CODEBOOK_PRIORS, CONTINUOUS_PRIORS
-from app_processor.training.job import fit
-from app_processor.training.model import Model, check_recipe
-from app_processor.training.networks import NETWORKS
-from app_processor.training.scaling import Scaling
-from hil.benchmarks.algorithms import VARIANTS, recipe_of
-from hil.virtual import simulate
-from protocol import wire
-from protocol.envelope import Envelope
-from protocol.errors import InputError, TickguardError
 from tests.app_processor.training.toys import ARM, fork, recipe, swings
+from tickguard.app_processor.policies import load_policy
+from tickguard.app_processor.policies.base import Observation
+from tickguard.app_processor.runtime.sources import PolicySource
+from tickguard.app_processor.training import export, validation
+from tickguard.app_processor.training.algorithms import HEADS
+from tickguard.app_processor.training.algorithms.posteriors import POSTERIORS
+from tickguard.app_processor.training.algorithms.priors import CODEBOOK_PRIORS, CONTINUOUS_PRIORS
+from tickguard.app_processor.training.job import fit
+from tickguard.app_processor.training.model import Model, check_recipe
+from tickguard.app_processor.training.networks import NETWORKS
+from tickguard.app_processor.training.scaling import Scaling
+from tickguard.hil.benchmarks.algorithms import VARIANTS, recipe_of
+from tickguard.hil.virtual import simulate
+from tickguard.protocol import wire
+from tickguard.protocol.errors import InputError, TickguardError
+from tickguard.protocol.robot.envelope import Envelope
 
 BC, VAE = "algorithm=bc", "latent.posterior=gaussian"
 EPSILON = "algorithm=diffusion diffusion.prediction=epsilon"

@@ -9,16 +9,16 @@ import pytest
 import torch
 from safetensors.torch import save_file
 
-from app_processor.training import checkpoint, validation
-from app_processor.training.data import Examples
-from app_processor.training.job import fit
-from app_processor.training.loop import Trainer, choose_device
-from app_processor.training.model import Model
-from app_processor.training.scaling import Scaling
-from app_processor.training.starts import check_out
-from protocol.errors import InputError, TickguardError
 from tests.app_processor.policies.folders import arm
 from tests.app_processor.training.toys import ARM, fork, recipe, swings
+from tickguard.app_processor.training import checkpoint, validation
+from tickguard.app_processor.training.data import Examples
+from tickguard.app_processor.training.job import fit
+from tickguard.app_processor.training.loop import Trainer, choose_device
+from tickguard.app_processor.training.model import Model
+from tickguard.app_processor.training.scaling import Scaling
+from tickguard.app_processor.training.starts import check_out
+from tickguard.protocol.errors import InputError, TickguardError
 
 STORED = Path(__file__).parents[2] / "fixtures" / "checkpoint-v1"
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from app_processor.training.data import Examples
-from app_processor.training.recipe import Recipe, nest, parse_settings
 from tests.app_processor.policies.folders import arm
+from tickguard.app_processor.training.data import Examples
+from tickguard.app_processor.training.recipe import Recipe, nest, parse_settings
 
 ARM = arm(names=("swing", "lift", "gripper"))
 HORIZON, RATE_HZ = 5, 5

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from app_processor.tubes.banded import Precision
-from app_processor.tubes.calibration import LEVELS, Likelihood, coverage
-from app_processor.tubes.manifest import Caution
-from app_processor.tubes.mixture import Tubes
+from tickguard.app_processor.forecasting.tubes.banded import Precision
+from tickguard.app_processor.forecasting.tubes.calibration import LEVELS, Likelihood, coverage
+from tickguard.app_processor.forecasting.tubes.manifest import Caution
+from tickguard.app_processor.forecasting.tubes.mixture import Tubes
 
 
 def precision(steps, axes, bandwidth, rank):

@@ -7,15 +7,15 @@ import numpy as np
 import pytest
 import torch
 
-from app_processor.training.algorithms.modes import ModeDiffusion
-from app_processor.training.networks.base import Shape
-from app_processor.training.tubes.clusters import clusters
-from app_processor.training.tubes.head import Head, curvature, distil
-from app_processor.training.tubes.keys import TubeKeys
-from app_processor.training.tubes.standalone import FlatMlp
-from app_processor.tubes.banded import Precision
-from hil.tubes import process
 from tickguard import Forecaster, InputError, train_forecaster
+from tickguard.app_processor.forecasting.tubes.banded import Precision
+from tickguard.app_processor.training.algorithms.modes import ModeDiffusion
+from tickguard.app_processor.training.networks.base import Shape
+from tickguard.app_processor.training.tubes.clusters import clusters
+from tickguard.app_processor.training.tubes.head import Head, curvature, distil
+from tickguard.app_processor.training.tubes.keys import TubeKeys
+from tickguard.app_processor.training.tubes.standalone import FlatMlp
+from tickguard.hil.tubes import process
 
 STORED = Path(__file__).parents[2] / "fixtures" / "tubes-v1"
 SHAPE = Shape(5, 2, 16, 1, 5)

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 import tickguard
-from app_processor.training.job import train_policy
-from app_processor.tubes.log import KEPT, TubeLog
-from app_processor.tubes.mixture import Outlook, Tubes
-from hil.report.tubes import tubes_section
 from tests.app_processor.training.toys import ARM, fork, recipe
+from tickguard.app_processor.forecasting.tubes.log import KEPT, TubeLog
+from tickguard.app_processor.forecasting.tubes.mixture import Outlook, Tubes
+from tickguard.app_processor.report.tubes import tubes_section
+from tickguard.app_processor.training.job import train_policy
 
 REST = np.zeros((2, 3))
 

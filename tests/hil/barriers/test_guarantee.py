@@ -5,22 +5,22 @@ from functools import partial
 import numpy as np
 import pytest
 
-from hil.barriers.cells import RammingSource, random_cell
-from hil.barriers.judge import Judge
-from hil.barriers.trials import ram
-from hil.benchmarks.barriers import CELLS, fenced
-from hil.benchmarks.board import time_motion
-from hil.setup import open_lockstep
-from protocol import barrier_table
-from protocol.envelope import Envelope, load_profile
-from protocol.errors import InputError
-from protocol.workspace import Workspace
-from safety_mcu.core import governor
-from safety_mcu.firmware.boards import PICO
-from safety_mcu.firmware.build import Firmware
-from safety_mcu.firmware.cost import BUDGET_US, worst_tick_us
 from tests.kit import assert_limits
 from tests.safety_mcu.strict import StrictLockstep
+from tickguard.hil.barriers.cells import RammingSource, random_cell
+from tickguard.hil.barriers.judge import Judge
+from tickguard.hil.barriers.trials import ram
+from tickguard.hil.benchmarks.barriers import CELLS, fenced
+from tickguard.hil.benchmarks.board import time_motion
+from tickguard.hil.setup import open_lockstep
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.robot import barrier_table
+from tickguard.protocol.robot.envelope import Envelope, load_profile
+from tickguard.protocol.robot.workspace import Workspace
+from tickguard.safety_mcu.core import governor
+from tickguard.safety_mcu.firmware.boards import PICO
+from tickguard.safety_mcu.firmware.build import Firmware
+from tickguard.safety_mcu.firmware.cost import BUDGET_US, worst_tick_us
 
 
 def test_ramming_passes_no_barrier_and_no_limit_and_stays_within_32_bits():

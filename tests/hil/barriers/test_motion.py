@@ -3,17 +3,17 @@
 import numpy as np
 import pytest
 
-from app_processor.barrier_filter import least_change
-from app_processor.datasets import read_motion
-from app_processor.sources import ReplaySource
-from hil.barriers.judge import Judge
-from hil.barriers.trials import ram
-from hil.virtual import simulate
-from protocol.envelope import Envelope, load_profile
-from protocol.errors import InputError
-from protocol.profile import Profile
-from protocol.workspace import Workspace
 from tests.kit import JOINT, assert_limits, changes
+from tickguard.app_processor.datasets import read_motion
+from tickguard.app_processor.motion.barrier_filter import least_change
+from tickguard.app_processor.runtime.sources import ReplaySource
+from tickguard.hil.barriers.judge import Judge
+from tickguard.hil.barriers.trials import ram
+from tickguard.hil.virtual import simulate
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.robot.envelope import Envelope, load_profile
+from tickguard.protocol.robot.profile import Profile
+from tickguard.protocol.robot.workspace import Workspace
 
 # Two links of 0.3 m in the x-z plane. At zero the arm lies along x, and both joints lower it.
 LINKS = [

@@ -7,22 +7,22 @@ from dataclasses import replace
 
 import pytest
 
-from firmware_sim.cables import Cables
-from firmware_sim.emulator.process import running_pico
-from firmware_sim.unix.process import running_unix
-from hil.board_stations import MachineStation
-from hil.campaign.board import identify
-from hil.campaign.subject import Examiner
-from hil.campaign.verdict import expect, judge
-from protocol import service, wire
-from protocol.envelope import Envelope
-from protocol.errors import InputError, TickguardError
-from protocol.frames import Deframer
-from safety_mcu.firmware.boards import NUCLEO
-from safety_mcu.firmware.build import Firmware
+from tests.board_cables import Cables
 from tests.campaign_kit import plan_of, profile_file, trial_of
 from tests.command import COMMAND
 from tests.kit import profile_of
+from tickguard.firmware_sim.boards.emulator.process import running_pico
+from tickguard.firmware_sim.boards.unix.process import running_unix
+from tickguard.hil.board.transports import MachineStation
+from tickguard.hil.campaign.board import identify
+from tickguard.hil.campaign.subject import Examiner
+from tickguard.hil.campaign.verdict import expect, judge
+from tickguard.protocol import service, wire
+from tickguard.protocol.errors import InputError, TickguardError
+from tickguard.protocol.frames import Deframer
+from tickguard.protocol.robot.envelope import Envelope
+from tickguard.safety_mcu.firmware.boards import NUCLEO
+from tickguard.safety_mcu.firmware.build import Firmware
 
 pytestmark = pytest.mark.usefixtures("micropython")
 

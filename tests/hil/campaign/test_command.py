@@ -13,14 +13,14 @@ from xml.etree import ElementTree
 import psutil
 import pytest
 
-from hil.campaign.folder import Folder, read_plan
-from hil.campaign.kinds import KINDS
-from hil.campaign.summary import headline, summarize
-from protocol.errors import InputError
 from tests.campaign_kit import profile_file
 from tests.command import COMMAND, summary_of
 from tests.kit import profile_of
 from tickguard import cli
+from tickguard.hil.campaign.folder import Folder, read_plan
+from tickguard.hil.campaign.kinds import KINDS
+from tickguard.hil.campaign.summary import headline, summarize
+from tickguard.protocol.errors import InputError
 
 STORED = Path(__file__).parents[2] / "fixtures" / "campaign-v1"
 QUICK = "--kind", "estop", "--kind", "writer"

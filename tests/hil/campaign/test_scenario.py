@@ -2,13 +2,13 @@ from pathlib import Path
 
 import pytest
 
-from hil.campaign.draw import draw_trial
-from hil.campaign.kinds import KINDS
-from hil.campaign.scenario import read_scenario, scenario_text
-from protocol.envelope import load_profile
-from protocol.errors import InputError
 from tests.campaign_kit import plan_of, run_one, trial_of
 from tests.kit import profile_of
+from tickguard.hil.campaign.draw import draw_trial
+from tickguard.hil.campaign.kinds import KINDS
+from tickguard.hil.campaign.scenario import read_scenario, scenario_text
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.robot.envelope import load_profile
 
 ROOT = Path(__file__).parents[3]
 STORED = ROOT / "tests" / "fixtures" / "scenario-v1.toml"

@@ -7,17 +7,17 @@ from pathlib import Path
 
 import pytest
 
-import hil.campaign
-from hil.campaign.broken import BREAKS
-from hil.campaign.corruption import CORRUPTIONS, corrupt_frames
-from hil.campaign.detectors import DETECTORS
-from hil.campaign.kinds import KINDS
-from hil.campaign.shrink import shrink
-from hil.campaign.subject import Examiner
-from protocol import wire
-from protocol.envelope import Envelope, load_profile
 from tests.campaign_kit import plan_of, run_one, trial_of
 from tests.kit import Desk, profile_of
+from tickguard.hil import campaign
+from tickguard.hil.campaign.broken import BREAKS
+from tickguard.hil.campaign.corruption import CORRUPTIONS, corrupt_frames
+from tickguard.hil.campaign.detectors import DETECTORS
+from tickguard.hil.campaign.kinds import KINDS
+from tickguard.hil.campaign.shrink import shrink
+from tickguard.hil.campaign.subject import Examiner
+from tickguard.protocol import wire
+from tickguard.protocol.robot.envelope import Envelope, load_profile
 
 # What has to object to each broken governor. Others may object too.
 OBJECTIONS = {
@@ -88,9 +88,9 @@ def test_the_default_campaign_catches_a_broken_governor(name):
 
 def test_nothing_that_judges_imports_the_governor():
     for name in ("tape", "detectors", "checks", "verdict", "kinds"):
-        tree = ast.parse(Path(hil.campaign.__file__).with_name(f"{name}.py").read_text())
+        tree = ast.parse(Path(campaign.__file__).with_name(f"{name}.py").read_text())
         modules = [node.module for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)]
-        assert not [module for module in modules if module.startswith("safety_mcu")]
+        assert not [module for module in modules if "safety_mcu" in module]
 
 
 @pytest.mark.parametrize(
@@ -129,7 +129,7 @@ def test_bounds_come_from_the_profile_and_the_response_is_timed():
 
 
 def test_a_governor_that_crashes_fails(monkeypatch):
-    monkeypatch.setattr("safety_mcu.core.governor.smooth", lambda m: m[10**6])
+    monkeypatch.setattr("tickguard.safety_mcu.core.governor.smooth", lambda m: m[10**6])
     result = run_one(trial_of())
     assert result.verdict == "fail"
     assert "IndexError" in result.failures["crash"]

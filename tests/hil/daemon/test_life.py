@@ -10,18 +10,18 @@ import threading
 import psutil
 import pytest
 
-from app_processor.daemon import journal
-from app_processor.record import open_run
-from app_processor.record.sink import Sink
-from hil.daemon.units import UNITS, unit_text
-from protocol import wire
-from protocol.envelope import load_profile
-from protocol.profile import BUILT_IN
 from tests.app_processor.policies.folders import save_graph, save_manifest
 from tests.arm_kit import PATIENT, bench_arm
 from tests.command import check_trace, summary_of, tickguard
 from tests.daemon_kit import assemble, has_ended, running, wait, write_policy, write_robot
 from tickguard import Client, InputError
+from tickguard.app_processor.daemon import journal
+from tickguard.app_processor.record import open_run
+from tickguard.app_processor.record.sink import Sink
+from tickguard.hil.daemon.units import UNITS, unit_text
+from tickguard.protocol import wire
+from tickguard.protocol.robot.envelope import load_profile
+from tickguard.protocol.robot.profile import BUILT_IN
 
 
 def test_sigterm_brakes_then_exits_and_systemd_is_told(tmp_path, shared):

@@ -9,11 +9,11 @@ import stat
 import msgpack
 import pytest
 
-from app_processor.record import open_run
 from tests.app_processor.policies.folders import fixed_direct
 from tests.command import tickguard
 from tests.daemon_kit import assemble, running, wait, write_policy
 from tickguard import InputError, TickguardError
+from tickguard.app_processor.record import open_run
 
 
 @pytest.fixture(scope="module")

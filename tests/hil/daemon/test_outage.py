@@ -2,8 +2,8 @@
 
 from contextlib import ExitStack
 
-from hil.openpi_server import OpenpiServer
 from tests.daemon_kit import running, write_robot
+from tests.openpi_server import OpenpiServer
 
 
 def test_an_outage_is_named_in_the_fault_and_its_end_moves_nothing(tmp_path):

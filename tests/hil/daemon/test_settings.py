@@ -3,10 +3,10 @@ from pathlib import Path
 import pytest
 import typer
 
-from hil.daemon.settings import Settings, read_settings
-from protocol.errors import InputError
 from tests.command import tickguard
+from tickguard.app_processor.daemon.settings import Settings, read_settings
 from tickguard.cli import app
+from tickguard.protocol.errors import InputError
 
 FIXTURE = Path(__file__).parents[2] / "fixtures" / "daemon-v1.toml"
 

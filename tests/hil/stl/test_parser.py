@@ -3,10 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from hil.stl import read_specifications, syntax
-from hil.stl.parser import parse
-from hil.stl.tokens import quoted
-from protocol.errors import InputError
+from tickguard.hil.stl import read_specifications, syntax
+from tickguard.hil.stl.parser import parse
+from tickguard.hil.stl.tokens import quoted
+from tickguard.protocol.errors import InputError
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 

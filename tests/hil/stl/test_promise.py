@@ -3,12 +3,12 @@ import copy
 import numpy as np
 import pytest
 
-from hil.stl import Specification, TraceSignals, check_promise, evaluate
-from protocol import wire
-from protocol.errors import InputError
-from protocol.profile import Profile
-from protocol.trace import Trace
 from tests.kit import Desk, limit_use, profile_of
+from tickguard.hil.stl import Specification, TraceSignals, check_promise, evaluate
+from tickguard.protocol import wire
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.robot.profile import Profile
+from tickguard.protocol.trace import Trace
 
 COMMAND = wire.STATUS_WORDS + wire.COMMAND
 

@@ -3,11 +3,11 @@ import math
 import numpy as np
 import pytest
 
-from hil.benchmarks.specs import by_rtamt, signals_of
-from hil.stl import Specification, evaluate
-from hil.stl.robustness import BEST, NOTHING, WORST, Robustness
-from hil.stl.signals import Signal, Signals
-from protocol.errors import InputError
+from tickguard.hil.benchmarks.specs import by_rtamt, signals_of
+from tickguard.hil.stl import Specification, evaluate
+from tickguard.hil.stl.robustness import BEST, NOTHING, WORST, Robustness
+from tickguard.hil.stl.signals import Signal, Signals
+from tickguard.protocol.errors import InputError
 
 
 def random_formula(random, depth, endless=True):

@@ -2,9 +2,9 @@ import tracemalloc
 
 import pytest
 
-from hil.stl import Specification, runs
-from protocol import wire
 from tests.app_processor.record.synthetic import make_rows, record, set_state
+from tickguard.hil.stl import Specification, runs
+from tickguard.protocol import wire
 
 RECOVERS = Specification("test", "always(cause == lease implies eventually[0,1](state == TRACK))")
 

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from hil.stl import Specification, evaluate, stream
-from hil.stl.signals import Signal, Signals
-from hil.stl.stream import Stream
-from protocol.errors import InputError
 from tests.hil.stl.test_robustness import random_formula
+from tickguard.hil.stl import Specification, evaluate, stream
+from tickguard.hil.stl.signals import Signal, Signals
+from tickguard.hil.stl.stream import Stream
+from tickguard.protocol.errors import InputError
 
 
 def stretch(columns, start, stop, origin=0):

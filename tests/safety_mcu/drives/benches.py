@@ -8,29 +8,29 @@ from pathlib import Path
 
 import numpy as np
 
-from app_processor.workers import VirtualWorker
-from firmware_sim.lockstep import PythonLockstep
-from firmware_sim.servo import FITTED, Lag
-from firmware_sim.servo_bus import simulated_bus
-from firmware_sim.servo_line import ServoCable
-from hil.session import Flight, Session
-from hil.stations import VirtualStation
-from hil.virtual import Notebook
-from protocol import wire
-from protocol.envelope import Envelope
-from protocol.trace import Trace, row_words
-from protocol.wiring import read_wiring
-from safety_mcu.bundle import PRELUDE, bundle
-from safety_mcu.core import memory as at
-from safety_mcu.drives.group import DriveGroup
-from safety_mcu.drives.pwm import PwmServos
-from safety_mcu.drives.python_link import PythonLink
-from safety_mcu.drives.recipes import BUS_TYPES, bus_literals, pwm_literals
-from safety_mcu.drives.steward import Steward
 from tests.arm_kit import pose_of, write_calibration
 from tests.kit import Desk, profile_of
 from tests.safety_mcu.strict import Guard, strict_core
 from tickguard import PythonDrive
+from tickguard.app_processor.runtime.workers import VirtualWorker
+from tickguard.firmware_sim.lockstep import PythonLockstep
+from tickguard.firmware_sim.servos.bus import simulated_bus
+from tickguard.firmware_sim.servos.line import ServoCable
+from tickguard.firmware_sim.servos.servo import FITTED, Lag
+from tickguard.hil.session import Flight, Session
+from tickguard.hil.stations import VirtualStation
+from tickguard.hil.virtual import Notebook
+from tickguard.protocol import wire
+from tickguard.protocol.robot.envelope import Envelope
+from tickguard.protocol.robot.wiring import read_wiring
+from tickguard.protocol.trace import Trace, row_words
+from tickguard.safety_mcu.bundle import PRELUDE, bundle
+from tickguard.safety_mcu.core import memory as at
+from tickguard.safety_mcu.drives.group import DriveGroup
+from tickguard.safety_mcu.drives.pwm import PwmServos
+from tickguard.safety_mcu.drives.python_link import PythonLink
+from tickguard.safety_mcu.drives.recipes import BUS_TYPES, bus_literals, pwm_literals
+from tickguard.safety_mcu.drives.steward import Steward
 
 BRISK = Lag(dead_ms=0, time_constant_ms=6, speed=9, acceleration=600)
 MOTORS = {"a": (-700, 600, 3400), "b": (900, 500, 3700), "c": (0, 0, 4095)}
@@ -39,7 +39,9 @@ MOTORS = {"a": (-700, 600, 3400), "b": (900, 500, 3700), "c": (0, 0, 4095)}
 @cache
 def strict_bundle(kind):
     """The names of a firmware with that drive, which fail wherever a board would differ."""
-    source = bundle("safety_mcu.core.governor", f"safety_mcu.drives.{kind}").removeprefix(PRELUDE)
+    source = bundle(
+        "tickguard.safety_mcu.core.governor", f"tickguard.safety_mcu.drives.{kind}"
+    ).removeprefix(PRELUDE)
     names = dict(strict_core())
     exec(compile(ast.fix_missing_locations(Guard().visit(ast.parse(source))), kind, "exec"), names)
     return names

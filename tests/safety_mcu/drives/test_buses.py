@@ -5,12 +5,12 @@ import random
 import numpy as np
 import pytest
 
-from protocol import wire
-from protocol.errors import InputError
-from safety_mcu.drives import bus_memory as on
-from safety_mcu.drives.examine import examine, slow_replies
 from tests.kit import assert_limits
 from tests.safety_mcu.drives.benches import MOTORS, Bench, strict_bundle
+from tickguard.protocol import wire
+from tickguard.protocol.errors import InputError
+from tickguard.safety_mcu.drives import bus_memory as on
+from tickguard.safety_mcu.drives.examine import examine, slow_replies
 
 pytestmark = pytest.mark.parametrize("kind", ["feetech", "dynamixel"])
 START, THERE = (0.3, -0.5, 1.0), (0.9, 0.1, 0.4)

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from protocol import wire
-from safety_mcu.drives.dry_run import DryRun
 from tests.kit import assert_limits
 from tests.safety_mcu.drives.benches import Bench, strict_bundle
+from tickguard.protocol import wire
+from tickguard.safety_mcu.drives.dry_run import DryRun
 
 START, THERE = (0.3, -0.5, 1.0), (0.7, -0.2, 0.6)
 CLOSE = 0.003  # rad: a step of the coarsest servo, and a half

@@ -2,12 +2,12 @@
 
 import pytest
 
-from protocol import wire
-from protocol.errors import InputError
-from safety_mcu.drives.examine import examine
-from safety_mcu.drives.linux_pwm import LinuxPwm, SysfsPwm
-from safety_mcu.drives.recipes import pwm_literals
 from tests.safety_mcu.drives.benches import MOTORS, Bench, wire_up
+from tickguard.protocol import wire
+from tickguard.protocol.errors import InputError
+from tickguard.safety_mcu.drives.examine import examine
+from tickguard.safety_mcu.drives.linux_pwm import LinuxPwm, SysfsPwm
+from tickguard.safety_mcu.drives.recipes import pwm_literals
 
 START = (0.3, -0.5, 1.0)
 

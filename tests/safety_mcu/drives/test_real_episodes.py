@@ -7,17 +7,17 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from app_processor.sources import ReplaySource
-from firmware_sim.servo import FITTED, STEPS_PER_RAD, Shaft
-from hil.real_arm import unparked
-from protocol import wire
-from protocol.drives import DriveTable
-from protocol.envelope import Envelope, load_profile
-from protocol.profile import Profile
-from protocol.units import conversion
 from tests.arm_kit import SO101
 from tests.kit import JOINT, assert_limits, changes
 from tests.safety_mcu.drives.benches import arms_of, fly, wire_up
+from tickguard.app_processor.runtime.sources import ReplaySource
+from tickguard.firmware_sim.servos.servo import FITTED, STEPS_PER_RAD, Shaft
+from tickguard.hil.real_arm import unparked
+from tickguard.protocol import wire
+from tickguard.protocol.robot.drives import DriveTable
+from tickguard.protocol.robot.envelope import Envelope, load_profile
+from tickguard.protocol.robot.profile import Profile
+from tickguard.protocol.robot.units import conversion
 
 RATE = 30.0
 STEP = 1 / STEPS_PER_RAD

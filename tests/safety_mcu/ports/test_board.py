@@ -5,26 +5,26 @@ import re
 import numpy as np
 import pytest
 
-from firmware_sim.emulator.process import running_pico
-from firmware_sim.machine import CONSOLE, LINK, PATIENCE_US
-from firmware_sim.plant_line import Witness
-from firmware_sim.rig import Rig, World
-from firmware_sim.unix.process import running_unix
-from hil.board_client import BoardClient
-from hil.board_history import save_history
-from hil.board_stations import BenchStation, MachineStation
-from hil.faults import parse_fault
-from hil.selftest import exercise, selftest, swing
-from hil.session import Flight, Session, start_delay
-from hil.virtual import Notebook
-from protocol import codes, service, wire
-from protocol.envelope import Envelope
-from protocol.errors import InputError
-from protocol.trace import Trace
-from safety_mcu.firmware.boards import LARGE_NUCLEO, NUCLEO, PICO
-from safety_mcu.firmware.build import Firmware
 from tests.command import summary_of
 from tests.kit import assert_limits, profile_of
+from tickguard.firmware_sim.arm.rig import Rig, World
+from tickguard.firmware_sim.boards.emulator.process import running_pico
+from tickguard.firmware_sim.boards.machine import CONSOLE, LINK, PATIENCE_US
+from tickguard.firmware_sim.boards.plant_line import Witness
+from tickguard.firmware_sim.boards.unix.process import running_unix
+from tickguard.hil.board.client import BoardClient
+from tickguard.hil.board.history import save_history
+from tickguard.hil.board.selftest import exercise, selftest, swing
+from tickguard.hil.board.transports import BenchStation, MachineStation
+from tickguard.hil.faults.kinds import parse_fault
+from tickguard.hil.session import Flight, Session, start_delay
+from tickguard.hil.virtual import Notebook
+from tickguard.protocol import codes, service, wire
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.robot.envelope import Envelope
+from tickguard.protocol.trace import Trace
+from tickguard.safety_mcu.firmware.boards import LARGE_NUCLEO, NUCLEO, PICO
+from tickguard.safety_mcu.firmware.build import Firmware
 
 FOLLOWING = {"max_following_error": 0.1, "following_ms": 20}
 HOLDING = Envelope(profile_of(each=FOLLOWING))

@@ -9,13 +9,13 @@ import torch
 from lerobot.processor import AbsoluteActionsProcessorStep, RelativeActionsProcessorStep
 from safetensors.torch import load_file, save_file
 
-from app_processor.lerobot import graphs
-from app_processor.lerobot.importing import import_checkpoint
-from app_processor.policies.loading import load_policy
-from app_processor.policies.manifest import read_manifest
-from protocol.errors import InputError
 from tests.app_processor.lerobot.real.makers import ARM, DECLARED, Trained, edit, statistics
 from tickguard import cli
+from tickguard.app_processor.lerobot import graphs
+from tickguard.app_processor.lerobot.importing import import_checkpoint
+from tickguard.app_processor.policies.loading import load_policy
+from tickguard.app_processor.policies.manifest import read_manifest
+from tickguard.protocol.errors import InputError
 
 ATOL = 1e-4  # rad
 
@@ -55,8 +55,8 @@ def test_act_gives_lerobots_actions_and_runs_without_torch(act, tmp_path):
     assert_acts_alike(policy, act, 10)
     code = (
         "import sys; sys.modules.update(torch=None, lerobot=None)\n"
-        "from app_processor.policies.loading import load_policy\n"
-        "from protocol.profile import Profile\n"
+        "from tickguard.app_processor.policies.loading import load_policy\n"
+        "from tickguard.protocol.robot.profile import Profile\n"
         "load_policy(sys.argv[1], Profile.model_validate_json(sys.argv[2]))"
     )
     subprocess.run([sys.executable, "-c", code, tmp_path / "out", ARM.to_json()], check=True)

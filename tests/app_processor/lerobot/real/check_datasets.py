@@ -1,8 +1,8 @@
 import numpy as np
 from lerobot.datasets.lerobot_dataset import LeRobotDataset
 
-from app_processor.datasets import read_motion
 from tests.app_processor.lerobot.real.makers import ARM, DECLARED, ORDER
+from tickguard.app_processor.datasets import read_motion
 
 
 def test_every_episode_of_a_v3_dataset_in_several_files_reads_back(tmp_path):

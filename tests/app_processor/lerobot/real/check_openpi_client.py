@@ -3,12 +3,12 @@ import pytest
 from openpi_client import image_tools, msgpack_numpy
 from openpi_client.websocket_client_policy import WebsocketClientPolicy
 
-from app_processor.policies.base import Observation
-from app_processor.policies.loading import load_policy
-from app_processor.policies.openpi_codec import decode, encode
-from hil import openpi_server
-from hil.openpi_server import OpenpiServer
+from tests import openpi_server
 from tests.app_processor.lerobot.real.makers import ARM
+from tests.openpi_server import OpenpiServer
+from tickguard.app_processor.policies.base import Observation
+from tickguard.app_processor.policies.loading import load_policy
+from tickguard.app_processor.policies.openpi_codec import decode, encode
 
 
 @pytest.mark.parametrize("dtype", ["bool", "uint8", "int64", "float16", "float32", ">f8"])

@@ -15,10 +15,10 @@ from lerobot.teleoperators import TeleoperatorConfig
 from lerobot.utils.errors import DeviceNotConnectedError
 from lerobot.utils.import_utils import register_third_party_plugins
 
-from app_processor.record import open_run, summarize
-from app_processor.record.measures import armed
 from tests.arm_kit import SO101, bench_arm
 from tickguard import Client, InputError, TickguardError
+from tickguard.app_processor.record import open_run, summarize
+from tickguard.app_processor.record.measures import armed
 
 ROOT = Path(__file__).parents[4]
 PLUGIN = ROOT / "plugins" / "lerobot"

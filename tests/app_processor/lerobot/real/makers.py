@@ -9,8 +9,8 @@ from lerobot.configs.types import FeatureType, NormalizationMode, PolicyFeature
 from lerobot.policies.factory import get_policy_class, make_policy_config, make_pre_post_processors
 from torchvision.models.resnet import BasicBlock, ResNet
 
-from app_processor.policies.base import Observation
-from protocol.profile import Profile
+from tickguard.app_processor.policies.base import Observation
+from tickguard.protocol.robot.profile import Profile
 
 LIMITS = {"min": -2, "max": 2, "max_velocity": 4, "max_acceleration": 60, "max_jerk": 6000}
 ARM = Profile(name="arm", joint=[{"name": name, "unit": "rad", **LIMITS} for name in "abc"])

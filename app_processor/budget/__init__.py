@@ -1,0 +1,1 @@
+"""The time that unbroken motion needs, and whether a policy fits in it."""

@@ -1,0 +1,121 @@
+"""Opening a run's cameras, from plain values that can be handed to another process."""
+
+import contextlib
+import warnings
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+import numpy as np
+
+from tickguard.app_processor.cameras import Camera, Cameras, Feed, Moment, View
+from tickguard.app_processor.cameras.live import LATENCY_MS, LiveFeed
+from tickguard.app_processor.cameras.opencv import VideoFeed, open_device
+from tickguard.app_processor.cameras.spec import MAX_CAMERAS, Spec, parse_cameras, parse_source
+from tickguard.protocol.config.files import expand_home
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.robot.profile import Profile
+
+__all__ = ["CameraSource", "open_cameras", "parse_cameras"]
+
+CameraSource = str | int | Path | Camera
+BY_THE_CLOCK = "a real camera cannot keep to --virtual-time; use a video file or sim"
+
+
+def open_cameras(
+    specs: Mapping[str, CameraSource],
+    profile: Profile | None,
+    *,
+    simulated: bool = True,
+    virtual_time: bool = False,
+    model: Path | None = None,
+    scene: str | None = None,
+) -> Cameras:
+    """Open each source and see it give frames, or else raise `InputError` with none left open."""
+    if not isinstance(specs, Mapping) or not all(isinstance(name, str) for name in specs):
+        raise InputError("cameras: should map names to sources, as in {'top': 0}")
+    if len(specs) > MAX_CAMERAS:
+        raise InputError(f"--camera: {len(specs)} cameras; the limit is {MAX_CAMERAS}")
+
+    def start(source: CameraSource) -> Feed:
+        if not isinstance(source, str | int | Path):
+            return _own(source, virtual_time)
+        spec = parse_source(str(source.absolute() if isinstance(source, Path) else source))
+        if spec.kind == "video":
+            return _video(spec)
+        if spec.kind == "device":
+            return _device(spec, virtual_time)
+        if not simulated:
+            raise InputError("it is for a simulation, and cannot guide a real arm")
+        if profile is None:
+            raise InputError("say which robot to draw, with --robot")
+        return SimulatedFeed(spec, profile, model, scene)
+
+    cameras = Cameras()
+    with contextlib.ExitStack() as on_failure:
+        on_failure.callback(cameras.close)
+        for name, source in specs.items():
+            with _naming(name, source):
+                cameras.feeds[name] = start(source)
+        for name, feed in cameras.feeds.items():  # devices start up side by side
+            if isinstance(feed, LiveFeed):
+                with _naming(name, specs[name]):
+                    feed.wait()
+        on_failure.pop_all()
+    return cameras
+
+
+class SimulatedFeed(Feed):
+    """The simulated robot at its measured poses. It is as fresh as they are, even when still."""
+
+    def __init__(self, spec: Spec, profile: Profile, model: Path | None, scene: str | None) -> None:
+        from tickguard.firmware_sim.arm.render import SIZE, Renderer
+
+        self.label = f"simulated {spec.target or 'view'}"
+        self._renderer = Renderer(profile, spec.target, spec.options.size or SIZE, model, scene)
+        if self._renderer.loose:
+            warnings.warn(
+                f"{model}: a simulated camera shows the profile's joints moving; the model's "
+                f"{self._renderer.loose} other joints are drawn where they start",
+                stacklevel=2,
+            )
+
+    def view(self, moment: Moment) -> View:
+        return View(np.stack([self._renderer.draw(pose) for pose in moment.poses]), moment.tick)
+
+    def close(self) -> None:
+        self._renderer.close()
+
+
+def _own(camera: Camera, virtual_time: bool) -> Feed:
+    kind = type(camera).__name__
+    if not callable(getattr(camera, "read", None)):
+        raise InputError(f"should be a number, a path or an object with read(), not {kind}")
+    if virtual_time:
+        raise InputError(BY_THE_CLOCK)
+    return LiveFeed(camera, kind)
+
+
+def _device(spec: Spec, virtual_time: bool) -> Feed:
+    if virtual_time:
+        raise InputError(BY_THE_CLOCK)
+    options = spec.options
+    device = int(spec.target) if spec.target.isdigit() else spec.target
+    latency_ms = LATENCY_MS if options.latency_ms is None else options.latency_ms
+    return open_device(device, options.size, options.fps, latency_ms)
+
+
+def _video(spec: Spec) -> Feed:
+    path = expand_home(spec.target)
+    if not path.is_file():
+        raise InputError("no such file; a source is a device's number or path, a video, or sim")
+    return VideoFeed(path, spec.options.fps)
+
+
+@contextlib.contextmanager
+def _naming(name: str, source: CameraSource) -> Iterator[None]:
+    try:
+        yield
+    except (InputError, OSError) as error:
+        shown = f" ({source})" if isinstance(source, str | int | Path) else ""
+        cause = error.strerror if isinstance(error, OSError) else error
+        raise InputError(f"camera '{name}'{shown}: {cause}") from None

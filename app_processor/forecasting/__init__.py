@@ -1,0 +1,1 @@
+"""Forecasts with uncertainty, and planning around them."""

@@ -1,0 +1,154 @@
+"""A run's forecasts beside what then happened, in bounded memory."""
+
+import threading
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from tickguard.app_processor.forecasting.tubes.calibration import LEVELS, coverage
+from tickguard.app_processor.forecasting.tubes.mixture import Outlook, interpolate
+from tickguard.protocol.arrays import Floats
+from tickguard.protocol.config.tables import Table
+
+KEPT = 64  # forecasts. When there are more, every other one is dropped
+DRAWN = 4
+SUBJECTS = 16  # of one forecast
+DRAWN_STEPS = 16
+
+Rows = tuple[tuple[float, ...], ...]
+"""[steps, axes]."""
+
+
+class Sketch(Table):
+    """One forecast of one subject."""
+
+    start_s: float
+    times: tuple[float, ...] = Field(min_length=1)
+    weights: tuple[float, ...] = Field(min_length=1)
+    means: tuple[Rows, ...]
+    deviations: tuple[Rows, ...]
+    actual: Rows
+
+
+class Review(Table):
+    """The `tubes` key of a run's summary."""
+
+    version: Literal[1] = 1
+    axes: tuple[str, ...]
+    calls: int
+    slowed: int
+    held: int
+    most_entropy: float
+    judged_steps: int
+    coverage: tuple[float, ...]
+    """Of the regions of `LEVELS`; empty if no forecast was seen out."""
+    sketches: tuple[Sketch, ...]
+
+    @model_validator(mode="after")
+    def _check_shapes(self) -> Self:
+        for each in self.sketches:
+            shape = (len(each.weights), len(each.times), len(self.axes))
+            found = {
+                np.shape(each.means),
+                np.shape(each.deviations),
+                shape[:1] + np.shape(each.actual),
+            }
+            if found != {shape}:
+                raise ValueError("sketches: their shapes disagree")
+        if len(self.coverage) not in (0, len(LEVELS)):
+            raise ValueError(f"coverage: should be {len(LEVELS)} numbers")
+        return self
+
+
+@dataclass
+class _Watched:
+    start: float
+    outlook: Outlook
+    times: list[float] = field(default_factory=list)
+    places: list[Floats] = field(default_factory=list)
+
+    @property
+    def over(self) -> bool:
+        return bool(self.times) and self.times[-1] >= self.outlook.tubes.times[-1]
+
+    def actual(self) -> Floats:
+        wanted = self.outlook.tubes.times
+        return interpolate(np.array(self.places), np.array(self.times), wanted, 0).swapaxes(0, 1)
+
+
+class TubeLog:
+    """A subject is known by its place in the batch. If their number changes, it starts anew."""
+
+    def __init__(self) -> None:
+        self._watched: list[_Watched] = []
+        self._lock = threading.Lock()
+        self._calls = self._slowed = self._held = self._subjects = 0
+        self._stride, self._entropy, self._time = 1, 0.0, 0.0
+        self._axes: tuple[str, ...] = ()
+
+    def add(self, time: float, outlook: Outlook) -> None:
+        """`time` is in the policy's own seconds."""
+        with self._lock:
+            # A policy that is held is not followed, so its tubes cannot be judged.
+            if len(outlook.places) != self._subjects or not outlook.speed or time < self._time:
+                self._watched = [each for each in self._watched if each.over]
+            self._subjects, self._axes, self._time = len(outlook.places), outlook.axes, time
+            tubes, places = outlook.tubes, outlook.places[:SUBJECTS].copy()
+            if outlook.speed and self._calls % self._stride == 0 and tubes.is_sound():
+                if len(self._watched) == KEPT:
+                    self._watched, self._stride = self._watched[::2], 2 * self._stride
+                few = replace(outlook, tubes=tubes.take(np.arange(len(places))), places=places)
+                self._watched.append(_Watched(time, few))
+            for each in self._watched:
+                if not each.over and [time - each.start] > each.times[-1:]:
+                    each.times.append(time - each.start)
+                    each.places.append(places)
+            self._calls += 1
+            self._slowed += 0 < outlook.speed < 1
+            self._held += not outlook.speed
+            self._entropy = max(self._entropy, float(tubes.entropy.max()))
+
+    def outcome(self) -> dict[str, Any]:
+        """Its part of the summary: nothing, for a policy that has no tubes."""
+        with self._lock:
+            over = [each for each in self._watched if each.over]
+        if not self._calls:
+            return {}
+        levels = [level for x in over for level in x.outlook.tubes.levels(x.actual()).ravel()]
+        review = Review(
+            axes=self._axes,
+            calls=self._calls,
+            slowed=self._slowed,
+            held=self._held,
+            most_entropy=round(self._entropy, 3),
+            judged_steps=len(levels),
+            coverage=coverage(np.array(levels)) if levels else (),
+            sketches=tuple(map(_sketch, _apart(over))),
+        )
+        return {"tubes": review.model_dump(mode="json")}
+
+
+def _apart(watched: list[_Watched]) -> list[_Watched]:
+    """A few that are spread over the run, and do not overlap."""
+    chosen = watched[:1]
+    for each in watched:
+        least = max(each.outlook.tubes.times[-1], (watched[-1].start - watched[0].start) / DRAWN)
+        if each.start >= chosen[-1].start + least:
+            chosen.append(each)
+    return chosen[:DRAWN]
+
+
+def _sketch(watched: _Watched) -> Sketch:
+    tubes = watched.outlook.tubes
+    steps = np.unique(np.linspace(0, len(tubes.times) - 1, DRAWN_STEPS).round().astype(int))
+    arrays = {
+        "times": tubes.times[steps],
+        "weights": tubes.weights[0],
+        "means": tubes.means[0][:, steps],
+        "deviations": np.sqrt(np.einsum("ktaa->kta", tubes.covariances[0]))[:, steps],
+        "actual": watched.actual()[0, steps],
+    }
+    lists = {name: values.round(4).tolist() for name, values in arrays.items()}
+    return Sketch(start_s=round(watched.start, 3), **lists)

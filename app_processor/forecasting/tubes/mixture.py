@@ -1,0 +1,99 @@
+"""A forecast: a mixture of Gaussian tubes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from tickguard.protocol.arrays import Floats
+
+DRAWS = 128  # from each mode, to size a region
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tubes:
+    """Forecasts of a batch of trajectories, in the units of the data. Likeliest mode first."""
+
+    times: Floats
+    """Seconds from the observation to each step: [steps]."""
+    weights: Floats
+    """[batch, modes]; each row adds up to 1."""
+    means: Floats
+    """[batch, modes, steps, axes]."""
+    covariances: Floats
+    """[batch, modes, steps, axes, axes]."""
+    entropy: Floats
+    """[batch], in nats, over all the model's modes, those not kept included."""
+
+    @property
+    def widths(self) -> Floats:
+        """Standard deviations within a mode, pooled by the weights: [batch, steps, axes]."""
+        return np.asarray(np.sqrt(np.einsum("bk,bktaa->bta", self.weights, self.covariances)))
+
+    def is_sound(self) -> bool:
+        """Whether all is finite and every covariance positive, as `levels` needs."""
+        finite = np.isfinite(self.means).all() and np.isfinite(self.covariances).all()
+        return bool(finite and np.linalg.eigvalsh(self.covariances).min() > 0)
+
+    def take(self, rows: Any) -> Self:
+        """Part of the batch, by a slice or an array of indices."""
+        return replace(
+            self,
+            weights=self.weights[rows],
+            means=self.means[rows],
+            covariances=self.covariances[rows],
+            entropy=self.entropy[rows],
+        )
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        """Batches of one forecaster as one."""
+        fields = ("weights", "means", "covariances", "entropy")
+        joined = {name: np.concatenate([getattr(part, name) for part in parts]) for name in fields}
+        return cls(times=parts[0].times, **joined)
+
+    def levels(self, paths: Floats) -> Floats:
+        """For [batch, steps, axes], the probability of the densest region that holds each step.
+
+        It is uniform if the tubes are calibrated: a step is in the 90% region if this is below 0.9.
+        """
+        noise, levels = _even_draws(self.means.shape[-1]), np.empty(paths.shape[:2])
+        for row, (weights, means) in enumerate(zip(self.weights, self.means, strict=True)):
+            roots = np.linalg.cholesky(self.covariances[row])
+            points = np.concatenate(
+                [*(means[..., None] + roots @ noise), paths[row, ..., None]], -1
+            )
+            distances = np.square(np.linalg.inv(roots) @ (points - means[..., None])).sum(axis=2)
+            peaks = weights[:, None] / np.einsum("ktaa->kta", roots).prod(axis=-1)
+            densities = (peaks[..., None] * np.exp(-distances / 2)).sum(axis=0)
+            levels[row] = (densities[:, :-1] > densities[:, -1:]) @ weights.repeat(DRAWS) / DRAWS
+        return levels
+
+
+def _even_draws(axes: int) -> Floats:
+    """Standard normal, [axes, DRAWS], at even quantiles of the radius, so that few are enough."""
+    from scipy.special import chdtri
+
+    directions = np.random.default_rng(0).standard_normal((axes, DRAWS))
+    squares = chdtri(axes, (np.arange(DRAWS) + 0.5) / DRAWS)
+    return np.asarray(directions * np.sqrt(squares / np.square(directions).sum(axis=0)))
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """What a policy expected at its latest call, for the runtime to heed and to report."""
+
+    tubes: Tubes
+    axes: tuple[str, ...]
+    """Their names, with units."""
+    places: Floats
+    """Where the subjects of the forecasts were then: [batch, axes]."""
+    speed: float = 1.0
+    """The share of its own speed that the policy asks for; 0 is a hold."""
+
+
+def interpolate(values: Floats, times: Floats, wanted: Floats, axis: int) -> Floats:
+    """`values`, whose `axis` runs along `times`, at the `wanted` times. The ends are held."""
+    shares = np.array([np.interp(wanted, times, one) for one in np.eye(len(times))])
+    return np.moveaxis(np.tensordot(values, shares, (axis, 0)), -1, axis)

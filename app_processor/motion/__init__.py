@@ -1,0 +1,1 @@
+"""From a proposal to a chunk that the governor will admit."""

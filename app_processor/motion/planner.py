@@ -1,0 +1,84 @@
+"""From a proposal to a chunk: drop the rows that latency used up, and bridge to the rest."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from tickguard.app_processor.motion.barrier_filter import BarrierFilter
+from tickguard.app_processor.motion.bridge import bridge
+from tickguard.app_processor.motion.grid import knot_budget, line_ticks, regrid
+from tickguard.app_processor.motion.trajectory import Trajectory
+from tickguard.app_processor.runtime.sources import Proposal
+from tickguard.protocol.arrays import Floats, Ints
+from tickguard.protocol.messages import Chunk
+from tickguard.protocol.robot.envelope import Envelope
+
+LEAST_ROWS = 3  # one to take over at, one for the bridge and one to reach
+BEYOND = 0.1  # of the range: how far outside it an unfiltered sample is sent
+
+
+class Planner:
+    """Plans chunks for one robot. `sent` is the tick by which a short frame would be heard."""
+
+    def __init__(self, envelope: Envelope, host_filter: bool = True) -> None:
+        self.envelope = envelope
+        self._host_filter = host_filter
+        guarded = host_filter and envelope.barriers and envelope.barriers.points
+        self._barriers = BarrierFilter(envelope) if guarded else None
+        self._budget = knot_budget(envelope.profile)
+
+    @property
+    def note(self) -> str:
+        """What the barrier filter did to the latest chunk, if anything."""
+        return self._barriers.note if self._barriers else ""
+
+    def lead(self, proposal: Proposal) -> float:
+        """Ticks that such a chunk needs from `sent` until it can start."""
+        rows = min(len(proposal.positions), self.envelope.profile.timing.lease_ms / proposal.period)
+        knots = min(math.ceil(rows) + 6, self._budget)
+        return line_ticks(self.envelope.profile, knots) + self.envelope.lookahead + 1
+
+    def end(self, proposal: Proposal) -> float:
+        """The last tick at which it can be followed: its last row's, or else its lease's."""
+        lapse = proposal.evidence + self.envelope.profile.timing.lease_ms + self.envelope.lookahead
+        return min(proposal.first + (len(proposal.positions) - 1) * proposal.period, lapse)
+
+    def prepare(self, proposal: Proposal) -> Proposal:
+        """A finite proposal, within reach and on a grid that suits a chunk."""
+        profile = self.envelope.profile
+        if self._host_filter:
+            positions = self.envelope.clamp(proposal.positions)
+        else:
+            margin = (profile.upper - profile.lower) * BEYOND
+            positions = np.clip(proposal.positions, profile.lower - margin, profile.upper + margin)
+        positions, period = regrid(positions, proposal.period, profile)
+        return replace(proposal, positions=positions, period=period)
+
+    def join(self, proposal: Proposal, flight: Trajectory, sent: float) -> Chunk | None:
+        """A chunk that keeps the proposal's times; None if too little of it is left."""
+        row = max(0, math.ceil((sent + self.lead(proposal) - proposal.first) / proposal.period))
+        lapse = proposal.evidence + self.envelope.profile.timing.lease_ms + self.envelope.lookahead
+        first = proposal.first + row * proposal.period
+        # Rows well past the lease are never reached, but the governor looks ahead to them.
+        useful = math.ceil((lapse - first) / proposal.period) + 4
+        rows = proposal.positions[row : row + max(0, min(useful, self._budget - 2))]
+        if len(rows) < LEAST_ROWS or math.ceil(first) > lapse:
+            return None
+        counts = self._counts(rows)
+        period, evidence = proposal.period, proposal.evidence
+        return bridge(self.envelope, flight, counts, first, period, evidence, self._barriers)
+
+    def delayed(self, proposal: Proposal, pose: Ints, sent: float, due: int, used: int) -> Proposal:
+        """The proposal for an arm at rest: it waits for the arm, and starts no earlier than `due`.
+
+        Of its first `used` rows, those before the one nearest to `pose` are behind the arm.
+        """
+        gaps = np.abs(self._counts(proposal.positions[: used + 1]) - pose).max(axis=1)
+        rows = proposal.positions[int(gaps.argmin()) :]
+        rows = np.concatenate([rows[:1], rows, rows[-1:]] if len(rows) < 2 else [rows[:1], rows])
+        later = replace(proposal, positions=rows)
+        return replace(later, first=max(math.ceil(sent + self.lead(later)), due - proposal.period))
+
+    def _counts(self, positions: Floats) -> Floats:
+        return (positions - self.envelope.zero) / self.envelope.count_size

@@ -1,0 +1,1 @@
+"""The host loop, and the parts that it is handed."""

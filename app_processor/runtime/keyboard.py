@@ -1,0 +1,88 @@
+"""The person beside a real arm: Enter arms it, and Space stops it."""
+
+import contextlib
+import os
+import select
+import sys
+import termios
+import threading
+import tty
+from collections.abc import Iterator
+
+from tickguard.hil.session import Session
+from tickguard.protocol.errors import InputError
+
+POLL_S = 0.05
+NOBODY = "standard input has ended, so nobody can press Enter; add --yes to go on without"
+
+
+@contextlib.contextmanager
+def attended(session: Session, ask: bool, deed: str = "arm") -> Iterator[None]:
+    """Within it, Space interrupts the session. With `ask`, it is entered only after Enter.
+
+    The keys are a terminal's. A pipe or a file is read only if there is a question to answer.
+    """
+    descriptor = _input()
+    terminal = descriptor is not None and os.isatty(descriptor)
+    if descriptor is None or not (terminal or ask):
+        if ask:
+            raise InputError(NOBODY)
+        yield
+        return
+    keys = _Keys(descriptor, session, terminal)
+    with _key_by_key(descriptor) if terminal else contextlib.nullcontext():
+        keys.start()
+        try:
+            name = session.envelope.profile.name
+            question = f"Press Enter to {deed} {name}. " if ask else ""
+            print(f"{question}Space stops.", file=sys.stderr, flush=True)
+            session.wait(lambda: not ask or keys.entered or not keys.is_alive())
+            if ask and not (keys.entered or session.interrupted):
+                raise InputError(NOBODY)
+            yield
+        finally:
+            keys.leaving = True
+            keys.join()
+
+
+class _Keys(threading.Thread):
+    def __init__(self, descriptor: int, session: Session, terminal: bool) -> None:
+        super().__init__(name="keys", daemon=True)
+        self.entered = self.leaving = False
+        self._descriptor, self._session, self._terminal = descriptor, session, terminal
+
+    def run(self) -> None:
+        while not self.leaving:
+            if select.select([self._descriptor], [], [], POLL_S)[0]:
+                keys = b""
+                with contextlib.suppress(OSError):
+                    keys = os.read(self._descriptor, 1024)
+                if b" " in keys or (self._terminal and not keys):  # closed: nobody is watching
+                    self._session.interrupt()
+                elif b"\n" in keys or b"\r" in keys:
+                    self.entered = True
+                if not keys:
+                    return
+
+
+@contextlib.contextmanager
+def _key_by_key(terminal: int) -> Iterator[None]:
+    modes = termios.tcgetattr(terminal)
+    tty.setcbreak(terminal, termios.TCSAFLUSH)  # an Enter typed before the question is no answer
+    try:
+        yield
+    finally:
+        with contextlib.suppress(termios.error):  # the terminal may have been closed
+            termios.tcsetattr(terminal, termios.TCSAFLUSH, modes)
+
+
+def _input() -> int | None:
+    """Standard input, unless there is none or this is a job in its terminal's background."""
+    try:
+        descriptor = sys.stdin.fileno()
+    except (AttributeError, OSError, ValueError):
+        return None
+    with contextlib.suppress(OSError):
+        if os.tcgetpgrp(descriptor) != os.getpgrp():
+            return None
+    return descriptor

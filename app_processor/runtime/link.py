@@ -1,0 +1,145 @@
+"""The host's side of the link: connection, heartbeats, requests and the governor's clock.
+
+It does no input or output, and is told the time, so real and virtual runs share it.
+"""
+
+import math
+import statistics
+from collections import deque
+
+from tickguard.protocol import codes, wire
+from tickguard.protocol.frames import Deframer, Frame
+from tickguard.protocol.messages import State, pack
+from tickguard.protocol.robot.envelope import Envelope
+from tickguard.protocol.trace import row_words, unwrap
+
+BEATS = 10  # heartbeats within the governor's patience: noise has to kill nearly all of them
+REPEAT_MS = 20  # between copies of a request that is not yet confirmed
+CLOCK_SAMPLES = 50
+
+
+class Link:
+    """Feed it bytes with `receive`, and send what `transmit` returns. Times are host ms."""
+
+    def __init__(self, envelope: Envelope, nonce: int) -> None:
+        self.envelope = envelope
+        self.state: State | None = None
+        self.heard_at = -math.inf
+        self.request: int | None = wire.HELLO
+        """The type of the message being repeated until a STATE confirms it."""
+        self.refusal = ""
+        """The name of the reason for which the governor last refused that request."""
+        self.foreign = False
+        """Whether STATE messages of a robot with another number of joints have come."""
+        self._nonce = nonce & wire.WRAP
+        self._link_id = 0
+        self._sequence = 0
+        self._deframer = Deframer()
+        self._outgoing: list[bytes] = []
+        self._requests: deque[int] = deque(maxlen=64)
+        self._arming = 0
+        self._next_beat = self._next_repeat = -math.inf
+        self._offsets: deque[float] = deque(maxlen=CLOCK_SAMPLES)
+        self._beats: deque[tuple[int, float]] = deque(maxlen=1024)
+        self._transits: deque[float] = deque([envelope.profile.link.state_ms], maxlen=5)
+
+    @property
+    def connected(self) -> bool:
+        state = self.state
+        return state is not None and self._link_id != 0 and state[wire.NONCE] == self._nonce
+
+    @property
+    def transit(self) -> float:
+        """Ticks from `tick_at` when a short frame is sent until it has surely been heard."""
+        return statistics.median(self._transits)
+
+    def tick_at(self, now: float) -> float:
+        """The governor's tick at a host time. It errs early, by the line's least delay."""
+        return now + max(self._offsets)
+
+    def ask(self, kind: int) -> None:
+        """Repeat ARM, ACKNOWLEDGE, STOP or DISARM until it is confirmed or replaced."""
+        self.request, self.refusal = kind, ""
+        self._next_repeat = -math.inf
+        self._requests.clear()
+        self._arming = self.state[wire.ARMING] if self.state else 0
+
+    def send(self, kind: int, body: bytes = b"") -> int:
+        """Queue a frame. Return its sequence number, which is never 0."""
+        self._sequence = self._sequence % wire.WRAP + 1
+        self._outgoing.append(Frame(kind, self._link_id, self._sequence, body).encode())
+        return self._sequence
+
+    def has_heard(self, sequence: int) -> bool:
+        """Whether the governor has taken this frame or a later one."""
+        return self.state is not None and self.state[wire.HEARD] - sequence & wire.WRAP < wire.HALF
+
+    def receive(self, data: bytes, now: float) -> list[State]:
+        """The new STATE messages in `data`, in order of time."""
+        states = []
+        for frame in self._deframer.feed(data):
+            if frame.kind != wire.REPORT:
+                continue
+            if len(frame.body) != 4 * row_words(len(self.envelope.joints)):
+                self.foreign = True
+            elif state := self._take(frame, now):
+                states.append(state)
+        return states
+
+    def transmit(self, now: float) -> bytes:
+        """Everything that is due to be sent."""
+        if self.request is None and not self.connected:  # the governor has restarted
+            self.ask(wire.HELLO)
+        if self.request is not None and now >= self._next_repeat:
+            self._next_repeat = now + REPEAT_MS
+            self._requests.append(self.send(self.request, self._body(self.request)))
+        if self.connected and now >= self._next_beat:
+            self._next_beat = now + self.envelope.profile.timing.heartbeat_ms / BEATS
+            sequence = self.send(wire.HEARTBEAT, self._body(wire.HEARTBEAT))
+            self._beats.append((sequence, self.tick_at(now)))
+        data = b"".join(self._outgoing)
+        self._outgoing.clear()
+        return data
+
+    def _body(self, kind: int) -> bytes:
+        if kind == wire.HELLO:
+            return pack(self._nonce, *self.envelope.fingerprint)
+        if kind in (wire.STOP, wire.DISARM) or self.state is None:
+            return b""
+        return pack(self.state.tick)
+
+    def _take(self, frame: Frame, now: float) -> State | None:
+        last = self.state
+        state = State.read(frame.body, last.tick if last else 0)
+        if last and unwrap(state.tick, last.tick) <= last.tick:
+            if now - self.heard_at < self.envelope.profile.timing.heartbeat_ms:
+                return None  # a repeat, or overtaken
+            self._offsets.clear()  # nothing newer comes: the governor's clock has restarted
+        if frame.link != self._link_id:
+            self._beats.clear()
+        self.state, self.heard_at, self._link_id = state, now, frame.link
+        self._offsets.append(state.tick - now)
+        sent = None
+        while self._beats and self.has_heard(self._beats[0][0]):
+            sequence, sent = self._beats.popleft()
+        if sent is not None and sequence == state[wire.HEARD]:
+            self._transits.append(state.tick - sent)
+        if self._confirms(state):
+            self.request = None
+        elif state[wire.REFUSAL_OF] in self._requests:
+            self.refusal = codes.REFUSALS.get(state[wire.REFUSAL], "")
+        return state
+
+    def _confirms(self, state: State) -> bool:
+        match self.request:
+            case wire.HELLO:
+                return self.connected
+            case wire.ACKNOWLEDGE:
+                return state[wire.STATE] != wire.FAULT
+            case wire.ARM:
+                return state[wire.ARMING] != self._arming
+            case wire.STOP:
+                held = state[wire.STATE] == wire.HOLD and state[wire.CAUSE] == wire.CAUSE_STOP
+                return held or not state.armed
+            case _:
+                return not state.armed and not state[wire.POWER]

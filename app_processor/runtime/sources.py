@@ -1,0 +1,313 @@
+"""Where motion comes from: a policy, or a recording."""
+
+import math
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from tickguard.app_processor.budget.pace import Pace, planned_ms
+from tickguard.app_processor.budget.pacing import ASK_EVERY_MS
+from tickguard.app_processor.cameras import Cameras, Moment, View
+from tickguard.app_processor.forecasting.tubes.log import TubeLog
+from tickguard.app_processor.motion.grid import regrid
+from tickguard.app_processor.motion.throttle import (
+    HOLD_PERIOD,
+    SLOWEST,
+    PolicyClock,
+    Throttle,
+    coming_to_rest,
+)
+from tickguard.app_processor.motion.trajectory import Trajectory
+from tickguard.app_processor.policies.base import Observation, Policy
+from tickguard.protocol import wire
+from tickguard.protocol.arrays import Floats, Image
+from tickguard.protocol.errors import InputError, TickguardError
+from tickguard.protocol.messages import State
+from tickguard.protocol.robot.envelope import Envelope
+
+MAX_ROWS = 10_000  # of one prediction
+RATES_HZ = (0.1, 10_000.0)
+WARM_UP_CALLS = 3
+MORE_CALLS, MORE_MS = 6, 4000  # at the most, to advise on a policy that is close to its budget
+APPROACH_SHARE = 0.1  # of the limits, on the way to a recording's first sample
+
+
+@dataclass(frozen=True)
+class Situation:
+    """What the host knows when it asks for motion. Times are governor ticks."""
+
+    states: Sequence[State]  # the recent ones, oldest first
+    flight: Trajectory | None  # None at rest
+    start_tick: int
+    delay: float  # expected until the answer takes over
+    clock_offset: float  # a host time in ms plus this is a tick, erring early
+    before: Trajectory | None = None  # what runs until `flight` takes over
+    intent: "Proposal | None" = None  # the whole of what `flight` was cut from
+    frozen: bool = False  # an injected fault: the cameras give nothing new
+
+    @property
+    def sensed(self) -> int:
+        """When the newest positions were measured."""
+        return self.states[-1].tick - self.states[-1].age(wire.SENSED)
+
+    @property
+    def origin(self) -> float:
+        """When the answer's first row is due: at the measurement, or when a waiting arm sets off.
+
+        Rows counted from before that would run ahead of the chunk that the arm sets off with.
+        """
+        if self.flight is None:
+            return self.sensed
+        restart = self.flight.first + self.flight.period if self.before is None else self.sensed
+        return max(self.sensed, self.start_tick, restart)
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """Positions in joint units, row `i` due at tick `first + i * period`. Nothing is checked."""
+
+    positions: Floats
+    first: float
+    period: float
+    evidence: int
+    laggard: str = ""  # words on the camera that makes the evidence older than `first`
+
+
+class Source(ABC):
+    """Proposes motion. `propose` runs off the control thread, and may be slow or fail."""
+
+    keeps_time = False
+    """Whether its rows stay due when they were, even if the arm has had to stop."""
+    memory = 0.0
+    """Ticks of past STATE messages that it needs."""
+    duration: float | None = None
+    """Ticks from its first row to its last, if it ends."""
+    cameras = Cameras()
+
+    @abstractmethod
+    def propose(self, situation: Situation) -> Proposal: ...
+
+    def warm_up(self, pose: Floats, seed: int) -> float:
+        """Get the slow first calls done before arming. Return the ms that a call takes."""
+        return 0.0
+
+    def shortfall(self, latency_ms: float | None = None) -> str:
+        """After warm-up: what unbroken motion lacks, with calls as measured or of `latency_ms`."""
+        return ""
+
+    def check_start(self, pose: Floats) -> None:  # noqa: B027
+        """Raise `InputError` if it must not start on a robot that stands at `pose`."""
+
+    def approach(self, pose: Floats) -> int:
+        """Ticks that it needs before its first row, for an arm that was armed at `pose`."""
+        return 0
+
+    def outcome(self) -> dict[str, Any]:
+        """What it adds to a run's summary."""
+        return {}
+
+    def has_arrived(self, command: Floats) -> bool:
+        """After `duration`: whether the arm has caught up with the last row."""
+        return True
+
+
+class PolicySource(Source):
+    """Shows a policy the measured joints and the cameras, at its own rate."""
+
+    def __init__(
+        self, policy: Policy, envelope: Envelope, task: str = "", cameras: Cameras | None = None
+    ) -> None:
+        if not RATES_HZ[0] <= policy.rate_hz <= RATES_HZ[1]:
+            raise InputError(
+                f"policy: rate_hz must be {RATES_HZ[0]:g} to {RATES_HZ[1]:g}, not {policy.rate_hz}"
+            )
+        self.policy, self.envelope, self.task = policy, envelope, task
+        self.cameras = cameras or Cameras()
+        self.cameras.require(policy.cameras)
+        self.period = 1000 / policy.rate_hz
+        """Ticks between rows, as the throttle last had them."""
+        self.memory = self.period * (1 + (policy.history - 1) / SLOWEST)
+        self.throttle = Throttle()
+        self.observers: list[Callable[[Situation, Observation, Floats], None]] = []
+        """Shown each prediction in flight, on the worker's thread. The chunk waits for them."""
+        self.tubes = TubeLog()
+        self._clock = PolicyClock()
+        self.rows = 0
+        """In the latest prediction."""
+        self._calls_ms: list[float] = []
+
+    @property
+    def pace(self) -> Pace:
+        return Pace(self.envelope, self.policy.rate_hz, self.rows, self.cameras.age_ms)
+
+    def warm_up(self, pose: Floats, seed: int) -> float:
+        calls = [self.rehearse(pose) for _ in range(WARM_UP_CALLS)][1:]
+        if calls[0] > 2 * calls[1]:  # some runtimes compile on the second call too
+            del calls[0]
+        for _ in range(MORE_CALLS):
+            if not ASK_EVERY_MS < sum(calls) < MORE_MS or self.pace.fits(2 * max(calls)):
+                break
+            calls.append(self.rehearse(pose))
+        self._calls_ms = calls
+        self.policy.reset(seed)
+        return max(calls)
+
+    def rehearse(self, pose: Floats, *, moving: bool = False) -> float:
+        """The ms that one call takes before arming, with the cameras' real frames."""
+        began = time.perf_counter()
+        state = np.tile(pose, (self.policy.history, 1))
+        try:
+            views = self.cameras.look(Moment(0, state, self.period))
+            self.cameras.forget()
+            observation = Observation(state=state, images=_images(views), task=self.task)
+            if moving:
+                observation = replace(
+                    observation, planned=np.tile(pose, (self.rows, 1)), delay_rows=1
+                )
+            self._predict(observation)
+        except TickguardError as error:
+            raise InputError(str(error)) from error
+        except Exception as error:
+            raise InputError(f"policy: its first calls failed: {error!r}") from error
+        return (time.perf_counter() - began) * 1000
+
+    def shortfall(self, latency_ms: float | None = None) -> str:
+        if latency_ms is not None:
+            return self.pace.shortfall(latency_ms)
+        return self.pace.shortfall(max(self._calls_ms), planned_ms(self._calls_ms))
+
+    def check_start(self, pose: Floats) -> None:
+        self.policy.check_start(pose)
+
+    def outcome(self) -> dict[str, Any]:
+        return self.tubes.outcome()
+
+    def propose(self, situation: Situation) -> Proposal:
+        speed = self.throttle.speed
+        self.period = 1000 / self.policy.rate_hz / (speed or 1.0)
+        sensed, state = situation.sensed, self._history(situation)
+        moment = Moment(sensed, state, self.period, situation.start_tick, situation.clock_offset)
+        views = self.cameras.look(moment, frozen=situation.frozen)
+        origin = situation.origin
+        delay = max(situation.delay - (origin - sensed), 0)
+        observation = Observation(
+            state=state,
+            images=_images(views),
+            time=self._clock.read(round(origin), situation.start_tick, speed),
+            planned=self._planned(situation),
+            delay_rows=0 if situation.flight is None else math.ceil(delay / self.period),
+            task=self.task,
+        )
+        positions, period = self._predict(observation), self.period
+        if outlook := self.policy.outlook:
+            self.throttle.limit("tubes", outlook.speed)
+            if outlook.speed == 1:
+                self.throttle.release("tubes")
+            self.tubes.add(observation.time, outlook)
+        for observer in self.observers:
+            observer(situation, observation, positions)
+        if not (speed and self.throttle.speed):
+            positions, origin, period = self._hold(situation), sensed, HOLD_PERIOD
+        return Proposal(positions, origin, period, *_evidence(sensed, views))
+
+    def _hold(self, situation: Situation) -> Floats:
+        flight = situation.flight or Trajectory.at_rest(situation.states[-1].joints(wire.COMMAND))
+        takeover = situation.sensed + situation.delay
+        counts = coming_to_rest(self.envelope, flight, situation.sensed, takeover)
+        return self.envelope.to_units(counts)
+
+    def _predict(self, observation: Observation) -> Floats:
+        positions = np.array(self.policy.predict(observation), np.float64)
+        joints = len(self.envelope.joints)
+        if positions.shape[1:] != (joints,) or not 1 <= len(positions) <= MAX_ROWS:
+            raise InputError(
+                f"policy: it returned an array of shape {list(positions.shape)}, where "
+                f"{self.envelope.profile.name} needs [1 to {MAX_ROWS} rows, {joints} joints]"
+            )
+        self.rows = len(positions)
+        return positions
+
+    def _history(self, situation: Situation) -> Floats:
+        """Spaced at the policy's rate. Before the oldest message, that one is repeated."""
+        span = self.period * self.policy.history / self.envelope.profile.link.state_ms
+        states = situation.states[-math.ceil(span) - 2 :]
+        ticks = [state.tick - state.age(wire.SENSED) for state in states]
+        measured = np.array([state.joints(wire.MEASURED) for state in states])
+        wanted = situation.sensed - self.period * np.arange(self.policy.history)[::-1]
+        counts = np.column_stack([np.interp(wanted, ticks, joint) for joint in measured.T])
+        return self.envelope.to_units(counts)
+
+    def _planned(self, situation: Situation) -> Floats | None:
+        flight, intent = situation.flight, situation.intent
+        if flight is None or flight.last < situation.sensed:
+            return None
+        ticks = np.arange(situation.origin, flight.last + 1e-3, self.period)
+        counts = flight.positions(ticks)
+        if situation.before is not None:
+            counts[ticks < flight.first] = situation.before.positions(ticks[ticks < flight.first])
+        planned = self.envelope.to_units(counts)
+        if intent is None:
+            return planned
+        # A chunk ends with its lease, but it is the later rows that show which route was chosen.
+        due = intent.first + intent.period * np.arange(len(intent.positions))
+        later = np.arange(ticks[-1] + self.period, due[-1] + 1e-3, self.period)
+        sequel = np.column_stack([np.interp(later, due, joint) for joint in intent.positions.T])
+        return np.concatenate([planned, sequel])
+
+
+def _images(views: dict[str, View]) -> dict[str, Image]:
+    return {name: view.frames for name, view in views.items()}
+
+
+def _evidence(sensed: int, views: dict[str, View]) -> tuple[int, str]:
+    """The oldest of the sensors' newest samples, and words on it if it is a camera's."""
+    name = min(views, key=lambda name: views[name].tick, default=None)
+    if name is None or views[name].tick >= sensed:
+        return sensed, ""
+    view = views[name]
+    cause = f" ({view.trouble})" if view.trouble else ""
+    return view.tick, f"camera '{name}' has had no new frame for {sensed - view.tick} ms{cause}"
+
+
+class ReplaySource(Source):
+    """Plays samples from `start_tick` on, standing at the first before and the last after."""
+
+    keeps_time = True
+
+    def __init__(self, positions: Floats, rate_hz: float, envelope: Envelope) -> None:
+        self.envelope = envelope
+        profile = envelope.profile
+        span = profile.upper - profile.lower
+        bounded = np.clip(positions, profile.lower - 1e3 * span, profile.upper + 1e3 * span)
+        self._samples, self._period = regrid(bounded, 1000 / rate_hz, profile)
+        self._rows = math.ceil(profile.timing.lease_ms / self._period) + 8
+        self._before = 0  # rows that lead up to the first sample
+        self.duration = (len(self._samples) - 1) * self._period
+
+    def approach(self, pose: Floats) -> int:
+        """A real arm stands anywhere, and is taken slowly to the first sample."""
+        joints = self.envelope.profile.joints
+        gap = self.envelope.clamp(self._samples[0]) - pose
+        if (np.abs(gap) <= 8 * self.envelope.count_size).all():
+            return 0
+        by_speed = np.abs(gap) / [joint.max_velocity * APPROACH_SHARE for joint in joints]
+        by_push = np.abs(gap) / [joint.max_acceleration * APPROACH_SHARE for joint in joints]
+        ticks = 1000 * math.pi * max(by_speed.max() / 2, math.sqrt(by_push.max() / 2))
+        self._before = math.ceil(ticks / self._period)
+        share = (1 - np.cos(np.linspace(0, math.pi, self._before + 1)[:-1, None])) / 2
+        self._samples = np.concatenate([pose + share * gap, self._samples])
+        return math.ceil(self._before * self._period)
+
+    def propose(self, situation: Situation) -> Proposal:
+        first = math.floor((situation.sensed - situation.start_tick) / self._period)
+        rows = np.clip(np.arange(self._rows) + first + self._before, 0, len(self._samples) - 1)
+        due = situation.start_tick + first * self._period
+        return Proposal(self._samples[rows], due, self._period, situation.sensed)
+
+    def has_arrived(self, command: Floats) -> bool:
+        gap = np.abs(command - self.envelope.clamp(self._samples[-1]))
+        return bool((gap <= 8 * self.envelope.count_size).all())

@@ -1,0 +1,74 @@
+"""Workers run a source away from the loop that keeps the heartbeat."""
+
+import queue
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+
+from tickguard.app_processor.runtime.sources import Proposal, Situation, Source
+
+Answer = Proposal | Exception
+
+
+class Worker(ABC):
+    """One question at a time. Neither call waits; times are host ms."""
+
+    @abstractmethod
+    def ask(self, situation: Situation, now: float) -> None: ...
+
+    @abstractmethod
+    def answer(self, now: float) -> Answer | None:
+        """The proposal, or what the source raised, once there is one."""
+
+    def close(self) -> None:  # noqa: B027
+        """Let go of the source, without waiting for a call that hangs."""
+
+
+class ThreadWorker(Worker):
+    """For real time."""
+
+    def __init__(self, source: Source) -> None:
+        self._questions: queue.SimpleQueue[Situation | None] = queue.SimpleQueue()
+        self._answers: queue.SimpleQueue[Answer] = queue.SimpleQueue()
+        self._thread = threading.Thread(target=self._serve, args=(source,), daemon=True)
+        self._thread.start()
+
+    def ask(self, situation: Situation, now: float) -> None:
+        self._questions.put(situation)
+
+    def answer(self, now: float) -> Answer | None:
+        return None if self._answers.empty() else self._answers.get()
+
+    def close(self) -> None:
+        self._questions.put(None)
+        self._thread.join(timeout=1.0)
+
+    def _serve(self, source: Source) -> None:
+        for situation in iter(self._questions.get, None):
+            self._answers.put(_attempt(source, situation))
+
+
+class VirtualWorker(Worker):
+    """For virtual time: a call takes the ms that `latency` says, however long it really took."""
+
+    def __init__(self, source: Source, latency: Callable[[], float]) -> None:
+        self._source, self._latency = source, latency
+        self._answer: Answer | None = None
+        self._due = 0.0
+
+    def ask(self, situation: Situation, now: float) -> None:
+        self._answer = _attempt(self._source, situation)
+        self._due = now + self._latency()
+
+    def answer(self, now: float) -> Answer | None:
+        if now < self._due:
+            return None
+        answer, self._answer = self._answer, None
+        return answer
+
+
+def _attempt(source: Source, situation: Situation) -> Answer:
+    try:
+        return source.propose(situation)
+    except Exception as error:  # the source is not trusted, and the loop has to live
+        return error

@@ -1,0 +1,1 @@
+"""Stand-ins for boards, which run the real firmware."""

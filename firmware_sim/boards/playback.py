@@ -1,0 +1,82 @@
+"""Tape a governor's inputs and outputs, and play the same inputs on MicroPython."""
+
+import shutil
+import subprocess
+import tempfile
+from array import array
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from tickguard.firmware_sim.lockstep import PythonLockstep
+from tickguard.protocol import wire
+from tickguard.protocol.errors import InputError, TickguardError
+from tickguard.protocol.robot.envelope import Envelope
+from tickguard.safety_mcu.bundle import bundle
+from tickguard.safety_mcu.core import memory as at
+
+MAIN = """
+import time
+governor = Governor({words}, {first_tick})
+tape = bytearray(open("tape", "rb").read())
+rows, sent = bytearray({row_bytes}), bytearray({sent_bytes})
+began = time.ticks_us()
+micropython.heap_lock()
+size = play(governor, tape, {ticks}, rows, sent)
+micropython.heap_unlock()
+print(time.ticks_diff(time.ticks_us(), began))
+for name, data in (("rows", rows), ("sent", sent[:size])):
+    with open(name, "wb") as file:
+        file.write(data)
+"""
+
+
+class Tape(PythonLockstep):
+    """A governor on CPython that keeps all that goes in and out."""
+
+    def __init__(self, envelope: Envelope, first_tick: int = 0) -> None:
+        super().__init__(envelope, first_tick)
+        self.words, self.first_tick = envelope.words, first_tick
+        self.cues, self.rows = array("I"), array("I")
+        self.sent = bytearray()
+        self.ticks = 0
+
+    def step(
+        self, received: bytes, measured: Sequence[int] | None, estop: bool = False
+    ) -> tuple[bytes, Sequence[int]]:
+        idle = not self.governor.m[at.UNREAD]
+        taken = (self._backlog + received)[: wire.RECEIVE_BYTES] if idle else b""
+        sent, row = super().step(received, measured, estop)
+        positions = row[wire.STATUS_WORDS + wire.MEASURED :: wire.JOINT_WORDS]
+        self.cues.extend([len(taken), estop, measured is not None, *positions, *taken])
+        self.rows.extend(row)
+        self.sent += sent
+        self.ticks += 1
+        return sent, row
+
+
+@dataclass(frozen=True)
+class Playback:
+    rows: bytes
+    sent: bytes
+    microseconds: int  # for the whole tape
+
+
+def play_on_micropython(tape: Tape) -> Playback:
+    """Play it on the `micropython` that is on the PATH, with the heap locked."""
+    program = shutil.which("micropython")
+    if program is None:
+        raise InputError("micropython: not on the PATH; conda-forge has its unix port")
+    row_bytes, sent_bytes = 4 * len(tape.rows), 100 * tape.ticks
+    main = MAIN.format(**vars(tape) | {"row_bytes": row_bytes, "sent_bytes": sent_bytes})
+    heap = (1 << 22) + 3 * (row_bytes + sent_bytes + 4 * len(tape.cues))
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        (folder / "main.py").write_text(bundle("tickguard.firmware_sim.boards.player") + main)
+        (folder / "tape").write_bytes(tape.cues.tobytes())
+        command = [program, "-X", f"heapsize={heap}", "main.py"]
+        done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+        if done.returncode:
+            raise TickguardError(f"micropython: {done.stdout}{done.stderr}")
+        rows, sent = ((folder / part).read_bytes() for part in ("rows", "sent"))
+    return Playback(rows, sent, int(done.stdout))

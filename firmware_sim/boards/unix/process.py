@@ -1,0 +1,28 @@
+"""MicroPython's unix port as a board."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+from tickguard.firmware_sim.boards.machine import Machine
+from tickguard.protocol.errors import InputError
+from tickguard.safety_mcu.firmware.build import MODULE, Firmware
+
+
+def running_unix(firmware: Firmware) -> Machine:
+    """A Nucleo's firmware with its e-stop loop closed, about to run its first tick."""
+    micropython = shutil.which("micropython")
+    if micropython is None:
+        raise InputError("micropython is not on the PATH; conda-forge has its unix port")
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, f"{MODULE}.py").write_text(firmware.source(), encoding="utf-8")
+        Path(folder, "main.py").write_text(firmware.main(), encoding="utf-8")
+        script = Path(__file__).with_name("standin.py")
+        machine = Machine("unix MicroPython", [micropython, "-X", "heapsize=4M", script, folder])
+        try:
+            machine.grounded.add(firmware.board.estop)
+            machine.await_firmware()
+        except BaseException:
+            machine.close()
+            raise
+    return machine

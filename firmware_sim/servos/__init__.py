@@ -1,0 +1,1 @@
+"""Simulated serial servos and their buses."""

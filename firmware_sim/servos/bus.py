@@ -1,0 +1,280 @@
+"""Simulated Feetech STS and Dynamixel X servos: their registers, behind their real packets.
+
+Written from the makers' documents, and sharing no code with the drives. No real servo was used.
+"""
+
+import struct
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+
+import crcmod.predefined
+
+from tickguard.firmware_sim.servos.servo import FITTED, Lag, Shaft
+from tickguard.protocol.robot.wiring import Wiring
+
+PING, READ, WRITE, SYNC_READ, SYNC_WRITE = 0x01, 0x02, 0x03, 0x82, 0x83
+EVERYONE = 0xFE
+OVERHEAT, OVERLOAD = 0x04, 0x20  # the same bits in both makes
+crc16 = crcmod.predefined.mkCrcFun("crc-16-buypass")
+
+
+class SimulatedServo(ABC):
+    """`shaft.position` is in the steps that the servo reports, but never wraps."""
+
+    TORQUE: int
+    GOAL: int
+    CAP: int
+    TEMPERATURE: int
+
+    def __init__(
+        self,
+        position: float,
+        offset: int = 0,
+        limits: tuple[int, int] = (0, 4095),
+        lag: Lag = FITTED,
+    ) -> None:
+        self.shaft = Shaft(position, lag)
+        self.registers = bytearray(256)
+        self.alarms = 0
+        self.silent = False
+        """While true it neither hears nor answers."""
+        self.energised: list[tuple[float, float]] = []
+        """Its position and its goal, each time that torque came on."""
+        self.writes = 0
+        self.registers[self.TEMPERATURE] = 35
+        self._install(offset, limits)
+        self.reboot()
+
+    @property
+    def torque(self) -> bool:
+        return bool(self.registers[self.TORQUE])
+
+    @property
+    def cap(self) -> int:
+        return self.get(self.CAP, "H")
+
+    def get(self, address: int, form: str) -> int:
+        return int(struct.unpack_from("<" + form, self.registers, address)[0])
+
+    def put(self, address: int, form: str, *values: int) -> None:
+        struct.pack_into("<" + form, self.registers, address, *values)
+
+    def let_go(self) -> None:
+        self.registers[self.TORQUE] = 0
+        self.shaft.let_go()
+
+    def write(self, address: int, data: bytes) -> None:
+        self.writes += 1
+        had_torque = self.torque
+        self._store(address, data)
+        if self.torque:
+            goal = self._goal()
+            self.shaft.aim(goal)
+            if not had_torque:
+                self.energised.append((self.shaft.position, goal))
+        else:
+            self.shaft.let_go()
+
+    @abstractmethod
+    def read(self, address: int, length: int) -> bytes: ...
+
+    @abstractmethod
+    def reboot(self) -> None:
+        """As after a loss of power: no torque, no cap, and a goal of 0."""
+
+    @abstractmethod
+    def _install(self, offset: int, limits: tuple[int, int]) -> None: ...
+
+    @abstractmethod
+    def _store(self, address: int, data: bytes) -> None: ...
+
+    @abstractmethod
+    def _goal(self) -> float:
+        """Where the shaft will go."""
+
+
+class Sts3215(SimulatedServo):
+    """Any goal turns torque on. A stall of 2 s above its overload torque raises that alarm."""
+
+    TORQUE, GOAL, CAP, TEMPERATURE = 40, 42, 48, 63
+    stalled_at: float | None = None
+
+    def reboot(self) -> None:
+        self.let_go()
+        self.put(self.GOAL, "4H", 0, 0, 0, self.get(16, "H"))
+
+    def read(self, address: int, length: int) -> bytes:
+        self.put(56, "H", round(self.shaft.position) % 4096)
+        return bytes(self.registers[address : address + length])
+
+    def feel_load(self, now_ms: float) -> None:
+        if not (self.shaft.is_stalled and self.cap >= self.registers[36] * 10):
+            self.stalled_at = None
+        elif self.stalled_at is None:
+            self.stalled_at = now_ms
+        elif now_ms - self.stalled_at > 2000:
+            self.alarms |= OVERLOAD
+
+    def _install(self, offset: int, limits: tuple[int, int]) -> None:
+        self.put(3, "H", 777)
+        self.put(9, "2H", *limits)
+        self.put(16, "H", 1000)
+        self.put(31, "H", abs(offset) | (offset < 0) << 11)
+        self.registers[36] = 80
+
+    def _store(self, address: int, data: bytes) -> None:
+        self.registers[address : address + len(data)] = data
+        if address <= self.GOAL < address + len(data):
+            self.registers[self.TORQUE] = 1
+
+    def _goal(self) -> float:
+        goal = min(max(self.get(self.GOAL, "H"), self.get(9, "H")), self.get(11, "H"))
+        return goal + round(self.shaft.position) // 4096 * 4096
+
+
+class Xl430(SimulatedServo):
+    """In extended position mode, as LeRobot leaves it. A tripped watchdog locks the goals."""
+
+    TORQUE, GOAL, CAP, TEMPERATURE = 64, 116, 100, 146
+    turns = 0
+    """What it reports beyond its shaft's position: it counts turns from where it was powered."""
+
+    def reboot(self) -> None:
+        self.let_go()
+        self.put(self.GOAL, "i", 0)
+        self.put(self.CAP, "H", self.get(36, "H"))
+        self.turns = -((round(self.shaft.position) - self.get(20, "i")) // 4096) * 4096
+
+    def read(self, address: int, length: int) -> bytes:
+        self.put(132, "i", round(self.shaft.position) + self.turns)
+        self.registers[70] = self.alarms
+        return bytes(self.registers[address : address + length])
+
+    def _install(self, offset: int, limits: tuple[int, int]) -> None:
+        self.put(0, "H", 1060)
+        self.registers[11] = 4
+        self.put(20, "i", offset)
+        self.put(36, "H", 885)
+        self.put(48, "2i", *limits[::-1])
+
+    def _store(self, address: int, data: bytes) -> None:
+        locked = self.registers[98] == 0xFF and self.CAP <= address <= self.GOAL
+        if not locked and not (address == self.TORQUE and self.alarms & ~1 and data[0]):
+            self.registers[address : address + len(data)] = data
+
+    def _goal(self) -> float:
+        return self.get(self.GOAL, "i") - self.turns
+
+
+class SimulatedBus(ABC):
+    """Servos by id. It answers ping, read, write, sync read and sync write."""
+
+    WIDTH: int  # of an address or a length, in bytes
+
+    def __init__(self, servos: dict[int, SimulatedServo]) -> None:
+        self.servos = servos
+        self._heard = bytearray()
+
+    def feed(self, data: bytes, now_ms: float) -> bytes:
+        return b"".join(self.replies(data, now_ms))
+
+    def replies(self, data: bytes, now_ms: float) -> list[bytes]:
+        """The packets that answer whatever `data` completes."""
+        self.advance(now_ms)
+        self._heard += data
+        return [reply for packet in self._packets() for reply in self._obey(*packet)]
+
+    def advance(self, now_ms: float) -> None:
+        for servo in self.servos.values():
+            servo.shaft.advance(now_ms)
+            if isinstance(servo, Sts3215):
+                servo.feel_load(now_ms)
+
+    def _obey(self, target: int, instruction: int, data: bytes) -> Iterator[bytes]:
+        width = self.WIDTH
+        address = int.from_bytes(data[:width], "little")
+        length = int.from_bytes(data[width : 2 * width], "little")
+        rest = data[2 * width :]
+        awake = {number: servo for number, servo in self.servos.items() if not servo.silent}
+        if instruction == SYNC_WRITE and target == EVERYONE:
+            for place in range(0, len(rest), length + 1):
+                if rest[place] in awake:
+                    awake[rest[place]].write(address, rest[place + 1 : place + 1 + length])
+        elif instruction == SYNC_READ and target == EVERYONE:
+            for number in rest:
+                if number in awake:
+                    yield self.status(number, awake[number].read(address, length))
+                elif width == 2:  # a Dynamixel waits for the one before it
+                    return
+        elif target in awake and instruction == READ:
+            yield self.status(target, awake[target].read(address, length))
+        elif target in awake and instruction == WRITE:
+            awake[target].write(address, data[width:])
+            yield self.status(target, b"")
+        elif target in awake and instruction == PING:
+            yield self.status(target, awake[target].read(0, 3) if width == 2 else b"")
+
+    def _alarms(self, number: int) -> int:
+        return self.servos[number].alarms if number in self.servos else 0
+
+    @abstractmethod
+    def status(self, number: int, data: bytes) -> bytes:
+        """The packet in which a servo says `data`."""
+
+    @abstractmethod
+    def _packets(self) -> Iterator[tuple[int, int, bytes]]:
+        """The id, instruction and data of each whole packet that was heard."""
+
+
+class SimulatedFeetech(SimulatedBus):
+    WIDTH = 1
+
+    def status(self, number: int, data: bytes) -> bytes:
+        body = bytes([number, len(data) + 2, self._alarms(number)]) + data
+        return b"\xff\xff" + body + bytes([~sum(body) & 0xFF])
+
+    def _packets(self) -> Iterator[tuple[int, int, bytes]]:
+        heard = self._heard
+        while len(heard) >= 6:
+            size = heard[3] + 4
+            if heard.startswith(b"\xff\xff") and heard[2] != 0xFF:
+                if len(heard) < size:
+                    return
+                if sum(heard[2:size]) & 0xFF == 0xFF:
+                    yield heard[2], heard[4], bytes(heard[5 : size - 1])
+                    del heard[: size - 1]
+            del heard[0]
+
+
+class SimulatedDynamixel(SimulatedBus):
+    WIDTH = 2
+    MARK = b"\xff\xff\xfd"
+
+    def status(self, number: int, data: bytes) -> bytes:
+        body = bytes([0x55, 0x80 if self._alarms(number) else 0]) + data
+        body = body.replace(self.MARK, self.MARK + b"\xfd")
+        packet = self.MARK + struct.pack("<BBH", 0, number, len(body) + 2) + body
+        return packet + struct.pack("<H", crc16(packet))
+
+    def _packets(self) -> Iterator[tuple[int, int, bytes]]:
+        heard = self._heard
+        while len(heard) >= 10:
+            size = heard[5] + 7
+            if heard.startswith(self.MARK + b"\0") and not heard[6]:
+                if len(heard) < size:
+                    return
+                if struct.pack("<H", crc16(heard[: size - 2])) == heard[size - 2 : size]:
+                    data = bytes(heard[8 : size - 2]).replace(self.MARK + b"\xfd", self.MARK)
+                    yield heard[4], heard[7], data
+                    del heard[: size - 1]
+            del heard[0]
+
+
+def simulated_bus(wiring: Wiring, pose: Sequence[float], lag: Lag = FITTED) -> SimulatedBus:
+    """The servos of one drive as calibration left them, on a robot that stands at `pose`."""
+    make = Sts3215 if wiring.kind == "feetech" else Xl430
+    servos: dict[int, SimulatedServo] = {
+        servo.id: make(servo.step(pose[joint]), servo.homing_offset, (servo.low, servo.high), lag)
+        for joint, servo in zip(wiring.joints, wiring.servos, strict=True)
+    }
+    return SimulatedFeetech(servos) if wiring.kind == "feetech" else SimulatedDynamixel(servos)

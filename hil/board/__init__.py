@@ -1,0 +1,1 @@
+"""A board on the bench: asking it questions, testing it and playing faults on it."""

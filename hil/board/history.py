@@ -1,0 +1,25 @@
+"""A board's record of its last ticks, as a run folder."""
+
+from pathlib import Path
+
+from tickguard.app_processor.record import RunWriter, check_new
+from tickguard.app_processor.report import write_report
+from tickguard.hil.board.client import BoardClient
+from tickguard.hil.stations import Station
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.robot.envelope import Envelope
+
+
+def save_history(station: Station, envelope: Envelope, out: Path) -> None:
+    check_new(out)
+    client = BoardClient(station)
+    status = client.identify(envelope)
+    if not status.rows:
+        since = "its watchdog reset it" if status.watchdog_reset else "it started"
+        raise InputError(f"{station.name}: it has no record: it has not been armed since {since}")
+    rows = b"".join(client.history(status.rows))
+    about = {"command": "history", "governor": station.name, "simulated": bool(status.bench)}
+    record = RunWriter(out, envelope.profile, about, background=False)
+    record.rows(rows)
+    record.finish({})
+    write_report(out)

@@ -1,0 +1,1 @@
+"""Faults on purpose: their kinds, and the wrappers that inject them."""

@@ -1,0 +1,1 @@
+"""The pillar task, which the demo policies are trained on."""

@@ -1,0 +1,94 @@
+"""The pillar task: the so101 carries its tip from one goal to the other, past a pillar, and back.
+
+An episode is judged from measured joint positions alone, by the scene's own geometry.
+"""
+
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+
+import mujoco
+import numpy as np
+
+from tickguard.firmware_sim.arm.model import build_rig
+from tickguard.firmware_sim.arm.scenes import GOAL_RADIUS, GOALS, PILLAR, PILLAR_CENTRE
+from tickguard.protocol.arrays import Floats
+from tickguard.protocol.robot.envelope import TICK_S
+from tickguard.protocol.robot.profile import Profile
+
+ROBOT = "so101"
+START_SPREAD = 0.05  # rad, each way from home on every joint
+STRIDE_S = 0.005  # between judged poses: the tip covers about 1 mm in it
+LEANING = 0.025  # m off the arc between the goals: the arm has taken a side
+FAR = 1.0  # m: clearances are measured up to this
+
+
+@dataclass(frozen=True)
+class Crossing:
+    """One journey that ended at the other goal."""
+
+    route: str
+    """`inner` or `outer`: the side of the pillar on which the tip passed, seen from the base."""
+    arrival_s: float
+    """From the start of the episode."""
+    flips: int
+    """How often the arm had taken one side, and changed to the other."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    crossings: tuple[Crossing, ...]
+    clearance: float
+    """The least distance between any link and the pillar, in m; negative is overlap."""
+
+    @property
+    def contact(self) -> bool:
+        return self.clearance <= 0
+
+    @property
+    def success(self) -> bool:
+        return bool(self.crossings) and not self.contact
+
+
+def start_pose(profile: Profile, seed: int) -> Floats:
+    """A pose near home, which is at goal 0."""
+    rng = np.random.default_rng(seed)
+    return profile.home + rng.uniform(-START_SPREAD, START_SPREAD, len(profile.joints))
+
+
+def judge(
+    profile: Profile, positions: Floats, period_s: float = TICK_S, scene: str = PILLAR
+) -> Verdict:
+    """Judge an episode that began near goal 0, from its positions, [rows, joints]."""
+    stride = max(1, round(STRIDE_S / period_s))
+    tips, clearance = _sweep(profile, positions[::stride], scene)
+    base = np.array(profile.joints[0].origin or (0.0, 0.0))[:2]
+    outward = np.linalg.norm(tips[:, :2] - base, axis=1) - np.linalg.norm(PILLAR_CENTRE - base)
+    reached = np.linalg.norm(tips[:, None] - GOALS, axis=2) <= GOAL_RADIUS
+    arrivals = [0]
+    for row, at_goal in enumerate(reached):
+        if at_goal[len(arrivals) % 2]:
+            arrivals.append(row)
+    crossings = []
+    for start, end in pairwise(arrivals):
+        offsets = outward[start:end]
+        abreast = np.argmin(np.abs(tips[start:end, 1] - PILLAR_CENTRE[1]))
+        sides = len(list(groupby(np.sign(offsets[np.abs(offsets) > LEANING]))))
+        route = "outer" if offsets[abreast] > 0 else "inner"
+        crossings.append(Crossing(route, end * stride * period_s, max(0, sides - 1)))
+    return Verdict(tuple(crossings), clearance)
+
+
+def _sweep(profile: Profile, positions: Floats, scene: str) -> tuple[Floats, float]:
+    """The tip's place at each pose, and the least clearance over all of them."""
+    rig = build_rig(profile, scene=scene)
+    model, data = rig.model, mujoco.MjData(rig.model)
+    pillar, tip = model.geom(PILLAR).id, data.site("tip").xpos
+    links = np.flatnonzero(model.geom_bodyid).tolist()
+    tips, clearance = np.empty((len(positions), 3)), FAR
+    for row, pose in enumerate(positions * rig.scale + rig.offset):
+        data.qpos[rig.addresses] = pose
+        mujoco.mj_kinematics(model, data)
+        tips[row] = tip
+        for link in links:
+            clearance = min(clearance, mujoco.mj_geomDistance(model, data, link, pillar, FAR, None))
+    return tips, clearance

@@ -1,0 +1,1 @@
+"""A robot as both processors know it: its profile, geometry, drives and integer envelope."""

@@ -1,0 +1,186 @@
+"""The envelope: a profile's limits as the integers that the governor enforces.
+
+Every rounding here goes toward the safe side, so that keeping the integer limits keeps the
+profile's own.
+"""
+
+import hashlib
+import json
+import math
+import struct
+from dataclasses import astuple, dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from tickguard.protocol.arrays import Floats, Ints
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.robot.barrier_table import BarrierTable
+from tickguard.protocol.robot.profile import Joint, Profile, read_profile
+from tickguard.protocol.wire import MAX_POSITION, WRAP
+
+TICK_S = 1e-3
+SPAN = 1 << 28  # counts in a joint's range, at most
+LOWER = SPAN // 2  # count of its minimum: half a range on each side can still be measured
+MAX_WINDOW = 201  # ticks of smoothing; a lower jerk limit is met by accelerating less
+MIN_ACCELERATION = 16  # counts a tick squared; any coarser and the spline's rounding shows
+SHAVE = 1e-5  # of each rate limit, left for a float's rounding when a trace is differenced
+FLOAT_STEPS = 1024  # that a float must tell apart within one count
+FOLLOWING_SHARE = 0.1  # of the range: the following error allowed where the profile names none
+JOIN_SHARE = 0.02  # of the range: how far from the motion in flight a chunk may start
+STILL_SHARE = 0.002  # of the range: what a standing joint may wander, 6 counts of a hobby servo
+CREEP_SHARE = 0.1  # of the velocity limit: the speed allowed outside the range
+MOST_DITHER = 64  # counts a tick: a step that a barrier may leave out without braking
+
+
+@dataclass(frozen=True)
+class JointEnvelope:
+    """One joint in counts and ticks, in the order of the governor's memory."""
+
+    lower: int
+    upper: int
+    velocity: int
+    acceleration: int
+    creep: int
+    following_error: int
+    following_ticks: int
+    may_stall: int
+    join: int
+    still: int
+
+
+class Envelope:
+    """The integer limits of a profile, and the scale between counts and joint units."""
+
+    def __init__(self, profile: Profile) -> None:
+        self.profile = profile
+        self.window = _window(profile)
+        fitted = [_fit(joint, self.window) for joint in profile.joints]
+        self.joints = tuple(joint for joint, _ in fitted)
+        self.count_size: Floats = np.array([size for _, size in fitted])
+        self.zero: Floats = profile.lower - LOWER * self.count_size
+        self.barriers: BarrierTable | None = None
+        if profile.has_barriers:
+            dither = min(MOST_DITHER, *(joint.acceleration // 8 for joint in self.joints))
+            self.barriers = BarrierTable(profile, self.zero, self.count_size, dither)
+
+    @property
+    def lookahead(self) -> int:
+        """Ticks by which smoothing delays the command, and the spline is read early."""
+        return self.window // 2
+
+    @cached_property
+    def limits(self) -> tuple[int, ...]:
+        """The joints' limits and the timing, in the order of the governor's memory."""
+        timing, link = self.profile.timing, self.profile.link
+        robot = (
+            len(self.joints),
+            self.window,
+            max(-(-joint.velocity // joint.acceleration) for joint in self.joints),
+            timing.lease_ms,
+            timing.heartbeat_ms,
+            timing.resume_ms,
+            timing.feedback_ms,
+            timing.late_ms * 1000,
+            link.max_bad_frames,
+            link.state_ms,
+            int(self.profile.estop == "release"),
+        )
+        return robot + tuple(word for joint in self.joints for word in astuple(joint))
+
+    @cached_property
+    def fingerprint(self) -> tuple[int, int]:
+        """Sixty bits of SHA-256 over the limits, and what their counts mean."""
+        digest = hashlib.sha256(struct.pack(f"<{len(self.limits)}I", *self.limits))
+        for joint in self.profile.joints:
+            digest.update(f"{joint.name}\0{joint.unit}\0".encode())
+            digest.update(struct.pack("<2d", joint.min + 0.0, joint.max + 0.0))
+        if self.barriers:  # as declared, since a sine may differ in its last bit between machines
+            digest.update(_geometry(self.profile))
+        first, second = struct.unpack_from("<2I", digest.digest())
+        return first & WRAP, second & WRAP
+
+    @property
+    def words(self) -> tuple[int, ...]:
+        """What a governor is built from."""
+        return self.fingerprint + self.limits + (self.barriers.words if self.barriers else (0,))
+
+    def to_counts(self, positions: Floats) -> Ints:
+        """Finite positions in joint units as counts, held within what the wire can carry."""
+        counts = np.rint((positions - self.zero) / self.count_size)
+        return np.asarray(np.clip(counts, 0, MAX_POSITION), dtype=np.int64)
+
+    def to_units(self, counts: Floats | Ints) -> Floats:
+        return np.asarray((counts - LOWER) * self.count_size + self.profile.lower, np.float64)
+
+    def clamp(self, positions: Floats) -> Floats:
+        """The nearest positions that the governor may command."""
+        upper = self.to_units(np.array([joint.upper for joint in self.joints]))
+        return np.clip(positions, self.profile.lower, upper)
+
+
+def load_profile(robot: str | Path | Profile) -> Profile:
+    """Read a profile by file or built-in name, and check that a governor can enforce it."""
+    profile = robot if isinstance(robot, Profile) else read_profile(robot)
+    try:
+        Envelope(profile)
+    except InputError as error:
+        raise InputError(f"{profile.name if robot is profile else robot}: {error}") from None
+    return profile
+
+
+def _geometry(profile: Profile) -> bytes:
+    links = [(joint.origin, joint.rpy, joint.axis) for joint in profile.joints]
+    parts = [part.model_dump(exclude_none=True) for part in (*profile.points, *profile.barriers)]
+    return json.dumps([profile.parents, links, parts, profile.stop_pieces], sort_keys=True).encode()
+
+
+def _window(profile: Profile) -> int:
+    """The least odd number of ticks over which a mean turns each acceleration into its jerk."""
+    ticks = max(2 * joint.max_acceleration / joint.max_jerk / TICK_S for joint in profile.joints)
+    return math.ceil(min(ticks, MAX_WINDOW)) | 1
+
+
+def _fit(joint: Joint, window: int) -> tuple[JointEnvelope, float]:
+    """Choose the joint's count so that its acceleration limit is a whole number of them."""
+    if not math.ulp(max(-joint.min, joint.max)) * SPAN * FLOAT_STEPS < joint.span < math.inf:
+        raise InputError(
+            f"joint '{joint.name}': min..max is too wide, or too narrow for its distance from "
+            "zero, for a float to hold its positions"
+        )
+    keep = 1 - SHAVE
+    per_tick = {
+        "max_acceleration": TICK_S**2,
+        "max_jerk": TICK_S**3 * window / 2,
+        "max_velocity": TICK_S,
+    }
+    rates = {key: getattr(joint, key) * factor for key, factor in per_tick.items()}
+    tightest = min(rates, key=rates.__getitem__)
+    step = min(rates[tightest] * keep, joint.span / 64)
+    acceleration = math.floor(step / joint.span * SPAN)
+    if acceleration < MIN_ACCELERATION:
+        least = MIN_ACCELERATION * joint.span / SPAN / per_tick[tightest]
+        raise InputError(
+            f"joint '{joint.name}': {tightest} is too low for a range of {joint.span:g} "
+            f"{joint.unit} in 32-bit integers; raise it to {least * 1.01:.3g} or narrow the range"
+        )
+    size = step / acceleration
+    span = math.floor(joint.span / size * (1 - 1e-12))
+    # No motion that stops within the range is ever faster than `reachable`.
+    reachable = math.isqrt(2 * acceleration * span)
+    velocity = math.floor(min(rates["max_velocity"] * keep / size, reachable))
+    following = joint.max_following_error or joint.span * FOLLOWING_SHARE
+    fitted = JointEnvelope(
+        lower=LOWER,
+        upper=LOWER + span,
+        velocity=velocity,
+        acceleration=acceleration,
+        creep=max(1, math.floor(velocity * CREEP_SHARE)),
+        following_error=math.floor(min(following / size, MAX_POSITION)),
+        following_ticks=joint.following_ms,
+        may_stall=int(joint.gripper),
+        join=math.floor(span * JOIN_SHARE),
+        still=math.floor(span * STILL_SHARE),
+    )
+    return fitted, size

@@ -1,0 +1,93 @@
+"""Where a profile's joints and points are at a pose, in floating point and metres."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tickguard.protocol.arrays import Floats
+from tickguard.protocol.robot.profile import Profile
+from tickguard.protocol.robot.units import LENGTHS, SI_PER_UNIT
+
+X, Y, Z = np.eye(3)
+
+
+def skew(vector: Floats) -> Floats:
+    x, y, z = vector
+    return np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
+
+
+def turn(axis: Floats, angle: float) -> Floats:
+    """The rotation by `angle` about a unit `axis`."""
+    cross = skew(axis)
+    return np.asarray(np.eye(3) + np.sin(angle) * cross + (1 - np.cos(angle)) * cross @ cross)
+
+
+@dataclass(frozen=True)
+class Placement:
+    """In the base's frame. Each array is [poses, joints or points, 3]."""
+
+    origins: Floats
+    axes: Floats
+    centers: Floats
+
+
+class Chain:
+    """A profile's tree of joints. One in `normalized` units is taken to stand at zero."""
+
+    def __init__(self, profile: Profile) -> None:
+        joints = profile.joints
+        self.parents = profile.parents
+        self.slides = np.array([joint.unit in LENGTHS for joint in joints])
+        self.scale = np.array([SI_PER_UNIT.get(joint.unit, 0.0) for joint in joints])
+        """Radians or metres in each joint's unit."""
+        self.origins = np.array([joint.origin or (0.0, 0.0, 0.0) for joint in joints])
+        self.axes = np.array([joint.axis for joint in joints])
+        self.axes /= np.abs(self.axes).max(axis=1, keepdims=True)  # so that no square overflows
+        self.axes /= np.linalg.norm(self.axes, axis=1, keepdims=True)
+        self.mounts = np.array(
+            [turn(Z, j.rpy[2]) @ turn(Y, j.rpy[1]) @ turn(X, j.rpy[0]) for j in joints]
+        )
+        """Each joint's frame in its parent's, at position zero."""
+        self.carriers = [profile.names.index(point.joint) for point in profile.points]
+        self.offsets = np.array([point.offset for point in profile.points]).reshape(-1, 3)
+        self.moves = np.zeros((len(self.carriers), len(joints)), bool)
+        """[points, joints]: whether the joint moves the point."""
+        for point, carrier in enumerate(self.carriers):
+            self.moves[point, self.lineage(carrier)] = True
+
+        # A joint's transform is rest + sin * first + (1 - cos) * second, or rest + slide * first.
+        rest = np.tile(np.eye(4), (len(joints), 1, 1))
+        rest[:, :3, :3], rest[:, :3, 3] = self.mounts, self.origins
+        twist = np.zeros_like(rest)
+        twist[:, :3, :3] = [skew(axis) for axis in self.axes * ~self.slides[:, None]]
+        twist[:, :3, 3] = self.axes * self.slides[:, None]
+        self._terms = np.stack([rest, rest @ twist, rest @ twist @ twist], 1).reshape(-1, 3, 16)
+
+    def lineage(self, joint: int) -> list[int]:
+        """That joint, its parent, and so on to the base."""
+        return [] if joint < 0 else [joint, *self.lineage(self.parents[joint])]
+
+    def place(self, poses: Floats) -> Placement:
+        """`poses` is [poses, joints] in the joints' units."""
+        si = (poses * self.scale).T
+        shares = np.ones((*si.shape, 3))
+        shares[..., 1] = np.where(self.slides[:, None], si, np.sin(si))
+        shares[..., 2] -= np.cos(si)
+        frames = (shares @ self._terms).reshape(*si.shape, 4, 4)
+        for joint, parent in enumerate(self.parents):
+            if parent >= 0:
+                frames[joint] = frames[parent] @ frames[joint]
+        turns, origins = frames[..., :3, :3], frames[..., :3, 3]
+        axes = np.einsum("jpab,jb->pja", turns, self.axes)
+        arms = np.einsum("jpab,jb->pja", turns[self.carriers], self.offsets)
+        origins = origins.swapaxes(0, 1)
+        return Placement(origins, axes, origins[:, self.carriers] + arms)
+
+    def jacobians(self, placement: Placement) -> Floats:
+        """[poses, points, joints, 3]: metres that a point moves for one of the joint's units."""
+        axes = placement.axes[:, None]
+        arms = placement.centers[:, :, None] - placement.origins[:, None]
+        swings = axes[..., [1, 2, 0]] * arms[..., [2, 0, 1]]
+        swings -= axes[..., [2, 0, 1]] * arms[..., [1, 2, 0]]
+        rates = np.where(self.slides[:, None], axes, swings)
+        return np.asarray(rates * (self.moves * self.scale)[..., None])

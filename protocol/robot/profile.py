@@ -1,0 +1,182 @@
+"""The robot profile: joints, their limits, and the timing that the governor holds the host to."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+import numpy as np
+from pydantic import Field, PositiveFloat, model_validator
+
+from tickguard.protocol.arrays import Floats
+from tickguard.protocol.config.tables import Folded, Name, Table, Vector, read_toml
+from tickguard.protocol.errors import InputError, suggest
+from tickguard.protocol.robot.barriers import MAX_PIECES, Barrier, Point, check_barriers
+from tickguard.protocol.robot.drives import DriveTable, check_drives
+from tickguard.protocol.wire import MAX_JOINTS
+
+BUILT_IN = Path(__file__).with_name("built_in")
+BASE = "base"
+
+Unit = Annotated[Literal["rad", "deg", "m", "mm", "normalized"], Folded]
+
+
+class Timing(Table):
+    """How long the governor waits before it stops the arm. A tick is one millisecond."""
+
+    lease_ms: int = Field(500, ge=20, le=60_000)
+    heartbeat_ms: int = Field(200, ge=20, le=60_000)
+    resume_ms: int = Field(1000, ge=0, le=3_600_000)
+    feedback_ms: int = Field(100, ge=1, le=10_000)
+    late_ms: int = Field(100, ge=1, le=10_000)
+
+
+class Link(Table):
+    """The serial line between the two processors."""
+
+    baud: int = Field(921_600, ge=1200, le=12_000_000)
+    state_ms: int = Field(10, ge=5, le=1000)
+    max_bad_frames: int = Field(20, ge=1, le=1000)
+
+
+class Joint(Table):
+    """One joint. Limits are in `unit` and seconds; geometry is in metres and radians."""
+
+    name: Name
+    unit: Unit
+    min: float
+    max: float
+    max_velocity: PositiveFloat
+    max_acceleration: PositiveFloat
+    max_jerk: PositiveFloat
+    max_following_error: PositiveFloat | None = None
+    following_ms: int = Field(200, ge=1, le=60_000)
+    gripper: bool = False
+    home: float | None = None
+    park: float | None = None  # where it can lose torque without falling
+    travel: tuple[float, float] | None = None  # what `normalized` spans; default min and max
+    parent: Name | None = None
+    origin: Vector | None = None
+    rpy: Vector = (0.0, 0.0, 0.0)
+    axis: Vector = (0.0, 0.0, 1.0)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not self.min < self.max:
+            raise ValueError(f"min ({self.min}) must be below max ({self.max})")
+        if self.home is not None and not self.min <= self.home <= self.max:
+            raise ValueError(f"home ({self.home}) is outside min..max ({self.min}..{self.max})")
+        if self.park is not None and not self.min <= self.park <= self.max:
+            raise ValueError(f"park ({self.park}) is outside min..max ({self.min}..{self.max})")
+        if self.travel is not None and self.travel[0] == self.travel[1]:
+            raise ValueError("travel has no length")
+        if not any(self.axis):
+            raise ValueError("axis has no length")
+        return self
+
+    @property
+    def span(self) -> float:
+        return self.max - self.min
+
+
+class Profile(Table):
+    """A robot as the governor knows it. Arrays are in the order and units of `joints`."""
+
+    version: Literal[1] = 1
+    name: Name
+    estop: Literal["hold", "release"] = "hold"
+    stop_pieces: int | None = Field(None, ge=1, le=MAX_PIECES)  # in which a stop is checked
+    timing: Timing = Timing()
+    link: Link = Link()
+    joints: tuple[Joint, ...] = Field(alias="joint")
+    points: tuple[Point, ...] = Field((), alias="point")
+    barriers: tuple[Barrier, ...] = Field((), alias="barrier")
+    drives: tuple[DriveTable, ...] = Field((), alias="drive")
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not 1 <= len(self.joints) <= MAX_JOINTS:
+            raise ValueError(f"joint: {len(self.joints)} joints; a robot has 1 to {MAX_JOINTS}")
+        for name, count in Counter(self.names).items():
+            if count > 1:
+                raise ValueError(f"joint '{name}': the name is used {count} times")
+        for index, joint in enumerate(self.joints):
+            if joint.name == BASE and self.has_geometry:
+                raise ValueError(
+                    f"joint '{BASE}': in geometry that name stands for the robot's base; "
+                    "rename the joint"
+                )
+            before = (BASE, *self.names[:index])
+            if joint.parent is not None and joint.parent not in before:
+                raise ValueError(
+                    f"joint '{joint.name}': parent '{joint.parent}' is not the base or an "
+                    f"earlier joint; {suggest(joint.parent, before)}"
+                )
+        check_drives(self.drives, self.names)
+        if len({joint.park is None for joint in self.joints}) > 1:
+            name = next(joint.name for joint in self.joints if joint.park is None)
+            raise ValueError(f"joint '{name}': park: missing; give it for every joint, or for none")
+        check_barriers(self.points, self.barriers, self.names)
+        return self
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(joint.name for joint in self.joints)
+
+    @property
+    def lower(self) -> Floats:
+        return np.array([joint.min for joint in self.joints])
+
+    @property
+    def upper(self) -> Floats:
+        return np.array([joint.max for joint in self.joints])
+
+    @property
+    def home(self) -> Floats:
+        return np.array([j.min + j.span / 2 if j.home is None else j.home for j in self.joints])
+
+    @property
+    def park(self) -> Floats | None:
+        return None if self.joints[0].park is None else np.array([j.park for j in self.joints])
+
+    @property
+    def has_geometry(self) -> bool:
+        return any(joint.origin is not None for joint in self.joints)
+
+    @property
+    def parents(self) -> tuple[int, ...]:
+        """Each joint's parent, by index. The base is -1."""
+        places = {name: index for index, name in enumerate(self.names)} | {BASE: -1}
+        return tuple(places[j.parent] if j.parent else i - 1 for i, j in enumerate(self.joints))
+
+    @property
+    def has_barriers(self) -> bool:
+        """A point's speed limit counts as one."""
+        return bool(self.barriers) or any(point.max_speed for point in self.points)
+
+    def to_json(self) -> str:
+        """The profile as `Profile.model_validate_json` reads it back."""
+        return self.model_dump_json(by_alias=True, exclude_none=True)
+
+
+def built_in_names() -> list[str]:
+    return sorted(path.stem for path in BUILT_IN.glob("*.toml"))
+
+
+def profile_path(robot: str | Path) -> Path:
+    """The user's file, or a built-in robot's."""
+    if str(robot).lower() in built_in_names() and not Path(robot).is_file():
+        return BUILT_IN / f"{str(robot).lower()}.toml"
+    if not Path(robot).exists():
+        raise InputError(
+            f"{robot}: no such profile file, and not a built-in robot; "
+            f"{suggest(str(robot), built_in_names())}"
+        )
+    return Path(robot)
+
+
+def read_profile(robot: str | Path) -> Profile:
+    """Read a profile from a TOML file, or by its built-in name."""
+    path = profile_path(robot)
+    profile = read_toml(path, Profile)
+    drives = tuple(drive.beside(path) for drive in profile.drives)
+    return profile.model_copy(update={"drives": drives}) if drives else profile

@@ -1,0 +1,126 @@
+"""A robot's drives as they are plugged in: its profile, the `--drive` flags and calibrations."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from tickguard.protocol.errors import InputError, suggest
+from tickguard.protocol.robot.calibration import Servo, calibrate, read_calibration
+from tickguard.protocol.robot.drives import BUSES, KINDS, DriveTable
+from tickguard.protocol.robot.profile import Profile
+
+AS_IN_PROFILE = "profile"
+
+
+@dataclass(frozen=True)
+class Wiring:
+    """One drive, with its port filled in. A Python class has no `servos`."""
+
+    table: DriveTable
+    joints: tuple[int, ...]  # indices into the profile's
+    servos: tuple[Servo, ...] = ()
+
+    @property
+    def kind(self) -> str:
+        return self.table.kind
+
+    def __str__(self) -> str:
+        return f"{self.kind}:{self.table.port}" if self.table.port else self.kind
+
+
+def read_wiring(
+    profile: Profile, specs: Sequence[str], calibrations: Sequence[str | Path] = ()
+) -> tuple[Wiring, ...]:
+    """`specs` are `KIND[:PORT]`, one for each of the profile's drives, or just `profile`.
+
+    `calibrations` are files, one for each servo bus, in place of those that the profile names.
+    """
+    tables = _tables(profile, specs)
+    buses = sum(table.kind in BUSES for table in tables)
+    if calibrations and len(calibrations) != buses:
+        raise InputError(
+            f"--calibration: {len(calibrations)} given; give one for each servo bus, here {buses}"
+        )
+    files = iter(calibrations)
+    wirings = []
+    for table in tables:
+        joints = tuple(map(profile.names.index, table.joints or profile.names))
+        servos: tuple[Servo, ...] = ()
+        if table.kind in BUSES:
+            file = next(files, table.calibration)
+            if file is None:
+                raise InputError(
+                    f"--calibration: a {table.kind} drive needs the file that lerobot-calibrate "
+                    "wrote; look under ~/.cache/huggingface/lerobot/calibration/robots"
+                )
+            servos = _bus_servos(profile, table, joints, Path(file))
+        elif table.pulse_us:
+            servos = tuple(map(_pwm_servo, [profile] * len(joints), joints, table.pulse_us))
+        wirings.append(Wiring(table, joints, servos))
+    return tuple(wirings)
+
+
+def _tables(profile: Profile, specs: Sequence[str]) -> list[DriveTable]:
+    if [spec.lower() for spec in specs] == [AS_IN_PROFILE]:
+        if not profile.drives:
+            raise InputError(f"--drive profile: {profile.name} has no [[drive]] tables")
+        return list(profile.drives)
+    if len(specs) != (len(profile.drives) or 1):
+        raise InputError(
+            f"--drive: {len(specs)} given, and {profile.name} has {len(profile.drives)} [[drive]] "
+            "tables; give one for each, in their order"
+        )
+    tables = []
+    for index, spec in enumerate(specs):
+        kind, _, port = spec.partition(":")
+        kind = kind.strip().lower()
+        if kind not in KINDS:
+            raise InputError(f"--drive {spec}: write KIND:PORT; {suggest(kind, KINDS)}")
+        listed = profile.drives[index] if profile.drives else None
+        if listed is not None and listed.kind == kind:
+            tables.append(listed.model_copy(update={"port": port or listed.port}))
+        elif kind == "pwm":
+            raise InputError(f"--drive {spec}: it needs a [[drive]] table with pins and pulse_us")
+        elif listed is not None and kind != "python":
+            raise InputError(
+                f"--drive {spec}: drive {index + 1} of {profile.name} is {listed.kind}"
+            )
+        else:
+            joints = listed.joints if listed else None
+            tables.append(DriveTable.model_validate({"kind": kind, "port": port, "joints": joints}))
+    return tables
+
+
+def _bus_servos(
+    profile: Profile, table: DriveTable, joints: Sequence[int], file: Path
+) -> tuple[Servo, ...]:
+    motors = read_calibration(file, [profile.names[index] for index in joints])
+    ids = tuple(motor.id for motor in motors)
+    if table.ids not in (None, ids):
+        raise InputError(
+            f"{file}: its ids are {list(ids)}, where {profile.name} has {list(table.ids or ())}"
+        )
+    servos = []
+    for index, motor in zip(joints, motors, strict=True):
+        joint = profile.joints[index]
+        servo = calibrate(
+            joint,
+            motor,
+            inverts_itself=table.kind == "dynamixel",
+            reverse=joint.name in table.reversed,
+        )
+        low, high = servo.reach
+        if min(high, joint.max) - max(low, joint.min) < min(high - low, joint.span) / 4:
+            raise InputError(
+                f"{file}: {joint.name}: its range is {low:.3g}..{high:.3g} "
+                f"{joint.unit} from the middle, which has little in common with the profile's "
+                f"{joint.min:g}..{joint.max:g}"
+            )
+        servos.append(servo)
+    return tuple(servos)
+
+
+def _pwm_servo(profile: Profile, index: int, pulses: tuple[int, int]) -> Servo:
+    joint = profile.joints[index]
+    per_step = joint.span / (pulses[1] - pulses[0])
+    return Servo(joint.min - pulses[0] * per_step, per_step, min(pulses), max(pulses))

@@ -1,0 +1,94 @@
+"""A bench build's drive when the arm is simulated on the host, at the end of a second line."""
+
+from tickguard.protocol import service as asks
+from tickguard.protocol import wire
+from tickguard.safety_mcu.core import memory as at
+from tickguard.safety_mcu.core.native import micropython
+from tickguard.safety_mcu.drives.base import Drive
+from tickguard.safety_mcu.ports.board.line import Line
+from tickguard.safety_mcu.ports.board.viper import ptr8, ptr16, ptr32
+
+PACKET_BYTES = 160  # holds the longer packet, for 16 joints
+
+
+@micropython.viper
+def check_word(packet: ptr32, first: int, end: int) -> int:
+    check = 1
+    for word in range(first, end):
+        check = check * asks.CHECK_FACTOR + packet[word] & wire.WRAP
+    return check
+
+
+class HostPlant(Drive):
+    def __init__(self, line: Line) -> None:
+        self.line = line
+        self.arrived = bytearray(2 * PACKET_BYTES)
+        self.pose = bytearray(PACKET_BYTES)
+        self.sample = bytearray(b"\xff" * PACKET_BYTES)
+        self.progress = bytearray(2)  # bytes of 0xFF in a row, and of the pose after them
+
+    def close(self) -> None:
+        self.line.close()
+
+    @micropython.viper
+    def sense(self, m: ptr32) -> None:
+        count = int(self.line.receive(self.arrived, 2 * PACKET_BYTES))
+        arrived = ptr8(self.arrived)
+        pose = ptr8(self.pose)
+        progress = ptr8(self.progress)
+        run = progress[0]
+        size = progress[1]
+        whole = asks.POSE_MEASURED + m[at.JOINTS] + 1 << 2
+        for place in range(count):
+            byte = arrived[place]
+            if size < whole:
+                pose[size] = byte
+                size += 1
+                if size == whole:
+                    take_pose(m, pose)
+            run += 1
+            if byte != 0xFF:
+                run = 0
+            if run == asks.SYNC_BYTES:
+                run = size = 0
+        progress[0] = run
+        progress[1] = size
+
+    @micropython.viper
+    def actuate(self, m: ptr32) -> None:
+        words = ptr32(self.sample)
+        halves = ptr16(words)
+        first = asks.SYNC_BYTES >> 2
+        state = m[wire.STATE] | m[wire.POWER] << 3 | m[wire.CAUSE] << 4 | m[wire.CULPRIT] << 12
+        words[first + asks.SAMPLE_TICK] = m[wire.TICK]
+        words[first + asks.SAMPLE_STATE] = state
+        words[first + asks.SAMPLE_ARMING] = m[wire.ARMING]
+        words[first + asks.SAMPLE_EVIDENCE] = m[wire.EVIDENCE]
+        words[first + asks.SAMPLE_LATENESS] = m[wire.LATENESS]
+        words[first + asks.SAMPLE_IN_TURN] = m[m[wire.TICK] % wire.STATUS_WORDS]
+        word = first + asks.SAMPLE_COMMANDS
+        half = word + m[at.JOINTS] << 1
+        for j in range(at.JOINT, m[at.JOINTS_END], at.STRIDE):
+            words[word] = m[j + wire.COMMAND]
+            halves[half] = m[j + wire.FRACTION] | m[j + wire.LIMITED] << 8
+            word += 1
+            half += 1
+        halves[half] = 0
+        end = half + 1 >> 1
+        words[end] = int(check_word(words, first, end))
+        self.line.send(self.sample, end + 1 << 2)
+
+
+@micropython.viper
+def take_pose(m: ptr32, pose: ptr32) -> None:
+    word = asks.POSE_MEASURED
+    if pose[word + m[at.JOINTS]] != int(check_word(pose, 0, word + m[at.JOINTS])):
+        m[wire.BAD_REPLIES] = m[wire.BAD_REPLIES] + 1 & wire.WRAP
+        return
+    m[wire.SENSED] = pose[asks.POSE_TICK] & wire.WRAP
+    if pose[asks.POSE_VIRTUAL]:
+        m[at.MICROS] = pose[asks.POSE_MICROS] & wire.WRAP
+        m[wire.LATENESS] = pose[asks.POSE_LATENESS] & wire.WRAP
+    for j in range(at.JOINT, m[at.JOINTS_END], at.STRIDE):
+        m[j + wire.MEASURED] = pose[word] & wire.MAX_POSITION
+        word += 1

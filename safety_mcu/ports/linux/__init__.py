@@ -1,0 +1,1 @@
+"""The governor as a process on Linux or macOS."""

@@ -1,0 +1,149 @@
+"""The Linux governor on real drives: alone, or as the child of a host.
+
+As a child it reads its `ArmOrders` from standard input, answers with one line of JSON, and from
+then on shares nothing with its parent but the serial line.
+"""
+
+import contextlib
+import json
+import os
+import signal
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from tickguard.protocol import wire
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.line import Line
+from tickguard.protocol.robot.envelope import Envelope
+from tickguard.protocol.robot.profile import Profile
+from tickguard.protocol.robot.wiring import Wiring
+from tickguard.safety_mcu.core import memory as at
+from tickguard.safety_mcu.core.governor import Governor
+from tickguard.safety_mcu.drives import bus_memory as on
+from tickguard.safety_mcu.drives.base import Drive
+from tickguard.safety_mcu.drives.bus import ServoBus
+from tickguard.safety_mcu.drives.dry_run import DryRun
+from tickguard.safety_mcu.drives.examine import beyond_reach, examine, slow_replies
+from tickguard.safety_mcu.drives.group import DriveGroup
+from tickguard.safety_mcu.drives.linux import open_drive
+from tickguard.safety_mcu.ports.linux.loop import LinuxPort
+from tickguard.safety_mcu.ports.linux.realtime import claim_real_time
+from tickguard.safety_mcu.ports.linux.rows import RowLog
+
+LEAST_LOOK = 150  # ticks before the drives are judged: every kind of read has been made by then
+LONGEST_LOOK = 2000
+LAST_TICKS = 150  # after the stop, in which the last goal or a release reaches the drives
+
+
+class ArmGovernor:
+    """Drives that have answered, under a governor that nobody can reach yet."""
+
+    def __init__(
+        self, envelope: Envelope, wirings: Sequence[Wiring], dry_run: bool = False
+    ) -> None:
+        drives: list[Drive] = []
+        self._group = DriveGroup(drives)
+        self._no_line = Line(os.open(os.devnull, os.O_RDWR))
+        drive = DryRun(self._group) if dry_run else self._group
+        self._port = LinuxPort(Governor(envelope.words), self._no_line, drive)
+        m = self.m = self._port.governor.m
+        self.warnings = beyond_reach(envelope.profile, wirings)
+        try:
+            drives.extend(open_drive(envelope, wiring) for wiring in wirings)
+            buses: list[tuple[Wiring, ServoBus, list[int]]] = [
+                (wiring, bus, [])
+                for wiring, bus in zip(wirings, drives, strict=True)
+                if isinstance(bus, ServoBus)
+            ]
+
+            def note_round_trips() -> bool:
+                for _, bus, round_trips in buses:
+                    round_trips.append(bus.words[on.ROUND_TRIP])
+                return False
+
+            self._run_for(LEAST_LOOK, note_round_trips)
+            self._run_for(LONGEST_LOOK, lambda: m[at.HAZARD] != wire.CAUSE_FEEDBACK)
+            for wiring, bus, round_trips in buses:
+                self.warnings += examine(envelope.profile, wiring, bus)
+                self.warnings += slow_replies(wiring, round_trips)
+            if m[at.HAZARD] == wire.CAUSE_FEEDBACK:
+                raise InputError(
+                    f"{', '.join(map(str, wirings))}: no positions came within timing.feedback_ms "
+                    f"({m[at.FEEDBACK]} ms)"
+                )
+        except BaseException:
+            self.close()
+            raise
+
+    def serve(
+        self, line: Line, log: RowLog | None = None, done: Callable[[], bool] = lambda: False
+    ) -> None:
+        """Govern until `done`, or until a signal has braked the arm. Torque stays as it is."""
+        port = self._port
+        port.line, port.log = line, log
+        with _on_signals(lambda: setattr(port, "leaving", True)):
+            port.run(done)
+        with _on_signals(lambda: None):
+            port.line, port.log, port.leaving = self._no_line, None, False
+            self._run_for(LAST_TICKS)
+
+    def close(self) -> None:
+        self._group.close()
+        self._no_line.close()
+
+    def _run_for(self, ticks: int, done: Callable[[], bool] = lambda: False) -> None:
+        left = iter(range(ticks, -1, -1))
+        self._port.run(lambda: not next(left) or done())
+
+
+@contextlib.contextmanager
+def _on_signals(act: Callable[[], None]) -> Iterator[None]:
+    """Ctrl-Z counts too: a suspended governor would leave the arm to nobody."""
+    kinds = signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGTSTP
+    before = [signal.signal(kind, lambda *_: act()) for kind in kinds]
+    try:
+        yield
+    finally:
+        for kind, handler in zip(kinds, before, strict=True):
+            signal.signal(kind, handler)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ArmOrders:
+    profile: Profile
+    wirings: tuple[Wiring, ...]
+    dry_run: bool
+    descriptor: int  # of the line, inherited
+    rows: Path | None = None  # where to record every tick
+
+
+ARM_ORDERS = TypeAdapter(ArmOrders)
+
+
+def main() -> None:
+    parent = os.getppid()
+    orders = ARM_ORDERS.validate_json(sys.stdin.read())
+    envelope = Envelope(orders.profile)
+    try:
+        arm = ArmGovernor(envelope, orders.wirings, orders.dry_run)
+    except InputError as error:
+        print(json.dumps({"error": str(error)}))
+        return
+
+    def orphaned() -> bool:
+        return arm.m[wire.STATE] in (wire.DISARMED, wire.FAULT) and os.getppid() != parent
+
+    with contextlib.closing(arm), contextlib.ExitStack() as stack:
+        log = RowLog(orders.rows, len(envelope.joints)) if orders.rows else None
+        if log:
+            stack.callback(log.close)
+        print(json.dumps({"granted": claim_real_time(), "warnings": arm.warnings}), flush=True)
+        arm.serve(Line(orders.descriptor), log, orphaned)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,66 @@
+"""The governor's line as a TCP port, for a host on this computer or on another."""
+
+import ipaddress
+import socket
+import time
+from urllib.parse import urlsplit
+
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.line import Line, SerialLine, tune_tcp
+
+SCHEME = "listen://"
+LOOPBACK = "127.0.0.1"
+SILENCE_S = 2.0  # after which a connection yields to the next: its cable may have been pulled
+
+
+class ListeningLine(Line):
+    """`listen://[ADDRESS]:PORT`. One host at a time; another is turned away while it speaks."""
+
+    def __init__(self, url: str) -> None:
+        try:
+            parts = urlsplit(url)
+            if parts.port is None or parts.path.strip("/"):
+                raise ValueError("write listen://:PORT, or listen://ADDRESS:PORT")
+            host = parts.hostname or LOOPBACK
+            family = socket.AF_INET6 if ":" in host else socket.AF_INET
+            self._listener = socket.create_server((host, parts.port), family=family)
+        except (OSError, ValueError) as error:
+            raise InputError(f"--link {url}: {getattr(error, 'strerror', None) or error}") from None
+        self._listener.setblocking(False)
+        self._descriptor, self._unsent = None, b""
+        self._heard_at = 0.0
+        address, port = self._listener.getsockname()[:2]
+        self.is_local = ipaddress.ip_address(address).is_loopback
+        self.url = f"socket://{f'[{address}]' if ':' in address else address}:{port}"
+        """What a host gives as `--port`."""
+
+    def read(self, most: int = 65536) -> bytes:
+        if data := super().read(most):
+            self._heard_at = time.monotonic()
+        else:
+            self._accept()
+        return data
+
+    def close(self) -> None:
+        super().close()
+        self._listener.close()
+
+    def _accept(self) -> None:
+        try:
+            connection, _ = self._listener.accept()
+            with connection:
+                if not self.is_open or time.monotonic() - self._heard_at > SILENCE_S:
+                    tune_tcp(connection)
+                    connection.setblocking(False)
+                    self._lost()
+                    self._descriptor, self._heard_at = connection.detach(), time.monotonic()
+        except OSError:
+            return  # nobody is calling, or the caller has already gone
+
+    def _lost(self) -> None:
+        self._unsent = b""
+        super().close()
+
+
+def open_link(url: str, baud: int) -> Line:
+    return ListeningLine(url) if url.lower().startswith(SCHEME) else SerialLine(url, baud)
