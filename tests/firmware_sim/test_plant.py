@@ -80,8 +80,8 @@ def test_it_may_start_outside_the_range(profile):
 def test_servos_without_geometry_leave_mujoco_unloaded():
     script = f"""
 import sys
-from firmware_sim.plant import make_plant
-from protocol.profile import Profile
+from tickguard.firmware_sim.arm.plant import make_plant
+from tickguard.protocol.robot.profile import Profile
 profile = Profile.model_validate_json({without_geometry(load_profile("so101")).to_json()!r})
 make_plant(profile, profile.home).step(profile.home, True)
 print("mujoco" in sys.modules)
