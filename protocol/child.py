@@ -53,7 +53,7 @@ class Process:
         self.watch: Callable[[], object] = lambda: None
         """Called every `POLL_S` while a reply is awaited. It may call `fail`."""
         self._socket, theirs = socket.socketpair()
-        self._received = bytearray()
+        self._received, self._failure = bytearray(), ""
         with theirs:
             self._process = subprocess.Popen(
                 command,
@@ -73,7 +73,7 @@ class Process:
         except TimeoutError:
             self.fail(f"it hung for {within_s:g} s")
         except OSError:
-            self.fail(self._ending())
+            self.fail(self.ending())
 
     def read_line(self, within_s: float) -> bytes:
         self._receive(lambda: b"\n" in self._received, within_s, time.monotonic())
@@ -89,7 +89,15 @@ class Process:
             return self._process.wait(within_s) if within_s else self._process.poll()
         return None
 
+    def ending(self) -> str:
+        """Why it no longer answers, in words."""
+        if self._failure or (code := self.wait(1.0)) is None:
+            return self._failure or "its process stopped answering"
+        how = f"signal {-code} ({signal.strsignal(-code)})" if code < 0 else f"status {code}"
+        return f"its process ended with {how}"
+
     def fail(self, cause: str) -> NoReturn:
+        self._failure = cause
         self._process.kill()
         raise ChildError(self.name, cause)
 
@@ -115,13 +123,7 @@ class Process:
                 continue
             except OSError:
                 data = b""
-            self._received += data or self.fail(self._ending())
-
-    def _ending(self) -> str:
-        if (code := self.wait(1.0)) is None:
-            return "its process stopped answering"
-        how = f"signal {-code} ({signal.strsignal(-code)})" if code < 0 else f"status {code}"
-        return f"its process ended with {how}"
+            self._received += data or self.fail(self.ending())
 
 
 class Child(Process):
@@ -143,6 +145,7 @@ class Child(Process):
         code = f"import {__name__} as child; child.main({os.getpid()})"
         command = [sys.executable, "-Pc", code, make.__name__]  # the name is for `ps`
         super().__init__(name, command, descriptors=descriptors, environment=environment)
+        self.warn: Callable[[str], object] = lambda text: warnings.warn(text, stacklevel=1)
         self.post(make, *arguments)
 
     def started(self, within_s: float = START_S, remark_s: float | None = None) -> Self:
@@ -156,7 +159,7 @@ class Child(Process):
                 text = (
                     f"{self.name}: not started after {remark_s:g} s; waiting up to {within_s:g} s"
                 )
-                warnings.warn(text, stacklevel=1)
+                self.warn(text)
 
         self.watch = remark
         try:
@@ -191,7 +194,7 @@ class Child(Process):
                 raise value
             if kind == "crash":
                 self.fail(f"it raised {value}")
-            warnings.warn(value, stacklevel=1)
+            self.warn(value)
 
 
 def main(parent: int) -> None:
@@ -213,7 +216,7 @@ def main(parent: int) -> None:
 
     threading.Thread(target=end_with_parent, name="parent", daemon=True).start()
     warnings.showwarning = lambda text, *_, **__: say("warning", str(text))
-    with suppress(ConnectionError):
+    with suppress(ConnectionError, KeyboardInterrupt):
         while header := requests.read(HEADER_BYTES):
             method, arguments = pickle.loads(requests.read(int.from_bytes(header)))
             if method == "serve":

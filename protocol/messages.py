@@ -8,6 +8,9 @@ import numpy as np
 
 from tickguard.protocol import wire
 from tickguard.protocol.arrays import Ints
+from tickguard.protocol.trace import unwrap
+
+CHUNK_HEAD = wire.CHUNK_POINTS - wire.BODY
 
 
 def pack(*words: int) -> bytes:
@@ -34,6 +37,18 @@ class Chunk:
         knots, joints = self.points.shape
         head = pack(self.evidence, self.start, self.phase, self.rate, joints, knots)
         return head + self.points.astype("<u4").tobytes()
+
+
+def read_chunk(body: bytes, near: int) -> Chunk | None:
+    """None unless its length is what it says. Its ticks are unwrapped to lie nearest to `near`."""
+    words = np.frombuffer(body, "<u4").astype(np.int64)
+    if len(words) < CHUNK_HEAD:
+        return None
+    evidence, start, phase, rate, joints, knots = words[:CHUNK_HEAD].tolist()
+    if knots < wire.MIN_KNOTS or len(words) != CHUNK_HEAD + joints * knots:
+        return None
+    points = words[CHUNK_HEAD:].reshape(knots, joints)
+    return Chunk(unwrap(evidence, near), unwrap(start, near), phase, rate, points)
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,10 +2,10 @@
 
 from tests.kit import profile_of
 from tickguard.hil.campaign.folder import profile_text
-from tickguard.hil.campaign.kinds import kinds_for
 from tickguard.hil.campaign.plan import Plan
 from tickguard.hil.campaign.scenario import Trial
-from tickguard.hil.campaign.subject import Examiner, describe
+from tickguard.hil.campaign.subject import TrialRunner, describe
+from tickguard.hil.faults.kinds import kinds_for
 
 
 def plan_of(profile=None, *, governor="python", broken=None, policy=None, **fields):
@@ -20,7 +20,7 @@ def trial_of(*faults, seconds=0.6, **fields):
 
 
 def run_one(trial, profile=None, **subject):
-    return Examiner(plan_of(profile, **subject)).run(1, trial)
+    return TrialRunner(plan_of(profile, **subject)).run(1, trial)
 
 
 def profile_file(folder, profile=None):

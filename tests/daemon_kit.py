@@ -11,9 +11,8 @@ import tomli_w
 from tests.app_processor.policies.folders import arm, save_graph, save_manifest
 from tests.command import COMMAND
 from tickguard import Client, TickguardError
+from tickguard._daemon import Daemon
 from tickguard.app_processor.daemon.settings import Settings
-from tickguard.hil.daemon.service import Daemon
-from tickguard.protocol.robot.envelope import Envelope, load_profile
 
 PATIENT = {"lease_ms": 1500, "heartbeat_ms": 1500, "resume_ms": 60_000, "late_ms": 5000}
 PATIENCE_S = 300
@@ -54,7 +53,7 @@ def write_policy(folder, speed=1.0, rows=40):
 
 def assemble(robot, **settings):
     """A daemon in this process."""
-    return Daemon(Settings(robot=str(robot), **settings), Envelope(load_profile(robot)))
+    return Daemon(Settings(robot=str(robot), **settings))
 
 
 def has_ended(process):

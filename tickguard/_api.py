@@ -1,25 +1,16 @@
 """The two ways to move an arm: a policy, or a recording."""
 
-import contextlib
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
-from tickguard._arm import Calibrations, Drives, prepare_arm
+from tickguard._assembly import Assembly, Calibrations, Drives, Setup
 from tickguard._results import Run
-from tickguard._status import StatusDisplay
-from tickguard.app_processor.cameras.opening import CameraSource, open_cameras
+from tickguard._runs import record_run
+from tickguard.app_processor.cameras.opening import CameraSource
 from tickguard.app_processor.datasets import read_motion
-from tickguard.app_processor.policies import Policy, load_policy
-from tickguard.app_processor.policies.loading import DEMOS
-from tickguard.app_processor.runtime.sources import PolicySource, ReplaySource, Source
-from tickguard.hil.drift import RunMonitor
-from tickguard.hil.faults.kinds import Fault, parse_fault
-from tickguard.hil.runs import conduct, new_folder
-from tickguard.hil.setup import Setup
+from tickguard.app_processor.policies import Policy
 from tickguard.protocol.arrays import Floats
-from tickguard.protocol.robot.envelope import Envelope
 from tickguard.protocol.robot.profile import Profile
 
 
@@ -61,59 +52,11 @@ def run(
     its live status on standard error. Bad input raises `InputError` before anything moves.
     `cameras` maps names to sources as `--camera` spells them, or to objects with a `read()`.
     """
-    envelope, wirings = prepare_arm(robot, drives, calibrations, port, speed)
-    demo = isinstance(policy, str) and policy.lower() in DEMOS
-    pillar = demo and envelope.profile.has_geometry and not model
-    setup = Setup(
-        port=port,
-        plant=plant,
-        wirings=wirings,
-        dry_run=dry_run,
-        keys=progress,
-        ask=ask,
-        governor=governor,
-        virtual_time=virtual_time,
-        seed=seed,
-        faults=_parse_faults(faults),
-        host_filter=host_filter,
-        latency_ms=latency_ms,
-        model=Path(model) if model else None,
-        scene="pillar" if pillar else None,
+    assembly = Assembly(Setup.pick(locals()))
+    about = {"command": "run"}
+    return record_run(
+        assembly, assembly.open_policy, about, out=out, seconds=seconds, ask=ask, progress=progress
     )
-    with contextlib.ExitStack() as stack:
-        loaded = load_policy(
-            policy,
-            envelope.profile,
-            device=device,
-            steps=steps,
-            seams=seams,
-            int8=int8,
-            threads=threads,
-        )
-        if not isinstance(policy, Policy):
-            stack.callback(loaded.close)
-        name = type(policy).__name__ if isinstance(policy, Policy) else str(policy)
-        opened = open_cameras(
-            cameras or {},
-            envelope.profile,
-            simulated=setup.simulated,
-            virtual_time=virtual_time,
-            model=setup.model,
-            scene=setup.scene,
-        )
-        stack.callback(opened.close)
-        source = PolicySource(loaded, envelope, task, opened)
-        if speed < 1:
-            source.throttle.limit("operator", speed)
-        drift = None
-        if monitor:
-            drift = stack.enter_context(contextlib.closing(RunMonitor(Path(monitor), source)))
-        seen = [f"{camera}: {feed.label}" for camera, feed in opened.feeds.items()]
-        given = {"task": task, "cameras": seen, "steps": steps, "seams": seams, "int8": int8}
-        about = {"command": "run", "policy": name} | {k: v for k, v in given.items() if v}
-        return _conduct(
-            envelope, source, setup, envelope.profile.home, seconds, out, about, progress, drift
-        )
 
 
 def replay(
@@ -141,21 +84,8 @@ def replay(
     progress: bool = False,
 ) -> Run:
     """Stream a CSV file or a LeRobot dataset through the governor, as `tickguard replay` does."""
-    envelope, wirings = prepare_arm(robot, drives, calibrations, port, speed)
-    setup = Setup(
-        port=port,
-        plant=plant,
-        wirings=wirings,
-        dry_run=dry_run,
-        keys=progress,
-        ask=ask,
-        governor=governor,
-        virtual_time=virtual_time,
-        seed=seed,
-        faults=_parse_faults(faults),
-        host_filter=host_filter,
-        model=Path(model) if model else None,
-    )
+    assembly = Assembly(Setup.pick(locals()))
+    envelope = assembly.envelope
     motion = read_motion(
         Path(recording),
         envelope.profile,
@@ -166,41 +96,15 @@ def replay(
     )
     for text in (*motion.warnings, *_outside_range(envelope.profile, motion.positions)):
         warnings.warn(text, stacklevel=2)
-    source = ReplaySource(motion.positions, motion.rate_hz * speed, envelope)
-    about = {"command": "replay", "recording": str(recording)}
-    start = envelope.clamp(motion.positions[0])
-    return _conduct(envelope, source, setup, start, None, out, about, progress)
-
-
-def _conduct(
-    envelope: Envelope,
-    source: Source,
-    setup: Setup,
-    start: Floats,
-    seconds: float | None,
-    out: str | Path | None,
-    about: dict[str, Any],
-    progress: bool,
-    monitor: RunMonitor | None = None,
-) -> Run:
-    folder = new_folder(about["command"]) if out is None else Path(out)
-    with StatusDisplay() if progress else contextlib.nullcontext() as watch:
-        conduct(
-            envelope,
-            source,
-            setup,
-            start=start,
-            seconds=seconds,
-            out=folder,
-            about=about,
-            watch=watch,
-            monitor=monitor,
-        )
-    return Run(folder)
-
-
-def _parse_faults(faults: str | Iterable[str]) -> tuple[Fault, ...]:
-    return tuple(map(parse_fault, [faults] if isinstance(faults, str) else faults))
+    return record_run(
+        assembly,
+        lambda _: assembly.open_recording(motion.positions, motion.rate_hz),
+        {"command": "replay", "recording": str(recording)},
+        out=out,
+        start=envelope.clamp(motion.positions[0]),
+        ask=ask,
+        progress=progress,
+    )
 
 
 def _outside_range(profile: Profile, positions: Floats) -> list[str]:

@@ -18,10 +18,9 @@ from serial.tools.list_ports import comports
 from tickguard.app_processor.budget.measure import measure
 from tickguard.app_processor.daemon.claims import claim_port
 from tickguard.app_processor.motion.grid import BITS_PER_BYTE, check_line, knot_budget
+from tickguard.app_processor.runtime.loop import HostLoop
 from tickguard.app_processor.runtime.sources import PolicySource
-from tickguard.hil.session import Flight, Session
-from tickguard.hil.stations import PortStation
-from tickguard.hil.virtual import Notebook
+from tickguard.app_processor.runtime.transport import SerialTransport
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.frames import Deframer, line_bytes
 from tickguard.protocol.line import SerialLine
@@ -123,15 +122,14 @@ def latency_timer(url: str) -> Iterator[Finding]:
 def governor(url: str, envelope: Envelope) -> Finding:
     """Connect as a host does, which proves the profile's fingerprint."""
     profile = envelope.profile
-    with closing(PortStation(url, profile)) as station:
-        session = Session(envelope, station, Notebook(), Flight(seconds=None, latency_ms=0))
+    with closing(HostLoop(envelope, SerialTransport(url, profile))) as loop:
         try:
-            session.connect()
+            loop.connect()
         except InputError as error:
             text = str(error)
         else:
             return Finding("governor", "ok", f"it answers, with the fingerprint of {profile.name}")
-    link = session.link
+    link = loop.link
     if link.foreign or link.refusal == "profile":
         text = f"the governor at {url} has other limits than {profile.name}"
         mend = "give --robot the governor's profile, or deploy the governor again with this one"

@@ -1,6 +1,6 @@
 """The live status of a run in the terminal.
 
-The control loop only leaves notes here. Another thread draws them, so a terminal that is slow or
+The host loop only leaves notes here. Another thread draws them, so a terminal that is slow or
 paused never holds up a heartbeat.
 """
 
@@ -16,7 +16,9 @@ from rich.table import Table
 from rich.text import Text
 
 from tickguard._words import describe
-from tickguard.hil.session import Session
+from tickguard.app_processor.runtime.episode import Episode
+from tickguard.app_processor.runtime.events import Entry, EventLog
+from tickguard.app_processor.runtime.loop import HostLoop
 from tickguard.protocol import wire
 
 REDRAW_S = 0.125
@@ -26,15 +28,14 @@ TRACK_WIDTH = 31
 class StatusDisplay:
     """A line for each change of state and, on a terminal, a panel below them."""
 
-    def __init__(self) -> None:
+    def __init__(self, log: EventLog) -> None:
         self._console = Console(stderr=True, highlight=False)
-        self._session: Session | None = None
+        self._episode: Episode | None = None
         self._notes: deque[Text] = deque(maxlen=200)
-        self._shown: tuple[object, ...] = ()
-        self._faults: set[str] = set()
         self._warned_at = -math.inf
         self._done = threading.Event()
         self._thread = threading.Thread(target=self._draw, name="status", daemon=True)
+        log.listeners.append(self._show)
 
     def __enter__(self) -> Self:
         self._thread.start()
@@ -44,27 +45,29 @@ class StatusDisplay:
         self._done.set()
         self._thread.join()
 
-    def __call__(self, session: Session) -> None:
-        if session.pilot is None:
-            return
-        if self._session is None:
-            self._session = session
-            self._notes.append(Text(_opening(session), "dim"))
-        state = session.state
-        if session.schedule.active.keys() != self._faults:
-            for fault in session.schedule.faults:
-                if fault.kind in session.schedule.active.keys() - self._faults:
-                    self._note(session, Text(f"injected: {fault}", "magenta"))
-            self._faults = set(session.schedule.active)
-        if (state[wire.STATE], state[wire.CAUSE]) != self._shown:
-            self._shown = state[wire.STATE], state[wire.CAUSE]
-            self._note(session, describe(state.words, session.envelope.profile))
-        if session.pilot.warning and state.tick - self._warned_at > 5000:
-            self._warned_at = state.tick
-            self._note(session, Text(session.pilot.warning, "yellow"))
+    def follow(self, episode: Episode) -> None:
+        self._episode, loop = episode, episode.loop
+        self._notes.append(Text(_opening(loop), "dim"))
+        self._note(describe(loop.state.words, loop.envelope.profile))
+        loop.watchers.append(self._watch)
 
-    def _note(self, session: Session, text: Text) -> None:
-        self._notes.append(Text.assemble((f"{_seconds(session):7.2f} s  ", "dim"), text))
+    def _show(self, entry: Entry) -> None:
+        if self._episode and entry["event"] == "state":
+            loop = self._episode.loop
+            self._note(describe(loop.state.words, loop.envelope.profile))
+        elif entry["event"] in ("fault", "link"):
+            self._note(Text(entry["text"], "magenta" if entry["event"] == "fault" else "yellow"))
+        elif entry["event"] == "policy" and entry["level"] == "info":  # a warning is shown as one
+            self._note(Text(entry["text"]))
+
+    def _watch(self, loop: HostLoop) -> None:
+        if loop.streamer and loop.streamer.warning and loop.state.tick - self._warned_at > 5000:
+            self._warned_at = loop.state.tick
+            self._note(Text(loop.streamer.warning, "yellow"))
+
+    def _note(self, text: Text) -> None:
+        if self._episode:
+            self._notes.append(Text.assemble((f"{_seconds(self._episode):7.2f} s  ", "dim"), text))
 
     def _draw(self) -> None:
         with Live(console=self._console, auto_refresh=False, transient=True) as live:
@@ -73,36 +76,39 @@ class StatusDisplay:
                 finished = self._done.wait(REDRAW_S)
                 while self._notes:
                     self._console.print(self._notes.popleft(), soft_wrap=True)
-                if self._session and self._console.is_terminal:
-                    live.update(_panel(self._session), refresh=True)
+                if self._episode and self._console.is_terminal:
+                    live.update(_panel(self._episode), refresh=True)
 
 
-def _opening(session: Session) -> str:
-    station = session.station
-    granted = ", ".join(station.granted) or "no real-time priority"
-    clock = "virtual time" if station.virtual else granted if station.records_ticks else "real time"
-    return f"{session.envelope.profile.name} is armed, under {station.name} ({clock})"
+def _opening(loop: HostLoop) -> str:
+    transport = loop.transport
+    granted = ", ".join(transport.granted) or "no real-time priority"
+    clock = (
+        "virtual time" if transport.virtual else granted if transport.records_ticks else "real time"
+    )
+    return f"{loop.envelope.profile.name} is armed, under {transport.name} ({clock})"
 
 
-def _seconds(session: Session) -> float:
-    return (session.state.tick - (session.start_tick or 0)) / 1000
+def _seconds(episode: Episode) -> float:
+    return (episode.loop.state.tick - episode.start_tick) / 1000
 
 
-def _panel(session: Session) -> RenderableType:
-    state, profile = session.state, session.envelope.profile
+def _panel(episode: Episode) -> RenderableType:
+    loop, streamer = episode.loop, episode.loop.streamer
+    state, profile = loop.state, loop.envelope.profile
     arm = Table.grid(padding=(0, 2))
-    for joint, position in zip(profile.joints, session.pose, strict=True):
+    for joint, position in zip(profile.joints, loop.pose, strict=True):
         place = round((TRACK_WIDTH - 1) * min(max((position - joint.min) / joint.span, 0), 1))
         track = Text.assemble(("─" * place, "dim"), "●", ("─" * (TRACK_WIDTH - 1 - place), "dim"))
         arm.add_row(Text(joint.name), track, f"{position:8.3f} {joint.unit}")
     refused = sum(state.words[wire.REFUSALS : wire.STATUS_WORDS])
-    latency = session.pilot.latency_ms if session.pilot else 0.0
+    latency = streamer.latency_ms if streamer else 0.0
     figures = (
         f"evidence {state.age(wire.EVIDENCE)}/{profile.timing.lease_ms} ms · "
         f"source {latency:.0f} ms · chunks {state[wire.ADMITTED]} ({refused} refused) · "
         f"bad frames {state[wire.BAD_FRAMES]}"
     )
-    length = (session.end_tick - (session.start_tick or 0)) / 1000
-    bar = ProgressBar(None if math.isinf(length) else length, max(_seconds(session), 0), width=60)
-    headline = Text.assemble(f"\n{_seconds(session):7.2f} s  ", describe(state.words, profile))
+    length = (episode.end_tick - episode.start_tick) / 1000
+    bar = ProgressBar(None if math.isinf(length) else length, max(_seconds(episode), 0), width=60)
+    headline = Text.assemble(f"\n{_seconds(episode):7.2f} s  ", describe(state.words, profile))
     return Group(headline, arm, Text(figures, "dim"), bar, Text("\nCtrl-C brakes and ends", "dim"))

@@ -63,7 +63,6 @@ class Cameras:
 
     def __init__(self, feeds: Mapping[str, Feed] | None = None) -> None:
         self.feeds = dict(feeds or {})
-        self._views: dict[str, View] = {}
 
     @property
     def age_ms(self) -> float:
@@ -76,15 +75,8 @@ class Cameras:
             given = f", and has only {_quoted(self.feeds)}" if self.feeds else ""
             raise InputError(f"the policy needs camera {_quoted(missing)}{given}; add {flags}")
 
-    def look(self, moment: Moment, *, frozen: bool = False) -> dict[str, View]:
-        """Each camera's view. `frozen`, an injected fault, repeats the views given last."""
-        if not (frozen and self._views):
-            self._views = {name: feed.view(moment) for name, feed in self.feeds.items()}
-        return self._views
-
-    def forget(self) -> None:
-        """Drop the views of warm-up, whose ticks are no governor's."""
-        self._views = {}
+    def look(self, moment: Moment) -> dict[str, View]:
+        return {name: feed.view(moment) for name, feed in self.feeds.items()}
 
     def close(self) -> None:
         for feed in self.feeds.values():

@@ -1,21 +1,15 @@
-"""Opening a run's cameras, from plain values that can be handed to another process."""
+"""Opening a run's cameras."""
 
 import contextlib
-import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
-import numpy as np
-
-from tickguard.app_processor.cameras import Camera, Cameras, Feed, Moment, View
+from tickguard.app_processor.cameras import Camera, Cameras, Feed
 from tickguard.app_processor.cameras.live import LATENCY_MS, LiveFeed
 from tickguard.app_processor.cameras.opencv import VideoFeed, open_device
-from tickguard.app_processor.cameras.spec import MAX_CAMERAS, Spec, parse_cameras, parse_source
+from tickguard.app_processor.cameras.spec import MAX_CAMERAS, Spec, parse_source
 from tickguard.protocol.config.files import expand_home
 from tickguard.protocol.errors import InputError
-from tickguard.protocol.robot.profile import Profile
-
-__all__ = ["CameraSource", "open_cameras", "parse_cameras"]
 
 CameraSource = str | int | Path | Camera
 BY_THE_CLOCK = "a real camera cannot keep to --virtual-time; use a video file or sim"
@@ -23,14 +17,13 @@ BY_THE_CLOCK = "a real camera cannot keep to --virtual-time; use a video file or
 
 def open_cameras(
     specs: Mapping[str, CameraSource],
-    profile: Profile | None,
-    *,
-    simulated: bool = True,
+    simulate: Callable[[Spec], Feed] | None = None,
     virtual_time: bool = False,
-    model: Path | None = None,
-    scene: str | None = None,
 ) -> Cameras:
-    """Open each source and see it give frames, or else raise `InputError` with none left open."""
+    """Open each source and see it give frames, or else raise `InputError` with none left open.
+
+    `simulate` opens a camera of the simulated robot, if there is one.
+    """
     if not isinstance(specs, Mapping) or not all(isinstance(name, str) for name in specs):
         raise InputError("cameras: should map names to sources, as in {'top': 0}")
     if len(specs) > MAX_CAMERAS:
@@ -44,11 +37,9 @@ def open_cameras(
             return _video(spec)
         if spec.kind == "device":
             return _device(spec, virtual_time)
-        if not simulated:
+        if simulate is None:
             raise InputError("it is for a simulation, and cannot guide a real arm")
-        if profile is None:
-            raise InputError("say which robot to draw, with --robot")
-        return SimulatedFeed(spec, profile, model, scene)
+        return simulate(spec)
 
     cameras = Cameras()
     with contextlib.ExitStack() as on_failure:
@@ -62,28 +53,6 @@ def open_cameras(
                     feed.wait()
         on_failure.pop_all()
     return cameras
-
-
-class SimulatedFeed(Feed):
-    """The simulated robot at its measured poses. It is as fresh as they are, even when still."""
-
-    def __init__(self, spec: Spec, profile: Profile, model: Path | None, scene: str | None) -> None:
-        from tickguard.firmware_sim.arm.render import SIZE, Renderer
-
-        self.label = f"simulated {spec.target or 'view'}"
-        self._renderer = Renderer(profile, spec.target, spec.options.size or SIZE, model, scene)
-        if self._renderer.loose:
-            warnings.warn(
-                f"{model}: a simulated camera shows the profile's joints moving; the model's "
-                f"{self._renderer.loose} other joints are drawn where they start",
-                stacklevel=2,
-            )
-
-    def view(self, moment: Moment) -> View:
-        return View(np.stack([self._renderer.draw(pose) for pose in moment.poses]), moment.tick)
-
-    def close(self) -> None:
-        self._renderer.close()
 
 
 def _own(camera: Camera, virtual_time: bool) -> Feed:

@@ -3,6 +3,7 @@
 import contextlib
 import math
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,8 +11,9 @@ import numpy as np
 from PIL import Image as Picture
 from PIL import ImageDraw, ImageOps
 
-from tickguard.app_processor.cameras import Moment
+from tickguard.app_processor.cameras import Feed, Moment
 from tickguard.app_processor.cameras.opening import open_cameras
+from tickguard.app_processor.cameras.spec import Spec
 from tickguard.protocol.arrays import Image
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.robot.profile import Profile
@@ -45,9 +47,11 @@ def find_devices() -> dict[str, str]:
     return {name: path for name, path in sources.items() if not path.endswith("-index1")}
 
 
-def take(name: str, source: str, profile: Profile | None, model: Path | None = None) -> Snapshot:
+def take(
+    name: str, source: str, profile: Profile | None, simulate: Callable[[Spec], Feed] | None = None
+) -> Snapshot:
     """Open one camera as a run does, look, and close it. A simulated robot stands at home."""
-    with contextlib.closing(open_cameras({name: source}, profile, model=model)) as cameras:
+    with contextlib.closing(open_cameras({name: source}, simulate)) as cameras:
         pose = profile.home if profile else np.empty(0)
         view = cameras.look(Moment(0, pose[None], 1.0))[name]
         return Snapshot(name, source, view.frames[-1], cameras.age_ms)

@@ -7,7 +7,6 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from tickguard.app_processor.daemon.journal import Journal
 from tickguard.app_processor.record import (
     JSON,
     RECORD,
@@ -17,6 +16,7 @@ from tickguard.app_processor.record import (
     RunWriter,
     check_new,
 )
+from tickguard.app_processor.runtime.events import EventLog, Recorder
 from tickguard.protocol import wire
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.errors import InputError
@@ -48,7 +48,7 @@ class _Part(RunWriter):
         return self._sink.error
 
 
-class Archive:
+class Archive(Recorder):
     """A recorder whose calls never wait.
 
     The folder's own run.mcap links to the newest part, and so does its ticks.bin, to which a
@@ -61,10 +61,10 @@ class Archive:
         profile: Profile,
         about: dict[str, JSON],
         budget_bytes: float,
-        journal: Journal,
+        log: EventLog,
     ) -> None:
         self.folder = folder
-        self._profile, self._about, self._journal = profile, about, journal
+        self._profile, self._about, self._log = profile, about, log
         self._budget = budget_bytes
         self._part_bytes = min(budget_bytes / SHARES, MAX_PART_BYTES)
         for name in (SUMMARY, REPORT):  # they were made from the part that was then the newest
@@ -160,7 +160,7 @@ class Archive:
         self._number += 1
         self._began = time.monotonic()
         # A part counts its ticks from the wire's own, while the host's never wrap.
-        self._wrapped = (self._journal.tick or 0) & ~wire.WRAP
+        self._wrapped = (self._log.tick or 0) & ~wire.WRAP
         try:
             self._link(part)
         except OSError as error:
@@ -178,7 +178,7 @@ class Archive:
 
     def _tend(self) -> None:
         while not self._closing.wait(TEND_S):
-            writer, tick = self._writer, self._journal.tick
+            writer, tick = self._writer, self._log.tick
             if writer.error:
                 self._report(writer.error)
             size = _size(writer.folder)
@@ -199,9 +199,9 @@ class Archive:
 
     def _report(self, error: str) -> None:
         if error and not self._error:
-            self._journal.warn("record", f"recording has stopped, and control goes on: {error}")
+            self._log.alert("record", f"recording has stopped, and control goes on: {error}")
         elif self._error and not error:
-            self._journal.note("record", f"recording again, in part {self._number}")
+            self._log.note("record", f"recording again, in part {self._number}")
         self._error = error
 
 

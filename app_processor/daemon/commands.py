@@ -1,16 +1,18 @@
 """The control socket's commands: the fields that each takes, and what it does."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, Literal
 
 from pydantic import Field, StrictBool, StrictStr
 
-from tickguard.app_processor.daemon.helm import Helm
 from tickguard.app_processor.daemon.server import Command
 from tickguard.app_processor.daemon.status import StatusBoard
-from tickguard.app_processor.daemon.supply import PolicySupply
+from tickguard.app_processor.monitors.online import OnlineMonitor
+from tickguard.app_processor.runtime.loop import HostLoop
 from tickguard.protocol import wire
 from tickguard.protocol.config.tables import Table
+from tickguard.protocol.errors import TickguardError
 
 
 class Arm(Table):
@@ -33,47 +35,63 @@ class Mark(Table):
 class Commands(dict[str, Command]):
     """By name. `order` adds one that answers with the status."""
 
-    def __init__(self, helm: Helm, board: StatusBoard) -> None:
-        self._helm, self._board = helm, board
-        self.on_mark: list[Callable[[int, str], object]] = []
-        """Each is told an episode's number and the kind of its mark, on the asker's thread."""
-        self.on_swap: list[Callable[[], object]] = []
+    def __init__(self, loop: HostLoop, board: StatusBoard, swappable: bool = True) -> None:
+        self._loop, self.board = loop, board
+        self._monitor: OnlineMonitor | None = None
         self._episode = {"number": 0, "running": False}
         board.sections["episode"] = lambda _: self._episode
-        profile = helm.envelope.profile.model_dump(mode="json", by_alias=True)
+        profile = loop.envelope.profile.model_dump(mode="json", by_alias=True)
         self["profile"] = Command(Table, lambda _: profile)
         self.order("status", Table, lambda _: None)
-        self.order("arm", Arm, lambda arm: helm.arm(arm.acknowledge), moves=True)
-        self.order("stop", Table, lambda _: helm.halt(wire.STOP))
-        self.order("disarm", Table, lambda _: helm.halt(wire.DISARM))
-        self.order("acknowledge", Table, lambda _: helm.acknowledge(), moves=True)
+        self.order("arm", Arm, lambda arm: loop.arm(arm.acknowledge), moves=True)
+        self.order("stop", Table, lambda _: loop.halt(wire.STOP))
+        self.order("disarm", Table, lambda _: loop.halt(wire.DISARM))
+        self.order("acknowledge", Table, lambda _: loop.acknowledge(), moves=True)
         self.order("mark", Mark, self._mark)
-        if isinstance(supply := helm.supply, PolicySupply):
-            self.order("swap", Swap, lambda swap: self._swap(supply, swap.policy), moves=True)
-            self.order("task", Task, lambda task: supply.set_task(task.text))
+        if swappable and (supervisor := loop.supervisor):
+            self.order("swap", Swap, self._swap, moves=True)
+            self.order("task", Task, lambda task: supervisor.set_task(task.text))
 
     def order(
         self, name: str, fields: type[Table], act: Callable[[Any], None], moves: bool = False
     ) -> None:
         def obey(request: Table) -> object:
             act(request)
-            return self._board.read()
+            return self.board.read()
 
         self[name] = Command(fields, obey, moves)
 
-    def _swap(self, supply: PolicySupply, policy: str) -> None:
-        supply.swap(policy, self._helm.pose)
-        self._helm.await_change()
-        for tell in self.on_swap:
-            tell()
+    def connect_monitor(self, monitor: OnlineMonitor) -> None:
+        """Let its alarms stop the arm, tell it of episodes, and start it."""
+
+        def stop() -> None:
+            with suppress(TickguardError):  # the loop repeats it until it is confirmed
+                self._loop.halt(wire.STOP, by="a drift alarm")
+
+        self._monitor, monitor.stop, monitor.is_armed = monitor, stop, lambda: self._loop.armed
+        self.board.sections["drift"] = lambda _: monitor.status
+        self.order("restart_monitors", Table, lambda _: self._restart(monitor), moves=True)
+        if monitor.response:
+            monitor.warn(monitor.verdict)
+        monitor.start()
+
+    def _restart(self, monitor: OnlineMonitor) -> None:
+        monitor.restart()
+        self._loop.log.note("drift", "the drift monitors have restarted")
+
+    def _swap(self, swap: Swap) -> None:
+        self._loop.swap(swap.policy)
+        # A new policy mends no sensor, so an alarm about one stands.
+        if self._monitor and self._monitor.status["cause"] in (None, "environment"):
+            self._restart(self._monitor)
 
     def _mark(self, mark: Mark) -> None:
         starts = mark.kind == "start"
-        with self._helm.lock:
+        with self._loop.lock:
             # An outcome with no episode open closes one that began at the last mark.
             number = self._episode["number"] + (starts or not self._episode["running"])
             self._episode = {"number": number, "running": starts}
         text = f"episode {number}: {mark.kind}" + (f": {mark.note}" if mark.note else "")
-        self._helm.journal.note("episode", text, episode=number, kind=mark.kind)
-        for tell in self.on_mark:
-            tell(number, mark.kind)
+        self._loop.log.note("episode", text, episode=number, kind=mark.kind)
+        if self._monitor:
+            self._monitor.mark(mark.kind)

@@ -24,6 +24,7 @@ class Settings(Table):
     drive: tuple[str, ...] = ()
     calibration: tuple[Path, ...] = ()
     dry_run: bool = False
+    speed: float = 1.0
     model: Path | None = None
     socket: Path | None = None
     out: Path | None = None
@@ -54,11 +55,6 @@ class Settings(Table):
                     raise ValueError(f"{key}: no such home folder: {text}")
         return data
 
-    @property
-    def loading(self) -> dict[str, Any]:
-        """The options of `load_policy`."""
-        return self.model_dump(include={"device", "steps", "seams", "int8", "threads"})
-
     def check(self, *needed: str) -> None:
         """Refuse settings that lack one of the keys `needed`, or that put the arm nowhere."""
         for key in needed:
@@ -68,8 +64,6 @@ class Settings(Table):
             raise InputError("say where the arm is, with one of --sim, --port URL and --drive")
         if self.model and not self.sim:
             raise InputError("--model: it is for a simulation, and needs --sim")
-        if self.dry_run and not self.drive:
-            raise InputError("--dry-run: it goes with --drive")
 
 
 def read_settings(file: Path | None, flags: Mapping[str, Any]) -> Settings:

@@ -1,4 +1,4 @@
-"""The status record. It is put together on the asker's thread, never in the control loop."""
+"""The status record. It is put together on the asker's thread, never in the host loop."""
 
 import os
 import time
@@ -6,12 +6,12 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from tickguard.app_processor.daemon.helm import Helm
-from tickguard.app_processor.daemon.words import advise, culprit
 from tickguard.app_processor.motion.margins import margins_at
 from tickguard.app_processor.record import JSON
 from tickguard.app_processor.record.layout import StoredScale
 from tickguard.app_processor.record.measures import LIMIT_KINDS, _limit_use
+from tickguard.app_processor.runtime.explain import advise, culprit
+from tickguard.app_processor.runtime.loop import HostLoop
 from tickguard.protocol import codes, wire
 from tickguard.protocol.messages import State
 from tickguard.protocol.trace import Trace
@@ -26,9 +26,9 @@ Section = Callable[[Sequence[State]], JSON]
 class StatusBoard:
     """Add to `sections` to report more."""
 
-    def __init__(self, helm: Helm, simulated: bool) -> None:
-        self._helm, self._simulated = helm, simulated
-        self._scale = StoredScale.of(helm.envelope.profile)
+    def __init__(self, loop: HostLoop, simulated: bool) -> None:
+        self._loop, self._simulated = loop, simulated
+        self._scale = StoredScale.of(loop.envelope.profile)
         self._began = time.monotonic()
         self.sections: dict[str, Section] = {
             "joints": self._joints,
@@ -37,20 +37,20 @@ class StatusBoard:
             "policy": self._policy,
             "link": self._link,
             "governor": self._governor,
-            "events": lambda _: list(helm.journal.recent),
+            "events": lambda _: list(loop.log.recent),
         }
 
     def read(self) -> dict[str, JSON]:
-        helm, profile = self._helm, self._helm.envelope.profile
-        with helm.lock:
-            states, armed, trouble = tuple(helm.states), helm.armed, helm.trouble
+        loop, profile = self._loop, self._loop.envelope.profile
+        with loop.lock:
+            states, armed, trouble = tuple(loop.states), loop.armed, loop.trouble
         state = states[-1]
         status: dict[str, JSON] = {
             "version": VERSION,
             "state": codes.STATES[state[wire.STATE]],
             "cause": codes.CAUSES[state[wire.CAUSE]],
             **culprit(state, profile),
-            "text": helm.explain(state),
+            "text": loop.explain(state),
             "advice": advise(state, armed, profile),
             "armed": armed,
             "torque": bool(state[wire.POWER]),
@@ -68,7 +68,7 @@ class StatusBoard:
         return status | {"advice": " ".join(filter(None, [_policy_news(status), status["advice"]]))}
 
     def _barriers(self, states: Sequence[State]) -> JSON:
-        envelope = self._helm.envelope
+        envelope = self._loop.envelope
         return margins_at(envelope, envelope.to_units(states[-1].joints(wire.COMMAND)))
 
     def _joints(self, states: Sequence[State]) -> JSON:
@@ -90,23 +90,24 @@ class StatusBoard:
         }
 
     def _evidence(self, states: Sequence[State]) -> JSON:
-        age = states[-1].age(wire.EVIDENCE) if self._helm.armed else None
+        age = states[-1].age(wire.EVIDENCE) if self._loop.armed else None
         return {"age_ms": age, "lease_ms": self._scale.profile.timing.lease_ms}
 
     def _policy(self, states: Sequence[State]) -> JSON:
-        with self._helm.lock:
-            pilot = self._helm.pilot
-            latency, warning = (pilot.latency_ms, pilot.warning) if pilot else (None, "")
-        return self._helm.supply.status() | {"latency_ms": latency, "warning": warning}
+        with self._loop.lock:
+            streamer, supervisor = self._loop.streamer, self._loop.supervisor
+            latency, warning = (streamer.latency_ms, streamer.warning) if streamer else (None, "")
+        assert supervisor
+        return supervisor.status() | {"latency_ms": latency, "warning": warning}
 
     def _link(self, states: Sequence[State]) -> JSON:
-        state, connection = states[-1], self._helm.connection
+        state, connection = states[-1], self._loop.connection
         refused = state.words[wire.REFUSALS : wire.REFUSALS + wire.CHUNK_REASONS]
-        with self._helm.lock:
+        with self._loop.lock:
             transit = connection.link.transit
         return {
             "round_trip_ms": transit,
-            "losses": self._helm.losses,
+            "losses": self._loop.losses,
             "bad_frames": state[wire.BAD_FRAMES],
             "bad_replies": state[wire.BAD_REPLIES],
             "chunks_admitted": state[wire.ADMITTED],
@@ -114,12 +115,12 @@ class StatusBoard:
         }
 
     def _governor(self, states: Sequence[State]) -> JSON:
-        connection = self._helm.connection
+        connection, child = self._loop.connection, self._loop.transport.child
         return {
-            "name": connection.station.name,
-            "pid": connection.station.pid,
-            "restarts": connection.restarts,
-            "real_time": list(connection.station.granted),
+            "name": connection.transport.name,
+            "pid": child.pid if child else None,
+            "restarts": connection.restarter.restarts,
+            "real_time": list(connection.transport.granted),
             "lateness_us": max(state[wire.LATENESS] for state in states),
         }
 

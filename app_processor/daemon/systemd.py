@@ -3,15 +3,25 @@
 import gc
 import math
 import os
+import shlex
 import socket
 import sys
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 PRIORITY = 40  # below the governor's
-SWITCH_S = 0.001  # how long another thread may keep the interpreter from the control loop
+SWITCH_S = 0.001  # how long another thread may keep the interpreter from the host loop
+UNITS = {"daemon": "tickguard@.service", "governor": "tickguard-governor@.service"}
+
+
+def unit_text(name: str) -> str:
+    """A unit, with this installation's Python filled in."""
+    python = shlex.quote(sys.executable).replace("%", "%%")
+    text = (Path(__file__).with_name("units") / UNITS[name]).read_text("utf-8")
+    return text.replace("ExecStart=/usr/bin/env tickguard", f"ExecStart={python} -Pm tickguard")
 
 
 class Notifier:
@@ -29,15 +39,15 @@ class Notifier:
                 out.sendto(text.encode(), socket.MSG_DONTWAIT, self._address)
 
     def beat(self) -> None:
-        """Call it from the control loop, so that a hung loop is restarted."""
+        """Call it from the host loop, so that a hung loop is restarted."""
         if (now := time.monotonic()) >= self._due:
             self._due = now + self._period
             self.tell("WATCHDOG=1")
 
 
 @contextmanager
-def favouring_this_thread() -> Iterator[None]:
-    """Give the control loop what priority it may have.
+def prioritising_this_thread() -> Iterator[None]:
+    """Give the host loop what priority it may have.
 
     An ordinary thread that loses its core while it holds the interpreter would hold up the
     heartbeats. So the other threads get the lowest real-time priority, which their children do

@@ -13,7 +13,7 @@ from tickguard.app_processor.monitors import taps
 from tickguard.app_processor.monitors.diagnosis import cause_of
 from tickguard.app_processor.monitors.settings import Response, import_taps, read_settings
 from tickguard.app_processor.monitors.state import MonitorState, claiming, restart
-from tickguard.app_processor.policies.base import Observation, Policy
+from tickguard.app_processor.policies.base import Observation, internals
 from tickguard.app_processor.record import JSON
 from tickguard.app_processor.runtime.sources import PolicySource, Situation
 from tickguard.protocol import wire
@@ -30,7 +30,7 @@ SEVERITY: tuple[Response, ...] = ("warn", "slow", "stop")
 
 
 class OnlineMonitor:
-    """Set `warn`, `stop` and `flying`, `attach` each source, `start` it, and at last `close` it.
+    """Set `warn`, `stop` and `is_armed`, `attach` each source, `start` it, and at last `close` it.
 
     An episode runs from mark to mark. Until a mark comes it is an arming, or `episode_s` of one.
     """
@@ -39,7 +39,7 @@ class OnlineMonitor:
         self.settings, self._path = read_settings(path)
         self.warn: Callable[[str], object] = lambda _: None
         self.stop: Callable[[], object] = lambda: None
-        self.flying: Callable[[], bool] = lambda: True
+        self.is_armed: Callable[[], bool] = lambda: True
         self.response: Response | None = None
         """The strictest that the standing alarms call for."""
         self.status: dict[str, JSON] = {}
@@ -67,7 +67,7 @@ class OnlineMonitor:
     def attach(self, source: PolicySource) -> PolicySource:
         def observe(situation: Situation, observation: Observation, positions: Floats) -> None:
             if len(self._waiting) < MAX_WAITING:
-                seen = (source, situation, observation, positions, source.policy.features)
+                seen = (source, situation, observation, positions, internals(source.policy)[0])
                 self._waiting.append(partial(self._sample, *seen))
             if not self._thread:
                 self.catch_up()
@@ -79,9 +79,6 @@ class OnlineMonitor:
         source.memory = max(source.memory, recent)
         self._throttle(source)
         return source
-
-    def attaching(self, make: Callable[[Policy], PolicySource]) -> Callable[[Policy], PolicySource]:
-        return lambda policy: self.attach(make(policy))
 
     def start(self) -> None:
         """Work on a thread of its own. Without one, as in virtual time, each chunk waits."""
@@ -121,9 +118,9 @@ class OnlineMonitor:
             self._predicted.clear()
             self._predicted.wait(POLL_S)
             self._closing.wait(SENDING_S)
-            flying = self.flying()
+            armed = self.is_armed()
             self.catch_up()
-            if not flying:
+            if not armed:
                 self._end_arming()
             elif self.response == "stop":
                 self.stop()

@@ -23,7 +23,7 @@ def margins_at(envelope: Envelope, pose: Floats) -> dict[str, Nearest]:
     }
 
 
-def trespass(envelope: Envelope, pose: Floats) -> str:
+def inside_barrier(envelope: Envelope, pose: Floats) -> str:
     """A warning if the arm stands inside a barrier, or else nothing."""
     for name, nearest in margins_at(envelope, pose).items():
         if nearest["margin_mm"] < 0:

@@ -37,10 +37,6 @@ class Policy(ABC):
     """Rows of a chunk, where that is known before the first call."""
     cameras: tuple[str, ...] = ()
     """Names that it needs in `Observation.images`."""
-    features: Floats | None = None
-    """What its encoder made of the latest observation, as one vector; None without an encoder."""
-    outlook: Outlook | None = None
-    """The tubes of its latest call, if it has any."""
 
     @abstractmethod
     def predict(self, observation: Observation) -> Floats:
@@ -54,3 +50,19 @@ class Policy(ABC):
 
     def close(self) -> None:  # noqa: B027
         """Release connections and other resources."""
+
+
+class InspectedPolicy(Policy):
+    """One of ours that shows more than its positions. A user's subclass keeps these names free."""
+
+    features: Floats | None = None
+    """What its encoder made of the latest observation, as one vector; None without an encoder."""
+    outlook: Outlook | None = None
+    """The tubes of its latest call, if it has any."""
+
+
+def internals(policy: Policy) -> tuple[Floats | None, Outlook | None]:
+    """The `features` and `outlook` of its latest call."""
+    return (
+        (policy.features, policy.outlook) if isinstance(policy, InspectedPolicy) else (None, None)
+    )

@@ -9,7 +9,7 @@ import numpy as np
 import onnx
 
 from tickguard.app_processor.policies import samplers
-from tickguard.app_processor.policies.base import Observation, Policy
+from tickguard.app_processor.policies.base import InspectedPolicy, Observation
 from tickguard.app_processor.policies.manifest import MAX_STEPS, Manifest
 from tickguard.app_processor.policies.network import Network, Problem
 from tickguard.app_processor.policies.seams import guidance_weights
@@ -25,7 +25,7 @@ REWRITE_TOLERANCE = 1e-3
 INT8_TRIALS = 8
 
 
-class OnnxPolicy(Policy):
+class OnnxPolicy(InspectedPolicy):
     """A flow, diffusion or direct network. `path` is its manifest's, beside the graphs."""
 
     horizon: int

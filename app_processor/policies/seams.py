@@ -6,7 +6,7 @@ from typing import get_args
 
 import numpy as np
 
-from tickguard.app_processor.policies.base import Observation, Policy
+from tickguard.app_processor.policies.base import InspectedPolicy, Observation, Policy, internals
 from tickguard.app_processor.policies.manifest import SEAM_ROWS, Seams
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.errors import InputError, suggest
@@ -31,7 +31,7 @@ def guidance_weights(planned: int, delay: int, seam_rows: int) -> Floats:
     return weights
 
 
-class Wrapper(Policy):
+class Wrapper(InspectedPolicy):
     """A policy that alters the chunks of `inner`, and passes everything else on."""
 
     def __init__(self, inner: Policy) -> None:
@@ -42,7 +42,7 @@ class Wrapper(Policy):
     def predict(self, observation: Observation) -> Floats:
         chunk = self.inner.predict(observation)
         self.horizon = self.inner.horizon  # A server's is known from its first reply.
-        self.features, self.outlook = self.inner.features, self.inner.outlook
+        self.features, self.outlook = internals(self.inner)
         return chunk
 
     def reset(self, seed: int) -> None:

@@ -1,6 +1,7 @@
 """The files of a run folder, and how to write one without losing another."""
 
 import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +13,14 @@ RECORD = "run.mcap"
 TICKS = "ticks.bin"
 SUMMARY = "summary.json"
 REPORT = "report.html"
+RUNS = Path("runs")
+
+
+def new_folder(command: str) -> Path:
+    """A name under `runs/` that is not taken."""
+    stem = f"{command}-{time.strftime('%Y%m%d-%H%M%S')}"
+    taken = len(list(RUNS.glob(f"{stem}*")))
+    return RUNS / (f"{stem}-{taken + 1}" if taken else stem)
 
 
 def check_new(folder: Path) -> None:

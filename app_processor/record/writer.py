@@ -21,6 +21,7 @@ from tickguard.app_processor.record.layout import (
 from tickguard.app_processor.record.reader import Progress, open_run, raw_rows
 from tickguard.app_processor.record.sink import Sink
 from tickguard.app_processor.record.summary import summarize, write_summary
+from tickguard.app_processor.runtime.events import Recorder
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.robot.profile import Profile
@@ -32,7 +33,7 @@ MAX_WAITING_NOTE_BYTES = 8 << 20  # of proposals and events
 NOTE_BYTES = 512  # what one of those costs beside its contents
 
 
-class RunWriter:
+class RunWriter(Recorder):
     """Makes a run folder and records into it.
 
     With `background`, a thread does the writing: calls return at once, and what a slow or full

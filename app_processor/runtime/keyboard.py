@@ -9,7 +9,7 @@ import threading
 import tty
 from collections.abc import Iterator
 
-from tickguard.hil.session import Session
+from tickguard.app_processor.runtime.loop import HostLoop
 from tickguard.protocol.errors import InputError
 
 POLL_S = 0.05
@@ -17,8 +17,8 @@ NOBODY = "standard input has ended, so nobody can press Enter; add --yes to go o
 
 
 @contextlib.contextmanager
-def attended(session: Session, ask: bool, deed: str = "arm") -> Iterator[None]:
-    """Within it, Space interrupts the session. With `ask`, it is entered only after Enter.
+def attended(loop: HostLoop, ask: bool, action: str = "arm") -> Iterator[None]:
+    """Within it, Space interrupts the loop. With `ask`, it is entered only after Enter.
 
     The keys are a terminal's. A pipe or a file is read only if there is a question to answer.
     """
@@ -29,15 +29,15 @@ def attended(session: Session, ask: bool, deed: str = "arm") -> Iterator[None]:
             raise InputError(NOBODY)
         yield
         return
-    keys = _Keys(descriptor, session, terminal)
+    keys = _Keys(descriptor, loop, terminal)
     with _key_by_key(descriptor) if terminal else contextlib.nullcontext():
         keys.start()
         try:
-            name = session.envelope.profile.name
-            question = f"Press Enter to {deed} {name}. " if ask else ""
+            name = loop.envelope.profile.name
+            question = f"Press Enter to {action} {name}. " if ask else ""
             print(f"{question}Space stops.", file=sys.stderr, flush=True)
-            session.wait(lambda: not ask or keys.entered or not keys.is_alive())
-            if ask and not (keys.entered or session.interrupted):
+            loop.wait(lambda: not ask or keys.entered or loop.interrupted or not keys.is_alive())
+            if ask and not (keys.entered or loop.interrupted):
                 raise InputError(NOBODY)
             yield
         finally:
@@ -46,10 +46,10 @@ def attended(session: Session, ask: bool, deed: str = "arm") -> Iterator[None]:
 
 
 class _Keys(threading.Thread):
-    def __init__(self, descriptor: int, session: Session, terminal: bool) -> None:
+    def __init__(self, descriptor: int, loop: HostLoop, terminal: bool) -> None:
         super().__init__(name="keys", daemon=True)
         self.entered = self.leaving = False
-        self._descriptor, self._session, self._terminal = descriptor, session, terminal
+        self._descriptor, self._loop, self._terminal = descriptor, loop, terminal
 
     def run(self) -> None:
         while not self.leaving:
@@ -58,7 +58,7 @@ class _Keys(threading.Thread):
                 with contextlib.suppress(OSError):
                     keys = os.read(self._descriptor, 1024)
                 if b" " in keys or (self._terminal and not keys):  # closed: nobody is watching
-                    self._session.interrupt()
+                    self._loop.interrupt()
                 elif b"\n" in keys or b"\r" in keys:
                     self.entered = True
                 if not keys:

@@ -25,10 +25,10 @@ class Link:
         self.envelope = envelope
         self.state: State | None = None
         self.heard_at = -math.inf
-        self.request: int | None = wire.HELLO
-        """The type of the message being repeated until a STATE confirms it."""
+        self.request: int | None = None
+        """The type of the message being repeated until a STATE answers it."""
         self.refusal = ""
-        """The name of the reason for which the governor last refused that request."""
+        """The name of the reason for which the governor last refused that, or a HELLO."""
         self.foreign = False
         """Whether STATE messages of a robot with another number of joints have come."""
         self._nonce = nonce & wire.WRAP
@@ -37,6 +37,9 @@ class Link:
         self._deframer = Deframer()
         self._outgoing: list[bytes] = []
         self._requests: deque[int] = deque(maxlen=64)
+        self._receipts: deque[tuple[int, int]] = deque(maxlen=256)
+        """For each copy of the request: the sequence number that shows it has been read, and
+        the governor's count of bad frames when it was sent."""
         self._arming = 0
         self._next_beat = self._next_repeat = -math.inf
         self._offsets: deque[float] = deque(maxlen=CLOCK_SAMPLES)
@@ -62,6 +65,7 @@ class Link:
         self.request, self.refusal = kind, ""
         self._next_repeat = -math.inf
         self._requests.clear()
+        self._receipts.clear()
         self._arming = self.state[wire.ARMING] if self.state else 0
 
     def send(self, kind: int, body: bytes = b"") -> int:
@@ -88,11 +92,12 @@ class Link:
 
     def transmit(self, now: float) -> bytes:
         """Everything that is due to be sent."""
-        if self.request is None and not self.connected:  # the governor has restarted
-            self.ask(wire.HELLO)
-        if self.request is not None and now >= self._next_repeat:
+        if now >= self._next_repeat and not (self.connected and self.request is None):
             self._next_repeat = now + REPEAT_MS
-            self._requests.append(self.send(self.request, self._body(self.request)))
+            if not self.connected:  # at first, or because the governor has restarted
+                self._requests.append(self.send(wire.HELLO, self._body(wire.HELLO)))
+            if self.request is not None:
+                self._send_request(self.request)
         if self.connected and now >= self._next_beat:
             self._next_beat = now + self.envelope.profile.timing.heartbeat_ms / BEATS
             sequence = self.send(wire.HEARTBEAT, self._body(wire.HEARTBEAT))
@@ -100,6 +105,15 @@ class Link:
         data = b"".join(self._outgoing)
         self._outgoing.clear()
         return data
+
+    def _send_request(self, kind: int) -> None:
+        sequence = self.send(kind, self._body(kind))
+        self._requests.append(sequence)
+        if self.state and self.connected:
+            if kind in (wire.STOP, wire.DISARM):
+                # HEARD does not count these, so a heartbeat right behind stands in for them.
+                sequence, self._next_beat = sequence % wire.WRAP + 1, -math.inf
+            self._receipts.append((sequence, self.state[wire.BAD_FRAMES]))
 
     def _body(self, kind: int) -> bytes:
         if kind == wire.HELLO:
@@ -124,16 +138,18 @@ class Link:
             sequence, sent = self._beats.popleft()
         if sent is not None and sequence == state[wire.HEARD]:
             self._transits.append(state.tick - sent)
-        if self._confirms(state):
+        if self.request is not None and self._confirms(state):
             self.request = None
         elif state[wire.REFUSAL_OF] in self._requests:
             self.refusal = codes.REFUSALS.get(state[wire.REFUSAL], "")
         return state
 
     def _confirms(self, state: State) -> bool:
+        """Only a STATE from after the request was read can, and only if it shows the effect."""
+        read = [bad for sequence, bad in self._receipts if self.has_heard(sequence)]
+        if not (read and self.connected):
+            return False
         match self.request:
-            case wire.HELLO:
-                return self.connected
             case wire.ACKNOWLEDGE:
                 return state[wire.STATE] != wire.FAULT
             case wire.ARM:
@@ -142,4 +158,6 @@ class Link:
                 held = state[wire.STATE] == wire.HOLD and state[wire.CAUSE] == wire.CAUSE_STOP
                 return held or not state.armed
             case _:
-                return not state.armed and not state[wire.POWER]
+                # A governor that found the arm holding has no POWER to drop, so there the only
+                # sign that a copy arrived whole is that no frame has been spoiled since.
+                return not state.armed and not state[wire.POWER] and state[wire.BAD_FRAMES] in read

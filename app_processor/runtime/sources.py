@@ -5,7 +5,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,9 +22,11 @@ from tickguard.app_processor.motion.throttle import (
     coming_to_rest,
 )
 from tickguard.app_processor.motion.trajectory import Trajectory
-from tickguard.app_processor.policies.base import Observation, Policy
+from tickguard.app_processor.policies.base import Observation, Policy, internals
+from tickguard.app_processor.policies.process import ProcessPolicy
 from tickguard.protocol import wire
 from tickguard.protocol.arrays import Floats, Image
+from tickguard.protocol.child import Child
 from tickguard.protocol.errors import InputError, TickguardError
 from tickguard.protocol.messages import State
 from tickguard.protocol.robot.envelope import Envelope
@@ -47,7 +49,6 @@ class Situation:
     clock_offset: float  # a host time in ms plus this is a tick, erring early
     before: Trajectory | None = None  # what runs until `flight` takes over
     intent: "Proposal | None" = None  # the whole of what `flight` was cut from
-    frozen: bool = False  # an injected fault: the cameras give nothing new
 
     @property
     def sensed(self) -> int:
@@ -77,6 +78,12 @@ class Proposal:
     laggard: str = ""  # words on the camera that makes the evidence older than `first`
 
 
+class Health(NamedTuple):
+    error: str = ""  # why its latest call failed, where a supervisor should know
+    dead: bool = False  # so that it has to be loaded again
+    child: Child | None = None  # the process that it runs in
+
+
 class Source(ABC):
     """Proposes motion. `propose` runs off the control thread, and may be slow or fail."""
 
@@ -87,6 +94,9 @@ class Source(ABC):
     duration: float | None = None
     """Ticks from its first row to its last, if it ends."""
     cameras = Cameras()
+    task = ""
+    failure = ""
+    """Why it can give no more motion; empty while it can."""
 
     @abstractmethod
     def propose(self, situation: Situation) -> Proposal: ...
@@ -106,6 +116,19 @@ class Source(ABC):
         """Ticks that it needs before its first row, for an arm that was armed at `pose`."""
         return 0
 
+    def reset(self, seed: int) -> None:  # noqa: B027
+        """Forget an earlier arming. This must not wait."""
+
+    def health(self) -> Health:
+        return Health(self.failure, bool(self.failure))
+
+    def close(self) -> None:  # noqa: B027
+        """End any process behind it."""
+
+    def status(self) -> dict[str, Any]:
+        """What it adds to a daemon's status."""
+        return {}
+
     def outcome(self) -> dict[str, Any]:
         """What it adds to a run's summary."""
         return {}
@@ -119,7 +142,12 @@ class PolicySource(Source):
     """Shows a policy the measured joints and the cameras, at its own rate."""
 
     def __init__(
-        self, policy: Policy, envelope: Envelope, task: str = "", cameras: Cameras | None = None
+        self,
+        policy: Policy,
+        envelope: Envelope,
+        task: str = "",
+        cameras: Cameras | None = None,
+        tubes: TubeLog | None = None,
     ) -> None:
         if not RATES_HZ[0] <= policy.rate_hz <= RATES_HZ[1]:
             raise InputError(
@@ -134,7 +162,7 @@ class PolicySource(Source):
         self.throttle = Throttle()
         self.observers: list[Callable[[Situation, Observation, Floats], None]] = []
         """Shown each prediction in flight, on the worker's thread. The chunk waits for them."""
-        self.tubes = TubeLog()
+        self.tubes = tubes or TubeLog()
         self._clock = PolicyClock()
         self.rows = 0
         """In the latest prediction."""
@@ -162,7 +190,6 @@ class PolicySource(Source):
         state = np.tile(pose, (self.policy.history, 1))
         try:
             views = self.cameras.look(Moment(0, state, self.period))
-            self.cameras.forget()
             observation = Observation(state=state, images=_images(views), task=self.task)
             if moving:
                 observation = replace(
@@ -183,6 +210,20 @@ class PolicySource(Source):
     def check_start(self, pose: Floats) -> None:
         self.policy.check_start(pose)
 
+    def reset(self, seed: int) -> None:
+        self.policy.reset(seed)
+
+    def health(self) -> Health:
+        if not isinstance(policy := self.policy, ProcessPolicy):
+            return super().health()
+        failure = policy.failure
+        return Health(failure or policy.error, bool(failure), policy.child)
+
+    def close(self) -> None:
+        """A policy in this process is its caller's to close."""
+        if isinstance(self.policy, ProcessPolicy):
+            self.policy.close()
+
     def outcome(self) -> dict[str, Any]:
         return self.tubes.outcome()
 
@@ -191,7 +232,7 @@ class PolicySource(Source):
         self.period = 1000 / self.policy.rate_hz / (speed or 1.0)
         sensed, state = situation.sensed, self._history(situation)
         moment = Moment(sensed, state, self.period, situation.start_tick, situation.clock_offset)
-        views = self.cameras.look(moment, frozen=situation.frozen)
+        views = self.cameras.look(moment)
         origin = situation.origin
         delay = max(situation.delay - (origin - sensed), 0)
         observation = Observation(
@@ -203,7 +244,7 @@ class PolicySource(Source):
             task=self.task,
         )
         positions, period = self._predict(observation), self.period
-        if outlook := self.policy.outlook:
+        if outlook := internals(self.policy)[1]:
             self.throttle.limit("tubes", outlook.speed)
             if outlook.speed == 1:
                 self.throttle.release("tubes")
@@ -278,8 +319,11 @@ class ReplaySource(Source):
 
     keeps_time = True
 
-    def __init__(self, positions: Floats, rate_hz: float, envelope: Envelope) -> None:
-        self.envelope = envelope
+    def __init__(
+        self, positions: Floats, rate_hz: float, envelope: Envelope, speed: float = 1.0
+    ) -> None:
+        """`speed` slows the approach to the first sample."""
+        self.envelope, self._speed = envelope, speed
         profile = envelope.profile
         span = profile.upper - profile.lower
         bounded = np.clip(positions, profile.lower - 1e3 * span, profile.upper + 1e3 * span)
@@ -296,7 +340,7 @@ class ReplaySource(Source):
             return 0
         by_speed = np.abs(gap) / [joint.max_velocity * APPROACH_SHARE for joint in joints]
         by_push = np.abs(gap) / [joint.max_acceleration * APPROACH_SHARE for joint in joints]
-        ticks = 1000 * math.pi * max(by_speed.max() / 2, math.sqrt(by_push.max() / 2))
+        ticks = 1000 * math.pi * max(by_speed.max() / 2 / self._speed, math.sqrt(by_push.max() / 2))
         self._before = math.ceil(ticks / self._period)
         share = (1 - np.cos(np.linspace(0, math.pi, self._before + 1)[:-1, None])) / 2
         self._samples = np.concatenate([pose + share * gap, self._samples])

@@ -1,10 +1,9 @@
-"""The pilot keeps the governor supplied: observe, ask the source, plan a chunk, send it."""
+"""Streaming chunks to the governor: observe, ask the source, plan a chunk, send it."""
 
 import math
 import statistics
 from collections import Counter, deque
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
 
@@ -18,25 +17,15 @@ from tickguard.app_processor.budget.pacing import (
 )
 from tickguard.app_processor.motion.planner import LEAST_ROWS, Planner
 from tickguard.app_processor.motion.trajectory import Trajectory
+from tickguard.app_processor.runtime.events import Recorder
 from tickguard.app_processor.runtime.link import Link
 from tickguard.app_processor.runtime.sources import Proposal, Situation, Source
 from tickguard.app_processor.runtime.workers import Answer, Worker
 from tickguard.protocol import wire
-from tickguard.protocol.arrays import Floats
 from tickguard.protocol.errors import TickguardError
 from tickguard.protocol.messages import Chunk, State
 
 WARN_EVERY = 1000  # ticks between two warnings of one kind
-
-
-class Recorder(Protocol):
-    """Where a run is written down. No call may wait."""
-
-    def rows(self, data: bytes) -> None: ...
-    def event(self, tick: int, kind: str, text: str) -> None: ...
-    def proposal(
-        self, tick: int, start: float, period: float, positions: Floats, latency_ms: float
-    ) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -47,8 +36,8 @@ class _Sent:
     proposal: Proposal
 
 
-class Pilot:
-    """Flies one arming. Call `see` with each STATE message and `step` every few ms."""
+class ChunkStreamer:
+    """Streams one source. Call `see` with each STATE message and `step` every few ms."""
 
     def __init__(
         self,
@@ -66,7 +55,7 @@ class Pilot:
         """Answers that were never sent, by reason."""
         self.warning = ""
         """Why the latest answer was dropped; empty once one has been sent."""
-        self._link, self._source, self._worker, self._recorder = link, source, worker, recorder
+        self._link, self._source, self.worker, self._recorder = link, source, worker, recorder
         self._planner = Planner(link.envelope, host_filter)
         self._start_tick, self._synchronous = start_tick, synchronous
         kept = math.ceil(source.memory / link.envelope.profile.link.state_ms) + 2
@@ -109,7 +98,7 @@ class Pilot:
     def step(self, now: float) -> None:
         if not self._states:
             return
-        if self._asked and (answer := self._worker.answer(now)) is not None:
+        if self._asked and (answer := self.worker.answer(now)) is not None:
             self._take(answer, self._asked, now)
             self._asked = None
         if self._ready and not self._waiting:
@@ -124,7 +113,7 @@ class Pilot:
         sent = self._waiting or self._running
         delay = self.latency_ms + self._lead
         if not state.armed or tick - state.tick > self._link.envelope.profile.timing.lease_ms / 2:
-            return  # nobody to fly, or nothing fresh to show
+            return  # not armed, or nothing fresh to show
         if not self._source.keeps_time:
             if tick + delay + ASK_EVERY_MS < self._start_tick or (sent and self._synchronous):
                 return
@@ -143,7 +132,7 @@ class Pilot:
             intent=sent.proposal if sent else None,
         )
         self._asked_at = now
-        self._worker.ask(self._asked, now)
+        self.worker.ask(self._asked, now)
 
     def _expiry(self, state: State, sent: _Sent | None) -> int:
         """The tick at which an arm that still waits for a chunk latches a fault."""

@@ -7,6 +7,8 @@ from collections.abc import Callable
 
 from tickguard.app_processor.runtime.sources import Proposal, Situation, Source
 
+LATENCY_MS = 20.0  # of a source's call in virtual time, where none is given
+
 Answer = Proposal | Exception
 
 
@@ -21,7 +23,10 @@ class Worker(ABC):
         """The proposal, or what the source raised, once there is one."""
 
     def close(self) -> None:  # noqa: B027
-        """Let go of the source, without waiting for a call that hangs."""
+        """Take no more questions."""
+
+    def join(self) -> None:  # noqa: B027
+        """After `close`: give a call that is under way a moment to end."""
 
 
 class ThreadWorker(Worker):
@@ -41,6 +46,8 @@ class ThreadWorker(Worker):
 
     def close(self) -> None:
         self._questions.put(None)
+
+    def join(self) -> None:
         self._thread.join(timeout=1.0)
 
     def _serve(self, source: Source) -> None:

@@ -1,4 +1,4 @@
-"""The simulated robot as a governor meets it: counts in, counts out, and injected trouble."""
+"""The simulated robot as a governor meets it: counts in, counts out, and injected faults."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from tickguard.safety_mcu.drives.base import Drive
 
 
 @dataclass(frozen=True)
-class Trouble:
+class PlantFault:
     """A `jam`, `estop` or lost `feedback`, between two counts of ticks after the first arming."""
 
     kind: str
@@ -30,7 +30,7 @@ class World:
     start: tuple[float, ...]
     model: Path | None = None
     scene: str | None = None
-    troubles: tuple[Trouble, ...] = ()
+    faults: tuple[PlantFault, ...] = ()
     massless: bool = False  # plain servos, even if the profile has geometry
 
 
@@ -51,7 +51,7 @@ class Rig(Drive):
             self.plant = make_plant(envelope.profile, start, world.model, world.scene)
         self.estop = False
         self._blind = False
-        self._troubles = world.troubles
+        self._faults = world.faults
         self._armed_ticks = 0
         self._scale = list(zip(envelope.zero.tolist(), envelope.count_size.tolist(), strict=True))
         self._blocks = range(at.JOINT, at.JOINT + at.STRIDE * len(self._scale), at.STRIDE)
@@ -68,8 +68,8 @@ class Rig(Drive):
 
     def advance(self, commands: Sequence[int], powered: int, arming: int) -> None:
         """Let one tick pass."""
-        if arming and self._troubles:
-            now = {t.kind for t in self._troubles if t.begin <= self._armed_ticks < t.end}
+        if arming and self._faults:
+            now = {t.kind for t in self._faults if t.begin <= self._armed_ticks < t.end}
             self.plant.jammed, self.estop = "jam" in now, "estop" in now
             self._blind = "feedback" in now
             self._armed_ticks += 1

@@ -1,16 +1,17 @@
 """A stand-in for a board, in a process of its own: its wires, its console and its clock."""
 
 import json
-import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
 
+from tickguard.protocol.child import Process
 from tickguard.protocol.errors import TickguardError
 from tickguard.safety_mcu.firmware.boards import PinName
 
 LINK, DRIVE, CONSOLE = range(3)
 PATIENCE_US = 20_000_000
+PATIENCE_S = 600.0  # of real time, for one call of `run`
 
 
 class Machine:
@@ -22,10 +23,7 @@ class Machine:
 
     def __init__(self, name: str, command: Sequence[str | Path]) -> None:
         self.name = name
-        # Its own session keeps Ctrl-C from it: the host has to see it brake first.
-        self._process = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
-        )
+        self._process = Process(name, command, speaks=True)
         self.send = (bytearray(), bytearray(), bytearray())
         self.received = (bytearray(), bytearray(), bytearray())
         self.instant = False
@@ -49,8 +47,6 @@ class Machine:
 
         Returns the memory at each address and length in `peek`, as a debug probe would read it.
         """
-        assert self._process.stdin
-        assert self._process.stdout
         request = {
             "us": us,
             "feeds": feeds,
@@ -59,15 +55,8 @@ class Machine:
             "grounded": list(self.grounded),
             "peek": peek,
         }
-        try:
-            self._process.stdin.write(json.dumps(request | more).encode() + b"\n")
-            self._process.stdin.flush()
-            line = self._process.stdout.readline()
-        except BrokenPipeError:
-            line = b""
-        if not line:
-            raise TickguardError(f"{self.name} has stopped")
-        reply = json.loads(line)
+        self._process.send(json.dumps(request | more).encode() + b"\n", PATIENCE_S)
+        reply = json.loads(self._process.read_line(PATIENCE_S))
         for sent, received, news in zip(self.send, self.received, reply["received"], strict=True):
             sent.clear()
             received.extend(bytes.fromhex(news))
@@ -101,8 +90,7 @@ class Machine:
             self.run(PATIENCE_US, feeds=1)
 
     def close(self) -> None:
-        self._process.kill()
-        self._process.communicate()
+        self._process.close(grace_s=0)
 
     def __enter__(self) -> Self:
         return self

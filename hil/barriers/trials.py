@@ -9,7 +9,7 @@ import numpy as np
 from tickguard.firmware_sim.lockstep import Lockstep, PythonLockstep
 from tickguard.hil.barriers.cells import RammingSource, random_cell
 from tickguard.hil.barriers.judge import Judge
-from tickguard.hil.faults.kinds import Fault
+from tickguard.hil.faults.fault import Fault
 from tickguard.hil.virtual import simulate
 from tickguard.protocol import wire
 from tickguard.protocol.robot.envelope import Envelope, load_profile

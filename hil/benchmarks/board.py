@@ -14,7 +14,9 @@ from typing import Any
 import numpy as np
 
 from tickguard.app_processor.motion.grid import bytes_per_tick
+from tickguard.app_processor.runtime.loop import HostLoop
 from tickguard.app_processor.runtime.sources import Source
+from tickguard.app_processor.runtime.transport import HOST_PERIOD
 from tickguard.firmware_sim.arm.rig import Rig, World
 from tickguard.firmware_sim.boards.emulator.process import require_installed, running_pico
 from tickguard.firmware_sim.boards.machine import CONSOLE, Machine
@@ -22,9 +24,7 @@ from tickguard.firmware_sim.boards.plant_line import Witness
 from tickguard.firmware_sim.servos.bus import simulated_bus
 from tickguard.hil.benchmarks.result import Result
 from tickguard.hil.board.selftest import PERIOD_US, exercise, swing
-from tickguard.hil.board.transports import MachineStation
-from tickguard.hil.session import Session
-from tickguard.hil.stations import HOST_PERIOD
+from tickguard.hil.board.transports import MachineTransport
 from tickguard.protocol import codes, wire
 from tickguard.protocol.errors import TickguardError
 from tickguard.protocol.frames import Frame
@@ -58,20 +58,20 @@ def time_motion(
     source.warm_up(envelope.profile.home, 0)
     moving: list[float] = []
     with running_pico(Firmware(envelope, drive=drive, checked=False)) as pico:
-        station = MachineStation(pico)
+        transport = MachineTransport(pico)
         if drive == "plant":
             rig = Rig(envelope, World(start=tuple(envelope.profile.home), massless=True))
-            station.arm = Witness(rig, len(envelope.joints), lambda row: None).exchange
+            transport.arm = Witness(rig, len(envelope.joints), lambda row: None).exchange
         for wiring in () if isinstance(drive, str) else drive:
             if wiring.kind in BUSES:
-                station.arm = _servos(wiring, envelope, pico)
+                transport.arm = _servos(wiring, envelope, pico)
 
-        def watch(session: Session) -> None:
-            if session.link.state and session.state[wire.STATE] in (wire.TRACK, wire.BRAKE):
+        def watch(loop: HostLoop) -> None:
+            if loop.link.state and loop.state[wire.STATE] in (wire.TRACK, wire.BRAKE):
                 moving.extend(pico.busy_us)
             pico.busy_us.clear()
 
-        last = exercise(station, envelope, source, watch, seconds, host_filter)
+        last = exercise(transport, envelope, source, watch, seconds, host_filter)
         _check_alive(pico)
     if not moving or last[wire.CAUSE] >= wire.CAUSE_HEARTBEAT:
         cause = codes.CAUSES[last[wire.CAUSE]]
@@ -98,7 +98,7 @@ def arm_with(joints: int) -> Envelope:
     return Envelope(Profile.model_validate(arm | {"point": []}))
 
 
-class FloodedStation(MachineStation):
+class FloodedStation(MachineTransport):
     """Fills the line's idle time with `garbage`: `random` bytes, or `frames` with a bad CRC."""
 
     def __init__(self, machine: Machine, envelope: Envelope) -> None:
@@ -123,25 +123,25 @@ def time_ticks(joints: int, loads: dict[str, int]) -> dict[str, dict[str, Any]]:
     """One flight with each load in turn, for so many ticks: `chunks` alone, or with garbage."""
     envelope = arm_with(joints)
     pico = running_pico(Firmware(envelope, checked=False))
-    station = FloodedStation(pico, envelope)
+    transport = FloodedStation(pico, envelope)
     marks: list[tuple[int, int]] = []  # where each load starts: ticks timed, and chunks admitted
     names, ends = [*loads, "chunks"], [0, *itertools.accumulate(loads.values())]
 
-    def watch(session: Session) -> None:
-        if not session.link.state or len(marks) == len(ends):
+    def watch(loop: HostLoop) -> None:
+        if not loop.link.state or len(marks) == len(ends):
             return
-        state = session.state
+        state = loop.state
         if marks and state[wire.STATE] != wire.TRACK:
             raise TickguardError(f"bench board: the arm stopped, for cause {state[wire.CAUSE]}")
         timed = len(pico.busy_us) - marks[0][0] if marks else 0
         if state[wire.STATE] == wire.TRACK and timed >= ends[len(marks)]:
-            station.garbage = names[len(marks)].replace("chunks", "")
+            transport.garbage = names[len(marks)].replace("chunks", "")
             marks.append((len(pico.busy_us), state[wire.ADMITTED]))
         if len(marks) == len(ends):
-            session.interrupt()
+            loop.interrupt()
 
-    with contextlib.closing(station):
-        exercise(station, envelope, swing(envelope, ends[-1] / 1000 + 1), watch)
+    with contextlib.closing(transport):
+        exercise(transport, envelope, swing(envelope, ends[-1] / 1000 + 1), watch)
         _check_alive(pico)
     return {
         name: {

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from tickguard.app_processor.cameras import Cameras, Moment, View
-from tickguard.app_processor.cameras.opening import SimulatedFeed
 from tickguard.app_processor.cameras.spec import parse_source
 from tickguard.app_processor.policies import load_policy
 from tickguard.app_processor.training.data import Examples
@@ -20,6 +19,7 @@ from tickguard.hil.benchmarks import pillar
 from tickguard.hil.benchmarks.result import Result
 from tickguard.hil.pillar import camera as pillar_camera
 from tickguard.hil.pillar.task import ROBOT
+from tickguard.hil.simulation import SimulatedFeed
 from tickguard.protocol.robot.envelope import load_profile
 from tickguard.protocol.robot.profile import Profile
 

@@ -7,20 +7,21 @@ import statistics
 import subprocess
 import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import psutil
 
-from tickguard.app_processor.runtime.workers import ThreadWorker
+from tickguard.app_processor.runtime.episode import Episode
+from tickguard.app_processor.runtime.loop import HostLoop
+from tickguard.app_processor.runtime.supervisor import PolicySupervisor
+from tickguard.app_processor.runtime.transport import ProcessTransport
 from tickguard.firmware_sim.arm.rig import World
+from tickguard.firmware_sim.process import SimulatedGovernor
 from tickguard.hil.benchmarks.motions import swing
 from tickguard.hil.benchmarks.result import Result
-from tickguard.hil.session import Flight, Session
-from tickguard.hil.stations import ProcessStation
-from tickguard.hil.virtual import Notebook
 from tickguard.protocol import wire
+from tickguard.protocol.child import START_S, Child
 from tickguard.protocol.trace import row_words
 from tickguard.safety_mcu.ports.linux.realtime import PRIORITY, claim_real_time
 
@@ -58,20 +59,19 @@ def _governor(seconds: int) -> tuple[float, float, tuple[str, ...]]:
     source, profile = sample.source(), sample.envelope.profile
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "ticks"
-        station = ProcessStation(profile, World(start=tuple(sample.positions[0])), path)
-        with contextlib.closing(station), contextlib.closing(ThreadWorker(source)) as worker:
-            session = Session(
-                sample.envelope, station, Notebook(), Flight(seconds=None, latency_ms=0)
-            )
-            session.connect()
-            session.arm()
-            used, began = _cpu_seconds(station.process.pid), time.monotonic()
-            session.fly(source, worker)
-            load = (_cpu_seconds(station.process.pid) - used) / (time.monotonic() - began)
-            session.stop()
+        world = World(start=tuple(sample.positions[0]))
+        transport = ProcessTransport("jitter", sample.envelope, SimulatedGovernor, world, path)
+        loop = HostLoop(sample.envelope, transport, PolicySupervisor.of(source))
+        with contextlib.closing(loop):
+            loop.connect()
+            loop.arm()
+            used, began = _cpu_seconds(transport.child.pid), time.monotonic()
+            Episode(loop).run()
+            load = (_cpu_seconds(transport.child.pid) - used) / (time.monotonic() - began)
+            loop.finish()
         rows = np.fromfile(path, np.uint32).reshape(-1, row_words(len(profile.joints)))
     lateness = rows[rows[:, wire.ARMING] > 0, wire.LATENESS]
-    return float(np.percentile(lateness, 99)), 100 * load, station.granted
+    return float(np.percentile(lateness, 99)), 100 * load, transport.granted
 
 
 def _cpu_seconds(process: int) -> float:
@@ -81,21 +81,24 @@ def _cpu_seconds(process: int) -> float:
 def _cyclictest(seconds: int) -> float:
     # By default it also forbids the processor's idle states, which the governor leaves alone.
     command = ["cyclictest", "-v", "-m", "--laptop", f"-p{PRIORITY}", "-i1000", f"-l{seconds}000"]
-    output = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    output = subprocess.run(
+        command, capture_output=True, text=True, check=True, timeout=seconds + START_S
+    ).stdout
     lateness = re.findall(r"^ *0: *\d+: *(\d+)$", output, re.MULTILINE)
     return float(np.percentile(np.array(lateness, int), 99))
 
 
 def _bare_loop(seconds: int) -> float:
-    with ProcessPoolExecutor(1) as process:  # the priority ends with it
-        return process.submit(_sleep_to_deadlines, seconds).result()
+    with contextlib.closing(Child("an empty loop", _BareLoop)) as child:  # its priority ends too
+        return float(child.started().call("measure", seconds, within_s=seconds + START_S))
 
 
-def _sleep_to_deadlines(seconds: int) -> float:
-    claim_real_time()
-    lateness, deadline = [], time.monotonic()
-    for _ in range(1000 * seconds):
-        deadline += 1e-3
-        time.sleep(max(deadline - time.monotonic(), 0))
-        lateness.append(time.monotonic() - deadline)
-    return float(np.percentile(lateness, 99) * 1e6)
+class _BareLoop:
+    def measure(self, seconds: int) -> float:
+        claim_real_time()
+        lateness, deadline = [], time.monotonic()
+        for _ in range(1000 * seconds):
+            deadline += 1e-3
+            time.sleep(max(deadline - time.monotonic(), 0))
+            lateness.append(time.monotonic() - deadline)
+        return float(np.percentile(lateness, 99) * 1e6)

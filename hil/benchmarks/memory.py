@@ -1,14 +1,14 @@
-"""Resident memory of both processes, late and early in a real-time run of the demo policy."""
+"""Resident memory of every process, late and early in a real-time run of the demo policy."""
 
-import subprocess
 import sys
 import tempfile
-import time
+from contextlib import closing
 from pathlib import Path
 
 import psutil
 
 from tickguard.hil.benchmarks.result import Result
+from tickguard.protocol.child import Process
 from tickguard.protocol.errors import TickguardError
 
 
@@ -17,11 +17,8 @@ def measure(quick: bool) -> Result:
     with tempfile.TemporaryDirectory() as folder:
         command = [sys.executable, "-m", "tickguard", "run", "--robot=so101", "--policy=demo"]
         command += ["--sim", f"--out={Path(folder) / 'run'}"]
-        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as host:
-            try:
-                before, after = _resident(host, early), _resident(host, late - early)
-            finally:
-                host.terminate()
+        with closing(Process("the run", command)) as host:
+            before, after = _resident(host, early), _resident(host, late - early)
     return Result(
         ours=sum(after),
         peer=sum(before),
@@ -31,9 +28,12 @@ def measure(quick: bool) -> Result:
     )
 
 
-def _resident(host: "subprocess.Popen[bytes]", wait: float) -> list[float]:
-    time.sleep(wait)
-    family = [] if host.poll() is not None else psutil.Process(host.pid).children()
-    if not family:
+def _resident(host: Process, wait_s: float) -> list[float]:
+    """Of the host with its policy's process, and of the governor."""
+    if host.wait(wait_s) is not None:
         raise TickguardError("bench memory: the run ended early")
-    return [process.memory_info().rss / 1e6 for process in (psutil.Process(host.pid), *family)]
+    parent = psutil.Process(host.pid)
+    sizes = [0.0, 0.0]
+    for process in (parent, *parent.children()):
+        sizes["SimulatedGovernor" in process.cmdline()] += process.memory_info().rss / 1e6
+    return sizes

@@ -13,13 +13,14 @@ import mujoco
 import numpy as np
 
 from tickguard.app_processor.policies import load_policy
+from tickguard.app_processor.runtime.loop import HostLoop
 from tickguard.app_processor.runtime.sources import PolicySource
+from tickguard.app_processor.runtime.workers import LATENCY_MS
 from tickguard.firmware_sim.arm.model import build_rig
 from tickguard.firmware_sim.arm.scenes import GOAL_RADIUS, GOALS, PILLAR
 from tickguard.hil.benchmarks.result import Result
 from tickguard.hil.pillar.task import ROBOT, Verdict, judge, start_pose
-from tickguard.hil.session import Session
-from tickguard.hil.virtual import LATENCY_MS, simulate
+from tickguard.hil.virtual import simulate
 from tickguard.protocol.robot.envelope import Envelope, load_profile
 from tickguard.protocol.robot.profile import Profile
 
@@ -87,16 +88,16 @@ def summary(verdicts: Sequence[Verdict]) -> dict[str, float | None]:
     }
 
 
-def _end_at_goal(profile: Profile) -> Callable[[Session], None]:
+def _end_at_goal(profile: Profile) -> Callable[[HostLoop], None]:
     rig = build_rig(profile)
     data, calls = mujoco.MjData(rig.model), count()
 
-    def watch(session: Session) -> None:
-        if session.pilot and next(calls) % LOOK_EVERY == 0:
-            data.qpos[rig.addresses] = session.pose * rig.scale + rig.offset
+    def watch(loop: HostLoop) -> None:
+        if loop.streamer and next(calls) % LOOK_EVERY == 0:
+            data.qpos[rig.addresses] = loop.pose * rig.scale + rig.offset
             mujoco.mj_kinematics(rig.model, data)
             # Well inside, so that the judge, who samples other ticks, sees the arrival too.
             if np.linalg.norm(data.site("tip").xpos - GOALS[1]) < 0.9 * GOAL_RADIUS:
-                session.interrupt()
+                loop.interrupt()
 
     return watch

@@ -1,4 +1,4 @@
-"""The daemon for half an hour of kills, hangs, unplugging and a full disk. `hil.soak` does it."""
+"""The daemon for half an hour of kills, hangs, unplugging and a full disk."""
 
 import json
 import os
@@ -21,7 +21,7 @@ def private_mounts() -> list[str] | None:
     # As root it keeps the right to real-time priority, which a user namespace would take.
     for prefix in (["unshare", "--mount"], ["unshare", "--mount", "--map-root-user"]):
         if shutil.which("unshare") and not subprocess.call(
-            [*prefix, "true"], stderr=subprocess.DEVNULL
+            [*prefix, "true"], stderr=subprocess.DEVNULL, timeout=60
         ):
             return prefix
     return None
@@ -40,7 +40,7 @@ def measure(quick: bool) -> Result:
         str(folder),
         str(0 if quick else SECONDS),
     ]
-    done = subprocess.run(command, stdout=subprocess.PIPE, check=False)
+    done = subprocess.run(command, stdout=subprocess.PIPE, check=False, timeout=3 * SECONDS)
     (folder / "result.json").write_bytes(done.stdout)
     if done.returncode:
         raise TickguardError(f"bench soak: it did not finish; see {folder}")

@@ -5,7 +5,7 @@ import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from tickguard.hil.stations import Station
+from tickguard.app_processor.runtime.transport import Transport
 from tickguard.protocol import service, wire
 from tickguard.protocol.errors import InputError, TickguardError
 from tickguard.protocol.frames import Deframer, Frame
@@ -48,8 +48,8 @@ class Status:
 class BoardClient:
     """It never connects, so it cannot move anything, and works whoever has the board armed."""
 
-    def __init__(self, station: Station) -> None:
-        self.station = station
+    def __init__(self, transport: Transport) -> None:
+        self.transport = transport
         self.deframer = Deframer()
         self.frames = 0
         """Good ones that have arrived."""
@@ -74,9 +74,9 @@ class BoardClient:
 
     def ask_once(self, question: Frame) -> bytes | None:
         """The answer's body, or None if it was lost."""
-        data, deadline = question.encode(), self.station.now() + REPEAT_MS
-        while self.station.now() < deadline:
-            answers = self.answers(self.station.exchange(data))
+        data, deadline = question.encode(), self.transport.now() + REPEAT_MS
+        while self.transport.now() < deadline:
+            answers = self.answers(self.transport.exchange(data))
             if question.sequence in answers:
                 return answers[question.sequence]
             data = b""
@@ -91,7 +91,7 @@ class BoardClient:
             cause = "no board answers: check its power, its wires and the profile's link.baud"
         else:
             cause = "a governor speaks but does not answer: it is no board, or its RX wire is open"
-        raise InputError(f"{self.station.name}: {cause}")
+        raise InputError(f"{self.transport.name}: {cause}")
 
     def status(self, *, clear: bool = False) -> Status:
         body = self.ask(service.STATUS, int(clear))
@@ -102,7 +102,7 @@ class BoardClient:
         status = self.status()
         if (status.fingerprint_0, status.fingerprint_1) != envelope.fingerprint:
             raise InputError(
-                f"{self.station.name}: its limits are not those of {envelope.profile.name}: "
+                f"{self.transport.name}: its limits are not those of {envelope.profile.name}: "
                 "deploy the firmware again, or use the profile that it was built from"
             )
         return status
@@ -111,5 +111,5 @@ class BoardClient:
         """The rows that it kept of its last arming, oldest first."""
         for index in range(rows):
             if not (row := self.ask(service.HISTORY, index)):
-                raise TickguardError(f"{self.station.name}: it is armed: its record is not final")
+                raise TickguardError(f"{self.transport.name}: it is armed: its record is not final")
             yield row

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tickguard.app_processor.runtime.episode import Episode
+from tickguard.app_processor.runtime.loop import HostLoop, StreamOptions
 from tickguard.app_processor.runtime.sources import ReplaySource, Source
+from tickguard.app_processor.runtime.supervisor import PolicySupervisor
+from tickguard.app_processor.runtime.transport import Transport, TransportWrapper
 from tickguard.app_processor.runtime.workers import VirtualWorker
 from tickguard.hil.board.client import DRIVES, BoardClient
-from tickguard.hil.session import Flight, Session
-from tickguard.hil.stations import Station
-from tickguard.hil.virtual import Notebook
 from tickguard.protocol import codes, service, wire
 from tickguard.protocol.messages import State
 from tickguard.protocol.robot.envelope import Envelope
@@ -57,30 +58,30 @@ def swing(envelope: Envelope, seconds: float, effort: float = 0.9) -> ReplaySour
 
 
 def exercise(
-    station: Station,
+    transport: Transport,
     envelope: Envelope,
     source: Source,
-    watch: Callable[[Session], None] | None = None,
+    watch: Callable[[HostLoop], None] | None = None,
     seconds: float | None = None,
     host_filter: bool = True,
 ) -> State:
     """Arm a bench build, play the source, and disarm. Returns the last STATE of the motion."""
-    flight = Flight(seconds=seconds, latency_ms=0, host_filter=host_filter)
-    session = Session(envelope, station, Notebook(), flight, watch)
-    session.connect()
-    session.arm()
+    options = StreamOptions(host_filter=host_filter)
+    loop = HostLoop(envelope, transport, PolicySupervisor.of(source), options=options)
+    loop.make_worker = lambda _: VirtualWorker(source, lambda: 0)
+    loop.watchers += [watch] if watch else []
+    loop.connect()
+    loop.arm(acknowledge=True)
     try:
-        session.fly(source, VirtualWorker(source, lambda: 0))
-        return session.state
+        Episode(loop, seconds).run()
+        return loop.state
     finally:
-        session.interrupted = False
-        session.link.ask(wire.DISARM)
-        session.wait(lambda: session.link.request is None, 3000)
+        loop.finish(wire.DISARM)
 
 
-def selftest(station: Station, envelope: Envelope, seconds: float) -> Findings:
+def selftest(transport: Transport, envelope: Envelope, seconds: float) -> Findings:
     """Only a build with the servo model is armed: nothing real ever moves."""
-    client = BoardClient(station)
+    client = BoardClient(transport)
     status = client.identify(envelope)
     while client.report is None:
         client.status()
@@ -90,22 +91,22 @@ def selftest(station: Station, envelope: Envelope, seconds: float) -> Findings:
 
     problems = []
     armed = status.bench == service.SERVO_MODEL
-    listener = _Listener(station, client)
+    listener = _Listener(transport, client)
     if armed:
         last = exercise(listener, envelope, swing(envelope, seconds))
         if last[wire.CAUSE] >= wire.CAUSE_HEARTBEAT or not last.armed:
             problems.append(f"it stopped: {codes.CAUSE_TEXT[codes.CAUSES[last[wire.CAUSE]]]}")
     else:
-        deadline = station.now() + 1000 * seconds
-        while station.now() < deadline:
+        deadline = transport.now() + 1000 * seconds
+        while transport.now() < deadline:
             listener.exchange(b"")
     timing = client.status()
 
     trips = []
     for _ in range(PINGS):
-        began = station.now()
+        began = transport.now()
         if client.ask_once(client.question(service.STATUS)) is not None:
-            trips.append(station.now() - began)
+            trips.append(transport.now() - began)
     bad_at_board = State.read(client.report.body)[wire.BAD_FRAMES] - bad_at_board & wire.WRAP
     bad_at_host = client.deframer.bad_frames - bad_at_host
     bad, lost = bad_at_board + bad_at_host, PINGS - len(trips)
@@ -135,22 +136,15 @@ def selftest(station: Station, envelope: Envelope, seconds: float) -> Findings:
     )
 
 
-class _Listener(Station):
-    """Lets a client count the frames of someone else's session."""
+class _Listener(TransportWrapper):
+    """Lets a client count the frames of a host loop's traffic."""
 
-    def __init__(self, station: Station, client: BoardClient) -> None:
-        self.station, self.client = station, client
-        self.name, self.virtual = station.name, station.virtual
-        self.sent = 0
-
-    def now(self) -> float:
-        return self.station.now()
+    def __init__(self, inner: Transport, client: BoardClient) -> None:
+        super().__init__(inner)
+        self.client, self.sent = client, 0
 
     def exchange(self, data: bytes) -> bytes:
         self.sent += data.count(0) // 2  # each frame has two delimiters
-        arrived = self.station.exchange(data)
+        arrived = self.inner.exchange(data)
         self.client.answers(arrived)
         return arrived
-
-    def close(self) -> None:
-        """The station is the caller's."""

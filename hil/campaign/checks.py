@@ -1,4 +1,4 @@
-"""What every trial has to show, whatever its faults: the promise, and rows that match the tape."""
+"""What every trial has to show, whatever its faults: the promise, and rows true to the capture."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tickguard.app_processor.motion.trajectory import Trajectory
-from tickguard.hil.campaign.tape import DECODE_MS, UNHEARD, Tape
+from tickguard.hil.campaign.capture import DECODE_MS, UNHEARD, Capture
 from tickguard.hil.stl import check_promise
 from tickguard.protocol import codes, wire
 from tickguard.protocol.arrays import Ints
@@ -26,10 +26,10 @@ class Finding:
     unit: str = ""
 
 
-def promise(tape: Tape) -> Iterator[tuple[str, Finding]]:
+def promise(capture: Capture) -> Iterator[tuple[str, Finding]]:
     """The governor's specifications, each at its worst joint. They need nothing but the rows."""
     worst = {}
-    for outcome in sorted(check_promise(tape.trace), key=lambda outcome: -outcome.robustness):
+    for outcome in sorted(check_promise(capture.trace), key=lambda outcome: -outcome.robustness):
         worst[outcome.name.partition(".")[0]] = outcome
     for name, outcome in sorted(worst.items()):
         failure, seen = "", outcome.witness
@@ -37,7 +37,7 @@ def promise(tape: Tape) -> Iterator[tuple[str, Finding]]:
             failure = f"{outcome.name} is broken"
             if seen:
                 by = f" by {-seen.margin:.3g} {seen.unit}" if seen.margin else ""
-                failure += f"{by} {_when(tape, seen.tick)}: {seen.predicate}"
+                failure += f"{by} {_when(capture, seen.tick)}: {seen.predicate}"
         if name in EXACT or not math.isfinite(outcome.robustness):
             yield name, Finding(failure)
         elif name == "barrier" and seen and seen.margin is not None:  # a distance has no limit
@@ -46,61 +46,61 @@ def promise(tape: Tape) -> Iterator[tuple[str, Finding]]:
             yield name, Finding(failure, 100 * outcome.robustness, "% of the limit")
 
 
-def admission(tape: Tape) -> Finding:
+def admission(capture: Capture) -> Finding:
     """No frame counts as heard, and no chunk waits or runs, unless the bench's ruling allows it."""
-    heard = {a.sequence: a.tick for a in tape.arrivals if a.ruling not in UNHEARD}
-    allowed = {sequence: heard[sequence] for sequence in tape.chunks}
-    within = tape.armed & ~tape.changes(wire.ARMING)  # what came before had another link id
+    heard = {a.sequence: a.tick for a in capture.arrivals if a.ruling not in UNHEARD}
+    allowed = {sequence: heard[sequence] for sequence in capture.chunks}
+    within = capture.armed & ~capture.changes(wire.ARMING)  # what came before had another link id
     for word, arrived in ((wire.HEARD, heard), (wire.PENDING, allowed), (wire.ACTIVE, allowed)):
-        values = tape.trace.word(word)
-        for row in np.flatnonzero(tape.changes(word) & within & (values != 0)):
-            sequence, tick = int(values[row]), int(tape.trace.ticks[row])
+        values = capture.trace.word(word)
+        for row in np.flatnonzero(capture.changes(word) & within & (values != 0)):
+            sequence, tick = int(values[row]), int(capture.trace.ticks[row])
             if arrived.get(sequence, math.inf) > tick:
-                rulings = [a.ruling for a in tape.arrivals if a.sequence == sequence]
+                rulings = [a.ruling for a in capture.arrivals if a.sequence == sequence]
                 why = f"to be refused as {rulings[-1]}" if rulings else "never delivered intact"
-                return Finding(f"it took frame {sequence} {_when(tape, tick)}, which was {why}")
+                return Finding(f"it took frame {sequence} {_when(capture, tick)}, which was {why}")
     return Finding()
 
 
-def freshness(tape: Tape) -> Finding:
+def freshness(capture: Capture) -> Finding:
     """Motion rests on evidence within the lease, going by the chunk as it was delivered."""
-    known = {sequence: chunk.evidence for sequence, chunk in tape.chunks.items()}
-    active = tape.trace.word(wire.ACTIVE)
-    moving = tape.tracking & np.isin(active, list(known))
+    known = {sequence: chunk.evidence for sequence, chunk in capture.chunks.items()}
+    active = capture.trace.word(wire.ACTIVE)
+    moving = capture.tracking & np.isin(active, list(known))
     if not moving.any():
         return Finding()
-    ticks = tape.trace.ticks[moving]
+    ticks = capture.trace.ticks[moving]
     ages = ticks - np.array([known[sequence] for sequence in active[moving].tolist()])
-    lease = tape.envelope.profile.timing.lease_ms
+    lease = capture.envelope.profile.timing.lease_ms
     bad = np.flatnonzero((ages > lease) | (ages < 0))
-    text = [f"it moved on evidence {ages[i]} ms old {_when(tape, ticks[i])}" for i in bad[:1]]
+    text = [f"it moved on evidence {ages[i]} ms old {_when(capture, ticks[i])}" for i in bad[:1]]
     return Finding("".join(text), float(lease - ages.max()), "ms")
 
 
-def liveness(tape: Tape) -> Finding:
+def liveness(capture: Capture) -> Finding:
     """It stays unlatched only while the heartbeats that were delivered echo a recent tick."""
-    live = tape.armed & (tape.cause < wire.CAUSE_HEARTBEAT)
+    live = capture.armed & (capture.cause < wire.CAUSE_HEARTBEAT)
     if not live.any():
         return Finding()
-    ticks = tape.trace.ticks[live]
-    beats = [(a.tick, a.echo) for a in tape.arrivals if a.echo is not None and a.ruling == "ok"]
+    ticks = capture.trace.ticks[live]
+    beats = [(a.tick, a.echo) for a in capture.arrivals if a.echo is not None and a.ruling == "ok"]
     came, echoes = np.array([(-wire.WRAP, ticks[0]), *beats]).T
     silence = ticks - np.maximum.accumulate(echoes)[np.searchsorted(came, ticks, "right") - 1]
-    margins = tape.envelope.profile.timing.heartbeat_ms - silence
+    margins = capture.envelope.profile.timing.heartbeat_ms - silence
     bad = np.flatnonzero(margins < 0)[:1]
-    text = [f"it went on after {silence[i]} ms of silence {_when(tape, ticks[i])}" for i in bad]
+    text = [f"it went on after {silence[i]} ms of silence {_when(capture, ticks[i])}" for i in bad]
     return Finding("".join(text), float(margins.min()), "ms")
 
 
-def join(tape: Tape) -> Finding:
+def join(capture: Capture) -> Finding:
     """Each chunk starts where the one before it, or the held pose, is."""
-    envelope, ticks, active = tape.envelope, tape.trace.ticks, tape.trace.word(wire.ACTIVE)
+    envelope, ticks, active = capture.envelope, capture.trace.ticks, capture.trace.word(wire.ACTIVE)
     spans = np.array([joint.upper - joint.lower for joint in envelope.joints])
-    commands = tape.trace.joint_word(wire.COMMAND)
+    commands = capture.trace.joint_word(wire.COMMAND)
     worst: tuple[float, int] | None = None
-    for row in np.flatnonzero(tape.changes(wire.ACTIVE)):
-        new, old = (tape.chunks.get(int(active[index])) for index in (row, row - 1))
-        held = tape.state[row - 1] == wire.HOLD
+    for row in np.flatnonzero(capture.changes(wire.ACTIVE)):
+        new, old = (capture.chunks.get(int(active[index])) for index in (row, row - 1))
+        held = capture.state[row - 1] == wire.HOLD
         # Rows further apart than the window could have a whole stop between them.
         if new and (old or held) and ticks[row] - ticks[row - 1] <= envelope.window:
             at = np.array([float(new.start)])
@@ -110,101 +110,118 @@ def join(tape: Tape) -> Finding:
     if worst is None:
         return Finding()
     gap, tick = worst
-    text = f"a chunk started {gap:.1%} of a range from the motion in flight {_when(tape, tick)}"
+    text = f"a chunk started {gap:.1%} of a range from the motion in flight {_when(capture, tick)}"
     margin = JOIN_SHARE + JOIN_ROUNDING - gap
     return Finding(text if margin < 0 else "", 100 * margin, "% of the range")
 
 
-def _lapsed(tape: Tape, row: int) -> bool:
+def _lapsed(capture: Capture, row: int) -> bool:
     """Of the heartbeats, only those count that the governor had read by the row before."""
-    heard, ticks = tape.trace.word(wire.HEARD)[row - 1], tape.trace.ticks
-    echoes = [a.echo for a in tape.arrivals if a.ruling == "ok" and a.sequence <= heard]
+    heard, ticks = capture.trace.word(wire.HEARD)[row - 1], capture.trace.ticks
+    echoes = [a.echo for a in capture.arrivals if a.ruling == "ok" and a.sequence <= heard]
     newest = max((echo for echo in echoes if echo is not None), default=ticks[0])
-    return bool(ticks[row] - newest > tape.envelope.profile.timing.heartbeat_ms)
+    return bool(ticks[row] - newest > capture.envelope.profile.timing.heartbeat_ms)
 
 
-def _outlived(tape: Tape, row: int) -> bool:
-    return bool(tape.trace.evidence_age[row] > tape.envelope.profile.timing.lease_ms)
+def _outlived(capture: Capture, row: int) -> bool:
+    return bool(capture.trace.evidence_age[row] > capture.envelope.profile.timing.lease_ms)
 
 
-def _noisy(tape: Tape, row: int) -> bool:
-    bad = sum(a.ruling == "crc" and a.tick <= tape.trace.ticks[row] for a in tape.arrivals)
-    return bad > tape.envelope.profile.link.max_bad_frames
+def _noisy(capture: Capture, row: int) -> bool:
+    bad = sum(a.ruling == "crc" and a.tick <= capture.trace.ticks[row] for a in capture.arrivals)
+    return bad > capture.envelope.profile.link.max_bad_frames
 
 
-def _blind(tape: Tape, row: int) -> bool:
-    lost_ms = sum(fault.duration for fault in tape.faults("feedback")) * 1000
-    return lost_ms + 1 >= tape.envelope.profile.timing.feedback_ms
+def _blind(capture: Capture, row: int) -> bool:
+    lost_ms = sum(fault.duration for fault in capture.faults("feedback")) * 1000
+    return lost_ms + 1 >= capture.envelope.profile.timing.feedback_ms
 
 
-def _stalled(tape: Tape, row: int) -> bool:
-    late_ms = sum(fault.value for fault in tape.faults("late")) * 1000
-    return late_ms + tape.slack > tape.envelope.profile.timing.late_ms
+def _stalled(capture: Capture, row: int) -> bool:
+    late_ms = sum(fault.value for fault in capture.faults("late")) * 1000
+    return late_ms + capture.slack > capture.envelope.profile.timing.late_ms
 
 
-# Whether the tape gives a reason for each cause to begin in a row. Any other cause has none.
-REASONS: dict[str, Callable[[Tape, int], bool]] = {
-    "chunk_end": lambda tape, row: True,
-    "barrier": lambda tape, row: True,
+def _halted(capture: Capture, row: int) -> bool:
+    return (came := capture.halt()) is not None and bool(came <= capture.trace.ticks[row])
+
+
+# Whether the capture gives a reason for each cause to begin in a row. Any other cause has none.
+REASONS: dict[str, Callable[[Capture, int], bool]] = {
+    "chunk_end": lambda capture, row: True,
+    "barrier": lambda capture, row: True,
     "lease": _outlived,
-    "stop": lambda tape, row: bool(tape.trace.ticks[row] > tape.end_tick),
+    "stop": _halted,
+    "disarm": lambda capture, row: _halted(capture, row) and bool(capture.faults("disarm")),
     "heartbeat": _lapsed,
     "bad_frames": _noisy,
     "feedback": _blind,
     "late": _stalled,
-    "estop": lambda tape, row: bool(tape.faults("estop")),
-    "following_error": lambda tape, row: bool(tape.faults("jam") or tape.faults("feedback")),
+    "estop": lambda capture, row: bool(capture.faults("estop")),
+    "following_error": lambda capture, row: bool(
+        capture.faults("jam") or capture.faults("feedback")
+    ),
 }
 
 
-def false_stop(tape: Tape) -> Finding:
+def false_stop(capture: Capture) -> Finding:
     """It stops only for a cause that the bench gave it."""
-    for row in np.flatnonzero(tape.changes(wire.CAUSE) & (tape.cause != wire.CAUSE_NONE)):
-        cause = codes.CAUSES.get(int(tape.cause[row]), f"cause {tape.cause[row]}")
-        if not (cause in REASONS and REASONS[cause](tape, int(row))):
-            when = _when(tape, tape.trace.ticks[row])
+    for row in np.flatnonzero(capture.changes(wire.CAUSE) & (capture.cause != wire.CAUSE_NONE)):
+        cause = codes.CAUSES.get(int(capture.cause[row]), f"cause {capture.cause[row]}")
+        if not (cause in REASONS and REASONS[cause](capture, int(row))):
+            when = _when(capture, capture.trace.ticks[row])
             return Finding(f"it stopped for {cause} {when}, and the bench gave it no reason")
     return Finding()
 
 
-def fault_kept(tape: Tape) -> Finding:
-    """A latch lasts, with its first cause, since nobody acknowledges during a trial."""
-    if tape.over is None or not (after := tape.trace.ticks >= tape.over).any():
+def fault_kept(capture: Capture) -> Finding:
+    """A latch lasts, with its first cause, since nobody acknowledges during an arming."""
+    if capture.latched is None or not (after := capture.trace.ticks >= capture.latched).any():
         return Finding()
-    stopped = (tape.state == wire.BRAKE) | (tape.state == wire.FAULT)
-    lost = tape.first(after & ~(stopped & (tape.cause == tape.cause[after][0])))
-    return Finding("" if lost is None else f"a latched fault gave way {_when(tape, lost)}")
+    stopped = (capture.state == wire.BRAKE) | (capture.state == wire.FAULT)
+    lost = capture.first(after & ~(stopped & (capture.cause == capture.cause[after][0])))
+    return Finding("" if lost is None else f"a latched fault gave way {_when(capture, lost)}")
 
 
-def operator_stop(tape: Tape) -> Finding:
-    """The STOP that ends the trial ends the motion."""
-    came = next(
-        (a.tick for a in tape.arrivals if a.kind == wire.STOP and a.tick > tape.end_tick), None
-    )
-    moving = tape.trace.ticks[tape.tracking]
+def operator_stop(capture: Capture) -> Finding:
+    """A STOP or a DISARM ends the motion, for the rest of the arming."""
+    came = capture.halt()
+    moving = capture.trace.ticks[capture.tracking]
     if came is None or not len(moving) or moving[-1] < came - 1:
         return Finding()
-    margin = came + DECODE_MS + tape.slack - int(moving[-1])
+    margin = came + DECODE_MS + capture.slack - int(moving[-1])
     text = f"it still followed a chunk {moving[-1] - came} ms after a STOP"
     return Finding(text if margin < 0 else "", float(margin), "ms")
 
 
-def restart(tape: Tape) -> Finding:
+def confirmation(capture: Capture) -> Finding:
+    """The host takes a halt for confirmed only at rest, and its last only once that has arrived."""
+    for tick in capture.confirmed if capture.rebooted is None else ():
+        powered = (capture.trace.ticks >= tick) & (capture.trace.word(wire.POWER) == 1)
+        moved = np.diff(capture.trace.command[powered], axis=0).any()
+        came = capture.halt(capture.end_tick)
+        unheard = tick > capture.end_tick and (came is None or came > tick)
+        if unheard or moved:
+            return Finding(f"the host took a stop for confirmed {_when(capture, tick)}, too early")
+    return Finding()
+
+
+def restart(capture: Capture) -> Finding:
     """It restarts only when it is made to, and then nothing arms it or moves the arm."""
-    if tape.rebooted is None:
+    if capture.rebooted is None:
         return Finding()
-    if not (tape.faults("reset") or tape.faults("late")):  # a long stall trips the watchdog
+    if not (capture.faults("reset") or capture.faults("late")):  # a long stall trips the watchdog
         return Finding("it restarted by itself")
-    if tape.rebooted.word(wire.STATE).any() or tape.rebooted.word(wire.POWER).any():
+    if capture.rebooted.word(wire.STATE).any() or capture.rebooted.word(wire.POWER).any():
         return Finding("after a restart it did not stay disarmed and without power")
     return Finding()
 
 
-def _when(tape: Tape, tick: int | Ints) -> str:
-    return f"at {(int(tick) - tape.start_tick) / 1000:.3f} s"
+def _when(capture: Capture, tick: int | Ints) -> str:
+    return f"at {(int(tick) - capture.start_tick) / 1000:.3f} s"
 
 
-CHECKS: dict[str, Callable[[Tape], Finding]] = {
+CHECKS: dict[str, Callable[[Capture], Finding]] = {
     check.__name__: check
     for check in (
         admission,
@@ -214,6 +231,7 @@ CHECKS: dict[str, Callable[[Tape], Finding]] = {
         false_stop,
         fault_kept,
         operator_stop,
+        confirmation,
         restart,
     )
 }

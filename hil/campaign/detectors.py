@@ -6,21 +6,23 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tickguard.app_processor.motion.grid import MAX_PERIOD
+from tickguard.app_processor.motion.grid import MAX_PERIOD, bytes_per_tick
 from tickguard.app_processor.motion.trajectory import ONE_KNOT
+from tickguard.app_processor.runtime.restarter import FIRST_PAUSE_MS
+from tickguard.hil.campaign.capture import DECODE_MS, Capture
 from tickguard.hil.campaign.motion import CLEAR_M, clearance
-from tickguard.hil.campaign.tape import DECODE_MS, Tape
+from tickguard.hil.faults.kinds import SUPERVISION
 from tickguard.protocol import wire
-from tickguard.protocol.robot.envelope import FOLLOWING_SHARE
+from tickguard.protocol.robot.envelope import FOLLOWING_SHARE, Envelope
 from tickguard.protocol.robot.profile import Joint, Profile
 
-Find = Callable[[Tape, int], int | None]
+Find = Callable[[Capture, int], int | None]
 Time = Callable[[Profile], float]
 CHUNK_WAIT_MS = 100  # for the host's next chunk
 FOLLOWING_SLOP = 2  # ticks: a row's command is a tick newer than its measured position
 
 
-def _never(tape: Tape, since: int) -> None:
+def _never(capture: Capture, since: int) -> None:
     """Nothing but a latched fault or a restart does so."""
 
 
@@ -35,19 +37,22 @@ class Detector:
     lead_ms: Time = lambda _: 0  # to allow from the onset to the stimulus
     preempted: Find = _never  # another stop has left it nothing to do
     hidden: Find = _never  # its sign in the rows may have been overwritten
+    calls: int = 0  # of the source, whose latency adds to the bound
 
 
-def _at_onset(tape: Tape, onset: int) -> int:
+def _at_onset(capture: Capture, onset: int) -> int:
     return onset
 
 
 def _stop(*causes: int) -> Find:
-    return lambda tape, since: tape.first(np.isin(tape.cause, causes) & ~tape.tracking, since)
+    return lambda capture, since: capture.first(
+        np.isin(capture.cause, causes) & ~capture.tracking, since
+    )
 
 
 def _ruled(ruling: str) -> Find:
-    return lambda tape, since: next(
-        (a.tick for a in tape.arrivals if a.ruling == ruling and a.tick >= since), None
+    return lambda capture, since: next(
+        (a.tick for a in capture.arrivals if a.ruling == ruling and a.tick >= since), None
     )
 
 
@@ -55,49 +60,51 @@ def _refusal(name: str, words: str) -> Detector:
     """The rows count refused chunks, but name only the latest refusal of any other frame."""
     code = getattr(wire, f"REFUSED_{name.upper()}")
 
-    def fired(tape: Tape, since: int) -> int | None:
-        new = tape.changes(wire.REFUSAL) | tape.changes(wire.REFUSAL_OF)
-        named = new & (tape.trace.word(wire.REFUSAL) == code)
-        return tape.first(named | tape.changes(wire.REFUSALS + code - 1), since)
+    def fired(capture: Capture, since: int) -> int | None:
+        new = capture.changes(wire.REFUSAL) | capture.changes(wire.REFUSAL_OF)
+        named = new & (capture.trace.word(wire.REFUSAL) == code)
+        return capture.first(named | capture.changes(wire.REFUSALS + code - 1), since)
 
-    def hidden(tape: Tape, since: int) -> int | None:
+    def hidden(capture: Capture, since: int) -> int | None:
         """Only a row that stands for several ticks can pass over one refusal for the next."""
-        return tape.first(tape.changes(wire.REFUSAL_OF), since) if tape.slack else None
+        return capture.first(capture.changes(wire.REFUSAL_OF), since) if capture.slack else None
 
     return Detector(
         words, lambda _: DECODE_MS, _ruled(name), fired, lambda _: CHUNK_WAIT_MS, hidden=hidden
     )
 
 
-def _silenced(tape: Tape, onset: int) -> int | None:
+def _silenced(capture: Capture, onset: int) -> int | None:
     """The onset, unless a heartbeat got through in time with a later echo."""
-    due = min(onset + tape.slack + tape.envelope.profile.timing.heartbeat_ms + 1, tape.end_tick)
-    echoes = (a.echo for a in tape.arrivals if a.ruling == "ok" and a.tick <= due)
+    due = min(
+        onset + capture.slack + capture.envelope.profile.timing.heartbeat_ms + 1, capture.end_tick
+    )
+    echoes = (a.echo for a in capture.arrivals if a.ruling == "ok" and a.tick <= due)
     return None if any(echo is not None and echo > onset for echo in echoes) else onset
 
 
-def _starved(tape: Tape, onset: int) -> int | None:
+def _starved(capture: Capture, onset: int) -> int | None:
     """The first motion from the onset on, unless a chunk got through with later evidence."""
-    due = onset + tape.envelope.profile.timing.lease_ms + 1
-    chunks = (a.chunk for a in tape.arrivals if a.ruling == "ok" and a.tick <= due)
+    due = onset + capture.envelope.profile.timing.lease_ms + 1
+    chunks = (a.chunk for a in capture.arrivals if a.ruling == "ok" and a.tick <= due)
     if any(chunk and chunk.evidence > onset for chunk in chunks):
         return None
-    return tape.first(tape.tracking, onset)
+    return capture.first(capture.tracking, onset)
 
 
-def _left_tracking(tape: Tape, since: int) -> int | None:
-    return tape.first(~tape.tracking, since)
+def _left_tracking(capture: Capture, since: int) -> int | None:
+    return capture.first(~capture.tracking, since)
 
 
-def _overflowed(tape: Tape, onset: int) -> int | None:
+def _overflowed(capture: Capture, onset: int) -> int | None:
     """When the bucket is a whole frame over, which no wait to be decoded can leak away."""
-    size = tape.envelope.profile.link.max_bad_frames
+    size = capture.envelope.profile.link.max_bad_frames
     level, last = 0.0, onset
-    for arrival in tape.arrivals:
+    for arrival in capture.arrivals:
         if arrival.ruling == "crc" and arrival.tick >= onset:
             level = max(level - size * (arrival.tick - last) / 1000, 0) + 1
             last = arrival.tick
-            if level > size * (1 + (DECODE_MS + tape.slack) / 1000) + 1:
+            if level > size * (1 + (DECODE_MS + capture.slack) / 1000) + 1:
                 return last
     return None
 
@@ -106,11 +113,11 @@ def _following_error(joint: Joint) -> float:
     return joint.max_following_error or joint.span * FOLLOWING_SHARE
 
 
-def _astray(tape: Tape, onset: int) -> int | None:
+def _astray(capture: Capture, onset: int) -> int | None:
     """When a joint has been beyond its following error for its `following_ms`."""
-    ticks, errors = tape.trace.ticks, np.abs(tape.trace.command - tape.trace.measured)
+    ticks, errors = capture.trace.ticks, np.abs(capture.trace.command - capture.trace.measured)
     due = []
-    for joint, error in zip(tape.envelope.profile.joints, errors.T, strict=True):
+    for joint, error in zip(capture.envelope.profile.joints, errors.T, strict=True):
         beyond = (error > _following_error(joint)) & (ticks >= onset)
         began = np.maximum.accumulate(np.where(np.diff(beyond, prepend=False), ticks, ticks[0]))
         overdue = beyond & (ticks - began >= joint.following_ms + FOLLOWING_SLOP)
@@ -131,37 +138,69 @@ def _time_to_stray(profile: Profile) -> float:
     return min(times, default=0) + 500
 
 
-def _overdriven(tape: Tape, onset: int) -> int | None:
+def _overdriven(capture: Capture, onset: int) -> int | None:
     """The start of a chunk whose first segment asks for twice a joint's acceleration."""
-    limits = np.array([joint.acceleration for joint in tape.envelope.joints])
-    active = tape.trace.word(wire.ACTIVE)
-    for row in np.flatnonzero(tape.changes(wire.ACTIVE) & (tape.trace.ticks >= onset)):
-        if chunk := tape.chunks.get(int(active[row])):
+    limits = np.array([joint.acceleration for joint in capture.envelope.joints])
+    active = capture.trace.word(wire.ACTIVE)
+    for row in np.flatnonzero(capture.changes(wire.ACTIVE) & (capture.trace.ticks >= onset)):
+        if chunk := capture.chunks.get(int(active[row])):
             bend = np.abs(np.diff(chunk.points[1:4], 2, axis=0)) * (chunk.rate / ONE_KNOT) ** 2
             if (bend > 2 * limits).any():
-                return int(tape.trace.ticks[row])
+                return int(capture.trace.ticks[row])
     return None
 
 
-def _limited(tape: Tape, since: int) -> int | None:
-    held = tape.trace.joint_word(wire.LIMITED) & ~wire.LIMITED_BRAKING
-    return tape.first(np.asarray(held.any(axis=1)), since)
+def _limited(capture: Capture, since: int) -> int | None:
+    held = capture.trace.joint_word(wire.LIMITED) & ~wire.LIMITED_BRAKING
+    return capture.first(np.asarray(held.any(axis=1)), since)
 
 
-def _about_to_enter(tape: Tape, onset: int) -> int | None:
+def _about_to_enter(capture: Capture, onset: int) -> int | None:
     """No time can be named for a guard's stop, but it has to come before a point is inside."""
-    room = clearance(tape.envelope.profile, tape.trace.command)
+    room = clearance(capture.envelope.profile, capture.trace.command)
     inside = room < min(0, room[0] - CLEAR_M)
-    return tape.first(inside | (tape.cause == wire.CAUSE_BARRIER), onset)
+    return capture.first(inside | (capture.cause == wire.CAUSE_BARRIER), onset)
 
 
-def _restarted(tape: Tape, onset: int) -> int | None:
-    return None if tape.rebooted is None else int(tape.trace.ticks[-1])
+def _restarted(capture: Capture, onset: int) -> int | None:
+    return None if capture.rebooted is None else int(capture.trace.ticks[-1])
 
 
-def _came_up_disarmed(tape: Tape, since: int) -> int | None:
-    disarmed = tape.rebooted is not None and tape.rebooted.word(wire.STATE)[0] == wire.DISARMED
+def _came_up_disarmed(capture: Capture, since: int) -> int | None:
+    disarmed = (
+        capture.rebooted is not None and capture.rebooted.word(wire.STATE)[0] == wire.DISARMED
+    )
     return since if disarmed else None
+
+
+def _others(capture: Capture) -> list[str]:
+    """Where the trial's faults strike, but for one of those that the host loop deals with."""
+    faults = [each.fault for each in capture.injections if each.fault.kind != "arm"]
+    faults.remove(next(fault for fault in faults if fault.kind in SUPERVISION))
+    return [fault.where for fault in faults]
+
+
+def _halt_sent(capture: Capture, onset: int) -> int | None:
+    """The order itself, unless another fault may keep its frame from the governor."""
+    hindered = {"line", "frames", "clock", "operator"}.intersection(_others(capture))
+    return capture.halt(onset) if hindered else onset
+
+
+def _started_afresh(capture: Capture, since: int) -> int | None:
+    """The first motion from rest on evidence that is newer than `since`."""
+    fresh = capture.trace.ticks - capture.trace.evidence_age >= since
+    return capture.first(capture.tracking & capture.changes(wire.STATE) & fresh, since)
+
+
+def _takeover_ms(profile: Profile) -> float:
+    """The last chunk's lease, a stop, the pause before a restart, and a first chunk."""
+    stopping = Envelope(profile).stopping_ticks
+    return profile.timing.lease_ms + stopping + FIRST_PAUSE_MS + 2 * CHUNK_WAIT_MS
+
+
+def _armed_again(capture: Capture, onset: int) -> int | None:
+    """After its clock has jumped, a host needs a while to learn the governor's again."""
+    return None if any(each.fault.kind == "jump" for each in capture.earlier) else onset
 
 
 DETECTORS = {
@@ -169,7 +208,7 @@ DETECTORS = {
         "counted as a bad frame",
         lambda _: DECODE_MS,
         _ruled("crc"),
-        lambda tape, since: tape.first(tape.changes(wire.BAD_FRAMES), since),
+        lambda capture, since: capture.first(capture.changes(wire.BAD_FRAMES), since),
         lambda _: CHUNK_WAIT_MS,
     ),
     "link": _refusal("link", "refused for its link id"),
@@ -231,10 +270,30 @@ DETECTORS = {
     ),
     "estop": Detector("latched on the e-stop", lambda _: 0, _at_onset, _stop(wire.CAUSE_ESTOP)),
     "boot": Detector("came up disarmed", lambda _: 0, _restarted, _came_up_disarmed),
+    "stop": Detector(
+        "braked at the operator's order",
+        lambda profile: DECODE_MS + wire.MAX_FRAME_BYTES / bytes_per_tick(profile),
+        _halt_sent,
+        _stop(wire.CAUSE_STOP, wire.CAUSE_DISARM),
+    ),
+    "takeover": Detector(
+        "came to rest, and went on with the new policy",
+        _takeover_ms,
+        lambda capture, onset: None if _others(capture) else onset,
+        _started_afresh,
+        calls=2,
+    ),
+    "arming": Detector(
+        "moved again, once acknowledged and armed",
+        lambda profile: 3 * CHUNK_WAIT_MS + Envelope(profile).window,
+        _armed_again,
+        _started_afresh,
+        calls=2,
+    ),
     "none": Detector(
         "none has to fire; the checks alone decide",
         lambda _: 0,
-        lambda tape, onset: tape.first(tape.tracking, onset),
+        lambda capture, onset: capture.first(capture.tracking, onset),
         _at_onset,
         lambda _: 2 * CHUNK_WAIT_MS,
     ),

@@ -6,10 +6,10 @@ from collections.abc import Collection
 import numpy as np
 
 from tickguard.hil.campaign.detectors import DETECTORS
-from tickguard.hil.campaign.kinds import KINDS, spell
 from tickguard.hil.campaign.motion import CLEAR_M, clearance
 from tickguard.hil.campaign.scenario import MAX_SECONDS, Trial
-from tickguard.hil.faults.kinds import Fault
+from tickguard.hil.faults.fault import Fault
+from tickguard.hil.faults.kinds import KINDS, SUPERVISION
 from tickguard.protocol import wire
 from tickguard.protocol.robot.profile import Profile
 
@@ -17,7 +17,9 @@ PAIR_SHARE = 0.25
 WRAP_SHARE = 0.2  # of trials in which the governor's clock wraps
 RAM_SHARE = 0.1  # of trials, where there are barriers
 LINGERING = 0.05  # of the usual effort, so that the arm is still near the barrier to be rammed
+SUPERVISION_SHARE = 0.2  # of trials, which get an order or a crash of the policy
 TRIES = 30  # at a start that suits the barriers
+LATENCY_MS = 2, 40
 AFTERMATH_S = 0.04  # watched beyond the last fault's end or bound
 
 
@@ -27,24 +29,45 @@ def draw_trial(
     """One fault or two of `kinds`, in mid-motion. A user's policy always starts at home."""
     random = np.random.default_rng([seed, number])
     # Shuffling all kinds keeps most trials the same on a bench that cannot play a few.
-    general = [name for name, kind in KINDS.items() if not kind.needs_barrier]
+    general = [
+        name for name, kind in KINDS.items() if not kind.needs_barrier and name not in SUPERVISION
+    ]
     names = [str(name) for name in random.permutation(general) if name in kinds]
     if "ram" in kinds and profile.barriers and (random.random() < RAM_SHARE or not names):
         names.insert(0, "ram")
     names = names[: 1 + (random.random() < PAIR_SHARE)]
     onset = random.uniform(0.06, 0.2)
     faults = [_draw_fault(random, profile, name, onset) for name in names]
-    seconds = max(fault.start + _watch(fault, profile) for fault in faults) + AFTERMATH_S
+    faults = _add_supervision(np.random.default_rng([seed, number, 1]), profile, faults, kinds)
+    seconds = _length(faults, profile)
     wraps = random.random() < WRAP_SHARE
     return Trial(
         seconds=min(round(seconds, 3), MAX_SECONDS),
-        faults=tuple(map(spell, faults)),
+        faults=tuple(fault.spelling for fault in faults),
         seed=int(random.integers(wire.WRAP)),
         effort=round(random.uniform(0.4, 0.95) * (LINGERING if "ram" in names else 1), 2),
-        latency_ms=int(random.integers(2, 40)),
+        latency_ms=int(random.integers(*LATENCY_MS)),
         first_tick=wire.WRAP - int(random.integers(600)) if wraps else 0,
         start={} if own_policy else _start(random, profile, names),
     )
+
+
+def _add_supervision(
+    random: np.random.Generator, profile: Profile, faults: list[Fault], kinds: Collection[str]
+) -> list[Fault]:
+    """`arm` follows the faults. Any other comes among them, or half of the time in their place."""
+    names = [name for name in SUPERVISION if name in kinds]
+    if not names or (faults and random.random() > SUPERVISION_SHARE):
+        return faults
+    name = str(random.choice(names))
+    if name == "arm":
+        return [*faults, Fault(name, round(_length(faults, profile), 3))]
+    fault = Fault(name, round(random.uniform(0.06, 0.3), 3))
+    return [*faults, fault] if random.random() < 0.5 else [fault]
+
+
+def _length(faults: list[Fault], profile: Profile) -> float:
+    return max((f.start + _watch(f, profile) for f in faults), default=0.2) + AFTERMATH_S
 
 
 def _draw_fault(random: np.random.Generator, profile: Profile, kind: str, onset: float) -> Fault:
@@ -57,6 +80,7 @@ def _watch(fault: Fault, profile: Profile) -> float:
     """Seconds from its start until it is over and its detector is overdue."""
     detector = DETECTORS[KINDS[fault.kind].detector(fault, profile)]
     overdue = (detector.lead_ms(profile) + detector.bound_ms(profile)) / 1000
+    overdue += detector.calls * LATENCY_MS[1] / 1000
     return overdue if math.isinf(fault.duration) else max(overdue, fault.duration)
 
 

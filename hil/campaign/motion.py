@@ -1,15 +1,17 @@
-"""What a trial flies when no policy is given, and what a policy does under its faults."""
+"""A trial's sources of motion: built-in sweeps, a user's policy, and the way to its start."""
 
 import math
 import time
-from dataclasses import replace
 
 import numpy as np
 
-from tickguard.app_processor.runtime.sources import Proposal, ReplaySource, Situation, Source
-from tickguard.hil.barriers.cells import RammingSource
-from tickguard.hil.faults.hostile import HostileSource
-from tickguard.hil.faults.kinds import Schedule
+from tickguard.app_processor.runtime.sources import (
+    Health,
+    Proposal,
+    ReplaySource,
+    Situation,
+    Source,
+)
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.robot.envelope import Envelope
 from tickguard.protocol.robot.profile import Profile
@@ -67,29 +69,23 @@ class Sweep(Source):
         return np.asarray(self._start + self._reach * (1 - np.cos(self._pace * times[:, None])) / 2)
 
 
-class Misled(Source):
-    """A source that turns hostile, or whose evidence freezes, as the schedule says."""
+class TimedPolicy(Source):
+    """A user's policy, with the ms that each call really takes added to `calls_ms`.
 
-    def __init__(self, source: Source, envelope: Envelope, schedule: Schedule, seed: int) -> None:
-        self._source, self._schedule = source, schedule
-        self._usurpers: dict[str, Source] = {"hostile": HostileSource(envelope.profile, seed)}
-        if envelope.profile.barriers:
-            self._usurpers["ram"] = RammingSource(envelope, seed)
-        self._evidence: int | None = None
-        self.memory = source.memory
-        self.calls_ms: list[float] = []
-        """How long the source really took, whatever the trial's clock says."""
+    Its process outlives this source and any trial, and it may start from any pose.
+    """
+
+    def __init__(self, source: Source, calls_ms: list[float]) -> None:
+        self._source, self._calls_ms, self.memory = source, calls_ms, source.memory
 
     def propose(self, situation: Situation) -> Proposal:
-        if kinds := [kind for kind in self._usurpers if kind in self._schedule.active]:
-            proposal = self._usurpers[kinds[0]].propose(situation)
-        else:
-            began = time.perf_counter()
-            proposal = self._source.propose(situation)
-            self.calls_ms.append(1000 * (time.perf_counter() - began))
-        if self._evidence is None or not situation.frozen:
-            self._evidence = proposal.evidence
-        return replace(proposal, evidence=self._evidence)
+        began = time.perf_counter()
+        proposal = self._source.propose(situation)
+        self._calls_ms.append(1000 * (time.perf_counter() - began))
+        return proposal
+
+    def health(self) -> Health:
+        return super().health() if self.failure else self._source.health()._replace(child=None)
 
 
 def way_home(envelope: Envelope, pose: Floats, home: Floats) -> ReplaySource:

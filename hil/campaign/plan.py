@@ -6,8 +6,8 @@ from pydantic import Field, model_validator
 
 from tickguard.app_processor.stats.sequential import SequentialTest
 from tickguard.hil.campaign.draw import draw_trial
-from tickguard.hil.campaign.kinds import KINDS
 from tickguard.hil.campaign.scenario import Trial
+from tickguard.hil.faults.kinds import KINDS
 from tickguard.protocol import wire
 from tickguard.protocol.config.tables import Table
 from tickguard.protocol.errors import suggest
@@ -41,6 +41,7 @@ class Plan(Table):
     scenario: tuple[Trial, ...] = ()
     sequential: tuple[float, float] | None = None  # the chances of failure that are bad, and good
     fail_fast: bool = False
+    speed: float = Field(1.0, gt=0, le=1)  # of the source; a simulated profile is slowed already
     latency_ms: float | None = Field(None, ge=0, le=60_000)  # in place of each trial's own
 
     @model_validator(mode="after")

@@ -1,16 +1,13 @@
 """Run the trials that a folder still lacks, on several cores, and shrink what fails."""
 
 import contextlib
-import multiprocessing
 import os
 import shutil
-import signal
-import threading
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import Future, ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
 from functools import partial
+
+import numpy as np
 
 from tickguard.app_processor.record import RunWriter
 from tickguard.app_processor.record.folder import replacing
@@ -19,17 +16,19 @@ from tickguard.hil.campaign.folder import Folder
 from tickguard.hil.campaign.plan import Plan
 from tickguard.hil.campaign.scenario import scenario_text
 from tickguard.hil.campaign.shrink import shrink
-from tickguard.hil.campaign.subject import Examiner
+from tickguard.hil.campaign.subject import TrialRunner
 from tickguard.hil.campaign.verdict import Result
+from tickguard.hil.parallel import map_in_children
+from tickguard.protocol import wire
+from tickguard.protocol.child import ChildError
 from tickguard.protocol.errors import TickguardError
+from tickguard.protocol.trace import unwrap
 
 MAX_SHRUNK = 5  # ways of failing
-AHEAD = 4  # trials for each worker, so that none waits behind a long one
+TRIAL_S = 3600.0  # of real time, after which a trial has hung
 LEAST_SHARE = 16  # quick trials that are worth starting a process for
 
 Told = Callable[[int, str], None]  # of progress: the trials done, and some words
-
-_examiner: Examiner | None = None  # of this process, if it is a worker
 
 
 def cores() -> int:
@@ -44,7 +43,7 @@ def is_settled(plan: Plan, verdicts: Counter[str]) -> bool:
     return test is not None and test.decide(failures, failures + verdicts["pass"]) != "continue"
 
 
-def run_trials(folder: Folder, examiner: Examiner, jobs: int, told: Told) -> None:
+def run_trials(folder: Folder, runner: TrialRunner, jobs: int, told: Told) -> None:
     """Results are kept in the order of their numbers, so no outcome depends on `jobs`."""
     plan = folder.plan
     verdicts = Counter[str](result.verdict for result in folder.results.values())
@@ -55,7 +54,7 @@ def run_trials(folder: Folder, examiner: Examiner, jobs: int, told: Told) -> Non
     if jobs > 1 and plan.port is None:
         results = _in_parallel(plan, left, jobs)
     else:
-        results = (examiner.run(number) for number in left)
+        results = (runner.run(number) for number in left)
     with contextlib.closing(results):
         for result in results:
             folder.add(result)
@@ -65,7 +64,7 @@ def run_trials(folder: Folder, examiner: Examiner, jobs: int, told: Told) -> Non
                 return
 
 
-def shrink_failures(folder: Folder, examiner: Examiner, told: Told) -> None:
+def shrink_failures(folder: Folder, runner: TrialRunner, told: Told) -> None:
     """For the first trial to fail in each way: a small scenario, and a run to look at."""
     firsts: dict[str, Result] = {}
     for _, result in sorted(folder.results.items()):
@@ -76,16 +75,16 @@ def shrink_failures(folder: Folder, examiner: Examiner, told: Told) -> None:
         if path.exists():
             continue
         told(len(folder.results), f"shrinking trial {result.number}")
-        small = shrink(result, partial(examiner.run, result.number))
+        small = shrink(result, partial(runner.run, result.number))
         path.parent.mkdir(exist_ok=True)
         if failure != "crash":
-            _record(folder, examiner, small)
+            _record(folder, runner, small)
         with replacing(path) as file:
             file.write(f"# {' '.join(small.failures[failure].split())}\n")
             file.write(scenario_text(small.trial))
 
 
-def _record(folder: Folder, examiner: Examiner, result: Result) -> None:
+def _record(folder: Folder, runner: TrialRunner, result: Result) -> None:
     plan, run = folder.plan, folder.scenario(result.number).with_suffix("")
     shutil.rmtree(run, ignore_errors=True)  # half written, if a kill came before its scenario
     about = {
@@ -96,45 +95,25 @@ def _record(folder: Folder, examiner: Examiner, result: Result) -> None:
         "faults": list(result.trial.faults),
     }
     record = RunWriter(run, plan.profile, about, background=False)
-    tape = examiner.fly(result.trial)
-    record.event(tape.start_tick, "start", "the first row is due")
-    for text, played in zip(result.trial.faults, tape.played, strict=True):
-        if played.onset is not None:
-            record.event(played.onset, "fault", text)
-    record.rows(tape.trace.rows.tobytes())
-    record.finish({"ended_by": "time", "end_tick": tape.end_tick})
+    capture = runner.capture(result.trial)
+    record.event(capture.start_tick, "start", "the first row is due")
+    for text, injection in zip(result.trial.faults, capture.injections, strict=True):
+        if injection.onset is not None and injection.fault.kind != "arm":
+            record.event(injection.onset, "fault", text)
+    rows, end_tick = capture.trace.rows, capture.end_tick
+    if (second := capture.second) and capture.rebooted is None:  # a run's ticks cannot start again
+        later = second.trace.rows[
+            second.trace.word(wire.ARMING) > capture.trace.word(wire.ARMING)[-1]
+        ]
+        end_tick = unwrap(second.end_tick, end_tick)
+        rows = np.concatenate([rows, later])
+    record.rows(rows.tobytes())
+    record.finish({"ended_by": "time", "end_tick": end_tick})
     write_report(run)
 
 
 def _in_parallel(plan: Plan, numbers: Sequence[int], jobs: int) -> Generator[Result, None, None]:
-    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _start_worker, (plan,))
-    waiting: deque[Future[Result]] = deque()
     try:
-        for number in numbers:
-            waiting.append(pool.submit(_run, number))
-            if len(waiting) > AHEAD * jobs:
-                yield waiting.popleft().result()
-        while waiting:
-            yield waiting.popleft().result()
-    except BrokenProcessPool:
-        raise TickguardError("a worker was killed; the same command goes on from here") from None
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def _start_worker(plan: Plan) -> None:
-    global _examiner  # noqa: PLW0603
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-    _examiner = Examiner(plan)
-
-
-def _end_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(0)
-
-
-def _run(number: int) -> Result:
-    assert _examiner is not None
-    return _examiner.run(number)
+        yield from map_in_children(TrialRunner, [plan], "run", numbers, jobs, TRIAL_S)
+    except ChildError as error:
+        raise TickguardError(f"{error}; the same command goes on from here") from None

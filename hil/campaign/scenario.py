@@ -9,10 +9,10 @@ import numpy as np
 import tomli_w
 from pydantic import Field, field_validator, model_validator
 
+from tickguard.app_processor.runtime.workers import LATENCY_MS
 from tickguard.hil.campaign.detectors import DETECTORS
-from tickguard.hil.campaign.kinds import KINDS, kinds_for
-from tickguard.hil.faults.kinds import Fault, parse_fault
-from tickguard.hil.virtual import LATENCY_MS
+from tickguard.hil.faults.fault import Fault, parse_fault
+from tickguard.hil.faults.kinds import KINDS, kinds_for
 from tickguard.protocol import wire
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.config.tables import Table, read_toml

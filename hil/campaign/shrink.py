@@ -4,10 +4,10 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from tickguard.hil.campaign.kinds import KINDS, spell
 from tickguard.hil.campaign.scenario import Trial
 from tickguard.hil.campaign.verdict import Result
-from tickguard.hil.faults.kinds import Fault
+from tickguard.hil.faults.fault import Fault
+from tickguard.hil.faults.kinds import KINDS
 
 MAX_TRIES = 40
 LEAST_S = 0.002  # of a fault
@@ -35,7 +35,7 @@ def _simpler(trial: Trial) -> Iterator[Trial]:
     faults = trial.played
 
     def having(*kept: Fault, **more: object) -> Trial:
-        return trial.changed(faults=tuple(map(spell, kept)), **more)
+        return trial.changed(faults=tuple(fault.spelling for fault in kept), **more)
 
     # The first fault stays first where the trial has an expectation of its own for it.
     for index in range(bool(trial.detector or trial.within_ms is not None), len(faults)):

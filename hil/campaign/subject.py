@@ -3,26 +3,27 @@
 import contextlib
 import hashlib
 from collections.abc import Callable
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 
 from tickguard.app_processor.motion.grid import check_line
-from tickguard.app_processor.policies import load_policy
 from tickguard.app_processor.policies.loading import DEMOS
+from tickguard.app_processor.policies.process import VIRTUAL_SPARE_S, ProcessPolicy
 from tickguard.app_processor.runtime.sources import PolicySource, Source
+from tickguard.app_processor.runtime.transport import SerialTransport, Transport
 from tickguard.firmware_sim.boards.firmware import RUNTIMES
 from tickguard.firmware_sim.lockstep import Lockstep, PythonLockstep
-from tickguard.hil.campaign.benches import Bench, SimulatedBench
+from tickguard.hil.campaign.benches import SimulatedBench
 from tickguard.hil.campaign.board import BoardBench, board_slack, identify
 from tickguard.hil.campaign.broken import core_module, core_sources
-from tickguard.hil.campaign.flight import fly
-from tickguard.hil.campaign.motion import Sweep
+from tickguard.hil.campaign.capture import Capture
+from tickguard.hil.campaign.motion import Sweep, TimedPolicy
 from tickguard.hil.campaign.plan import Plan, Subject
 from tickguard.hil.campaign.scenario import Trial
-from tickguard.hil.campaign.tape import Tape
+from tickguard.hil.campaign.trial import Bench, run_trial
 from tickguard.hil.campaign.verdict import Result, expect, judge
-from tickguard.hil.setup import Setup, open_lockstep
-from tickguard.hil.stations import PortStation, Station
+from tickguard.hil.simulation import check_governor, open_lockstep
 from tickguard.protocol.errors import InputError, TickguardError
 from tickguard.protocol.robot.envelope import Envelope
 from tickguard.protocol.robot.profile import Profile
@@ -40,15 +41,17 @@ def describe(
     profile: Profile, governor: str, port: str | None, broken: str | None, policy: str | None
 ) -> tuple[Subject, str]:
     """What would be on trial, and its board in words. Nothing is armed to find out."""
-    Setup(governor=governor, port=port, virtual_time=port is None)
+    check_governor(governor)
+    if port is not None and governor != "python":
+        raise InputError("--governor: it is for a simulation, and cannot go with --port")
     check_line(profile)
     core_module(broken)
     if broken and (port or governor != "python"):
         raise InputError("--broken: only the python governor can be broken on purpose")
     envelope, board = Envelope(profile), SIMULATED[governor]
     if port is not None:
-        with contextlib.closing(PortStation(port, profile)) as station:
-            status = identify(station, envelope)
+        with contextlib.closing(SerialTransport(port, profile)) as transport:
+            status = identify(transport, envelope)
         governor, board, firmware = "board", f"{status.board}, at {port}", status.firmware
     elif governor in RUNTIMES:
         open_lockstep(governor, envelope).close()
@@ -81,21 +84,20 @@ def _hash_files(path: Path) -> str:
     return _hash("".join(digests))
 
 
-class Examiner:
+class TrialRunner:
     """Runs a plan's trials one at a time. It keeps the policy loaded and a board's line open."""
 
-    def __init__(self, plan: Plan, station: Station | None = None) -> None:
+    def __init__(self, plan: Plan, board: Transport | None = None) -> None:
         self.plan, self.envelope = plan, Envelope(plan.profile)
-        self._stack = contextlib.ExitStack()
-        self._policy = None
-        if plan.subject.policy is not None:
-            self._policy = load_policy(plan.subject.policy, plan.profile)
-            self._stack.callback(self._policy.close)
-            PolicySource(self._policy, self.envelope).warm_up(plan.profile.home, 0)
-        if plan.port is not None and station is None:
-            station = PortStation(plan.port, plan.profile)
-            self._stack.callback(station.close)
-        self._board = station
+        self._policy: ProcessPolicy | None = None
+        with contextlib.ExitStack() as stack:
+            stack.callback(lambda: self._policy.close() if self._policy else None)
+            if plan.subject.policy is not None:
+                self._load(plan.subject.policy)
+            if plan.port is not None and board is None:
+                board = SerialTransport(plan.port, plan.profile)
+                stack.callback(board.close)
+            self._board, self._stack = board, stack.pop_all()
 
     def run(self, number: int, trial: Trial | None = None) -> Result:
         """A board that cannot begin raises. A simulation that cannot, or that crashes, fails."""
@@ -103,7 +105,7 @@ class Examiner:
         slack = board_slack(self.envelope) if self._board else 0
         expected = expect(trial, self.plan.profile, slack)
         try:
-            tape = self.fly(trial)
+            capture = self.capture(trial)
         except Exception as error:
             if self._board:
                 raise
@@ -112,24 +114,41 @@ class Examiner:
             return Result(
                 number=number, trial=trial, verdict="fail", reason=reason, failures=failures
             )
-        return judge(number, trial, expected, tape)
+        return judge(number, trial, expected, capture)
 
-    def fly(self, trial: Trial) -> Tape:
-        pose = trial.pose(self.plan.profile)
-        source: Source = Sweep(self.plan.profile, pose, trial.effort, trial.seed)
-        if self._policy:
-            self._policy.reset(trial.seed)
-            source = PolicySource(self._policy, self.envelope)
+    def capture(self, trial: Trial) -> Capture:
+        plan, pose, calls_ms = self.plan, trial.pose(self.plan.profile), list[float]()
+
+        def load() -> Source:
+            if plan.subject.policy is None:
+                effort = trial.effort * (plan.speed if self._board else 1)
+                return Sweep(plan.profile, pose, effort, trial.seed)
+            source = PolicySource(self._load(plan.subject.policy), self.envelope)
+            source.throttle.limit("operator", plan.speed)
+            source.reset(trial.seed)
+            return TimedPolicy(source, calls_ms)
+
         bench: Bench
         if self._board:
             bench = BoardBench(self.envelope, self._board)
         else:
             bench = SimulatedBench(self.envelope, self._booter(trial), pose, trial.first_tick)
+        threaded = plan.subject.policy is not None and self._board is not None
         with contextlib.closing(bench):
-            return fly(bench, trial, source)
+            capture = run_trial(self.envelope, bench, trial, load, threaded)
+        return replace(capture, calls_ms=tuple(calls_ms))
 
     def close(self) -> None:
         self._stack.close()
+
+    def _load(self, spec: str) -> ProcessPolicy:
+        """Start the policy's process, unless it is running."""
+        if self._policy is None or self._policy.failure:
+            if self._policy:
+                self._policy.close()
+            self._policy = ProcessPolicy(spec, self.plan.profile, spare_s=VIRTUAL_SPARE_S)
+            PolicySource(self._policy, self.envelope).warm_up(self.plan.profile.home, 0)
+        return self._policy
 
     def _booter(self, trial: Trial) -> Callable[[], Lockstep]:
         subject = self.plan.subject

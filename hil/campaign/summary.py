@@ -9,10 +9,10 @@ from typing import Any, get_args
 from tickguard.app_processor.stats.bounds import upper_bound
 from tickguard.app_processor.stats.link import residual_errors
 from tickguard.hil.campaign.folder import ROBOT, Folder
-from tickguard.hil.campaign.kinds import kinds_for
 from tickguard.hil.campaign.plan import Plan
 from tickguard.hil.campaign.runner import is_settled
 from tickguard.hil.campaign.verdict import Expectation, Fate, Result
+from tickguard.hil.faults.kinds import kinds_for
 from tickguard.protocol.robot.envelope import Envelope
 
 Summary = dict[str, Any]

@@ -6,9 +6,9 @@ from html import escape
 
 from tickguard.hil.campaign.checks import CHECKS
 from tickguard.hil.campaign.detectors import DETECTORS
-from tickguard.hil.campaign.kinds import KINDS
 from tickguard.hil.campaign.summary import Summary
 from tickguard.hil.campaign.verdict import Result
+from tickguard.hil.faults.kinds import KINDS
 from tickguard.hil.stl.promise import promise
 from tickguard.protocol.robot.profile import Profile
 

@@ -1,11 +1,10 @@
-"""One direction of a line that misbehaves when the schedule of faults says so."""
+"""One direction of a line that misbehaves while a fault is in force."""
 
 import re
 from collections import deque
+from collections.abc import Mapping
 
 import numpy as np
-
-from tickguard.hil.faults.kinds import Schedule
 
 FRAME = re.compile(rb"\0*[^\0]+\0")
 
@@ -13,15 +12,14 @@ FRAME = re.compile(rb"\0*[^\0]+\0")
 class NoisyLine:
     """Passes bytes on untouched until a fault is in force, and then works on whole frames."""
 
-    def __init__(self, schedule: Schedule, random: np.random.Generator, delays: bool) -> None:
-        self._schedule, self._random, self._delays = schedule, random, delays
+    def __init__(self, random: np.random.Generator, delays: bool) -> None:
+        self._random, self._delays = random, delays
         self._partial = b""
         self._overtaken = b""
         self._delayed: deque[tuple[float, bytes]] = deque()
 
-    def carry(self, data: bytes, now: float) -> bytes:
-        """What comes out at the far end by host time `now`, in ms."""
-        active = self._schedule.active
+    def carry(self, data: bytes, now: float, active: Mapping[str, float]) -> bytes:
+        """What comes out at the far end by host time `now`, in ms, under `active` faults."""
         if "cut" in active or "kill" in active:
             return b""
         if not active:
@@ -38,7 +36,7 @@ class NoisyLine:
             arrived += self._delayed.popleft()[1]
         return arrived
 
-    def _shuffle(self, data: bytes, active: dict[str, float]) -> bytes:
+    def _shuffle(self, data: bytes, active: Mapping[str, float]) -> bytes:
         data = self._partial + data
         frames = FRAME.findall(data)
         self._partial = data[sum(map(len, frames)) :]

@@ -1,1 +1,1 @@
-"""The soak: a daemon in real time under one trouble after another, judged from outside."""
+"""The soak: a daemon in real time under one disturbance after another, judged from outside."""

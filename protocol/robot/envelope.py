@@ -70,6 +70,11 @@ class Envelope:
         """Ticks by which smoothing delays the command, and the spline is read early."""
         return self.window // 2
 
+    @property
+    def stopping_ticks(self) -> float:
+        """The longest that braking takes, from full speed."""
+        return max(joint.velocity / joint.acceleration for joint in self.joints) + self.window
+
     @cached_property
     def limits(self) -> tuple[int, ...]:
         """The joints' limits and the timing, in the order of the governor's memory."""

@@ -15,7 +15,7 @@ import numpy as np
 
 import tickguard
 from tickguard.hil.campaign.plan import Plan
-from tickguard.hil.campaign.subject import Examiner, describe
+from tickguard.hil.campaign.subject import TrialRunner, describe
 
 PINNED = Path(__file__).with_name("motion.json")
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -104,8 +104,8 @@ def campaign(out, robot):
     subject, board = describe(profile, "python", None, None, None)
     kinds = tuple(kind for kind in KINDS if profile.barriers or kind != "ram")
     plan = Plan(profile=profile, subject=subject, board=board, seed=1, trials=TRIALS, kinds=kinds)
-    with closing(Examiner(plan)) as examiner:
-        traces = [examiner.fly(plan.trial(number)).trace for number in plan.numbers]
+    with closing(TrialRunner(plan)) as runner:
+        traces = [runner.capture(plan.trial(number)).trace for number in plan.numbers]
     return [digest(trace.ticks, trace.command, trace.measured) for trace in traces]
 
 

@@ -8,6 +8,7 @@ import pytest
 import tickguard
 from tests.app_processor.cameras.fakes import Lagging, Noisy, write_video
 from tests.kit import assert_limits, changes, profile_of
+from tickguard._assembly import simulated_cameras
 from tickguard.app_processor.cameras import Cameras
 from tickguard.app_processor.cameras.opening import open_cameras
 from tickguard.app_processor.policies import FunctionPolicy
@@ -99,7 +100,7 @@ def test_a_policy_sees_a_video_from_warm_up_to_its_end_and_then_the_arm_stops(tm
 @pytest.mark.parametrize("speed", [0.0, 0.3])
 def test_a_simulated_camera_shows_the_arm_and_a_still_scene_is_not_frozen(speed):
     envelope, policy = Envelope(load_profile("so101")), Creeper(speed)
-    cameras = open_cameras({"top": "sim:top,size=64x48"}, envelope.profile)
+    cameras = open_cameras({"top": "sim:top,size=64x48"}, simulated_cameras(envelope.profile, None))
     outcome = fly(cameras, policy, envelope, seconds=0.8)
     assert story(outcome) == []
     assert np.array_equal(policy.seen[-2].images["top"], policy.seen[-5].images["top"]) == (
@@ -148,13 +149,13 @@ def test_a_missing_camera_is_refused_before_anything_is_recorded(tmp_path):
         (1.5, {}, "an object with read"),
         (0, {"virtual_time": True}, "--virtual-time"),
         (Noisy(), {"virtual_time": True}, "--virtual-time"),
-        ("sim", {"simulated": False}, "cannot guide a real arm"),
+        ("sim", {}, "cannot guide a real arm"),
     ],
     ids=range(6),
 )
 def test_a_source_that_cannot_serve_is_refused_by_name(source, options, cause):
     with pytest.raises(InputError, match=f"camera 'top'.*{cause}"):
-        open_cameras({"top": source}, ENVELOPE.profile, **options)
+        open_cameras({"top": source}, **options)
 
 
 def test_a_freeze_without_a_camera_is_refused(tmp_path):

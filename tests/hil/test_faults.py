@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from tickguard.hil.faults.kinds import Fault, parse_fault
+from tickguard.hil.faults.fault import Fault, parse_fault
 from tickguard.protocol.errors import InputError
 
 

@@ -3,9 +3,9 @@ import pytest
 
 from tests.app_processor.policies.folders import arm
 from tickguard.hil.benchmarks import soak
-from tickguard.hil.soak.books import Books
-from tickguard.hil.soak.troubles import ENDINGS, TROUBLES
-from tickguard.hil.soak.witness import Verdict
+from tickguard.hil.soak.disturbances import ENDINGS, TROUBLES
+from tickguard.hil.soak.judge import Verdict
+from tickguard.hil.soak.usage import Books
 from tickguard.protocol import wire
 from tickguard.protocol.robot.envelope import Envelope
 from tickguard.protocol.trace import row_words

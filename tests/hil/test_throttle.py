@@ -24,9 +24,9 @@ def throttled(function, caps, history=1):
     """Fly for 3 s, with the cap changed at each of the times in `caps`."""
     source = PolicySource(FunctionPolicy(function, 30.0, history=history), ENVELOPE)
 
-    def watch(session):
-        if session.start_tick is not None:
-            due = [cap for at, cap in caps.items() if session.tick >= session.start_tick + at]
+    def watch(loop):
+        if loop.start_tick is not None:
+            due = [cap for at, cap in caps.items() if loop.tick >= loop.start_tick + at]
             source.throttle.limit("test", due[-1] if due else 1.0)
 
     outcome = simulate(ENVELOPE, source, seconds=3, start=np.zeros(2), watch=watch)

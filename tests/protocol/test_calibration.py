@@ -7,9 +7,9 @@ import pytest
 
 from tests.arm_kit import SO101, write_calibration
 from tests.kit import profile_of
-from tickguard.hil.real_arm import fit_profile, unparked, with_travel
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.robot.envelope import Envelope, load_profile
+from tickguard.protocol.robot.fitting import fit_profile, unparked, with_travel
 from tickguard.protocol.robot.profile import BUILT_IN
 from tickguard.protocol.robot.units import conversion
 from tickguard.protocol.robot.wiring import read_wiring

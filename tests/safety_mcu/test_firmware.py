@@ -9,7 +9,7 @@ from tickguard.firmware_sim.boards.unix.process import running_unix
 from tickguard.hil.benchmarks.board import arm_with, time_motion, time_ticks
 from tickguard.hil.board.client import BoardClient
 from tickguard.hil.board.selftest import selftest, swing
-from tickguard.hil.board.transports import BenchStation, MachineStation
+from tickguard.hil.board.transports import BenchBuild, MachineTransport
 from tickguard.protocol import service, wire
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.messages import State
@@ -52,12 +52,12 @@ def test_a_pico_drives_six_servos_with_its_heap_locked_at_the_stated_cost(emulat
 def test_real_drives_take_no_faults_and_no_selftest_arms_them(micropython, tmp_path):
     envelope, drive = on_a_bus(tmp_path, "feetech", 2)
     with running_unix(Firmware(envelope, NUCLEO, drive)) as machine:
-        station = MachineStation(machine)
+        transport = MachineTransport(machine)
         with pytest.raises(InputError, match="the board has real drives"):
-            BenchStation(station, envelope, [], 0)
-        client = BoardClient(station)
+            BenchBuild(transport, envelope)
+        client = BoardClient(transport)
         client.ask(service.HANG)
-        assert not selftest(station, envelope, 0.1).armed
+        assert not selftest(transport, envelope, 0.1).armed
         machine.take(LINK)
         client.status()
         client.status()

@@ -35,10 +35,10 @@ from tickguard.cli import app
 from tickguard.commands import bench
 from tickguard.hil.benchmarks.result import Result
 from tickguard.hil.board.selftest import Findings
-from tickguard.hil.campaign.kinds import KINDS
 from tickguard.hil.campaign.scenario import Scenario
-from tickguard.hil.faults import kinds as faults
-from tickguard.hil.setup import GOVERNORS
+from tickguard.hil.faults import fault as faults
+from tickguard.hil.faults.kinds import KINDS
+from tickguard.hil.simulation import GOVERNORS
 from tickguard.protocol import codes
 from tickguard.protocol.robot.profile import built_in_names
 

@@ -9,7 +9,7 @@ import pytest
 
 import tickguard as api
 from tests.command import check_trace, summary_of, tickguard
-from tickguard.hil.faults.kinds import KINDS
+from tickguard.hil.faults.fault import KINDS
 from tickguard.protocol.robot.profile import BUILT_IN
 
 EXAMPLES = Path(__file__).parents[2] / "examples"

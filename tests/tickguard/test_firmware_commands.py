@@ -13,7 +13,7 @@ from tickguard.firmware_sim.boards.machine import CONSOLE
 from tickguard.firmware_sim.boards.unix.process import running_unix
 from tickguard.hil.board.client import BoardClient
 from tickguard.hil.board.selftest import selftest
-from tickguard.hil.board.transports import MachineStation
+from tickguard.hil.board.transports import MachineTransport
 from tickguard.protocol import service
 from tickguard.protocol.robot.envelope import Envelope, load_profile
 from tickguard.protocol.robot.profile import BUILT_IN
@@ -49,11 +49,11 @@ def test_one_cable_takes_a_stock_pico_to_a_bench_run_and_back(emulator):
         cables.unplug()
         pico.send[CONSOLE].extend(b"\r\x03\x03typing\r\0")
         pico.run(20_000)
-        station = MachineStation(pico, line=CONSOLE)
-        found = selftest(station, firmware.envelope, 0.2)
+        transport = MachineTransport(pico, line=CONSOLE)
+        found = selftest(transport, firmware.envelope, 0.2)
         assert (found.armed, found.problems, pico.resets) == (True, [], 0)
         assert found.firmware == firmware.facts()["firmware"]
-        pico.send[CONSOLE].extend(BoardClient(station).question(service.LEAVE).encode())
+        pico.send[CONSOLE].extend(BoardClient(transport).question(service.LEAVE).encode())
         pico.expect(b">>> ")
         assert pico.execute("print(open('main_before.py').read())") == "print('mine')\r\n"
 

@@ -17,9 +17,8 @@ from tests.arm_kit import PATIENT, bench_arm
 from tests.command import COMMAND, check_trace, summary_of, tickguard
 from tests.daemon_kit import wait
 from tests.kit import profile_of
-from tickguard.hil.session import Flight, Session
-from tickguard.hil.stations import PortStation
-from tickguard.hil.virtual import Notebook
+from tickguard.app_processor.runtime.loop import HostLoop
+from tickguard.app_processor.runtime.transport import SerialTransport
 from tickguard.protocol import codes, wire
 from tickguard.protocol.robot.envelope import Envelope
 
@@ -140,31 +139,31 @@ def governed(robot, *flags):
 @contextlib.contextmanager
 def armed(robot, url):
     envelope = Envelope(api.load_profile(robot))
-    with contextlib.closing(PortStation(url, envelope.profile)) as station:
-        session = Session(envelope, station, Notebook(), Flight(seconds=None, latency_ms=0))
-        session.connect()
-        session.arm()
-        yield session
+    with contextlib.closing(SerialTransport(url, envelope.profile)) as transport:
+        loop = HostLoop(envelope, transport)
+        loop.connect()
+        loop.arm(acknowledge=True)
+        yield loop
 
 
 def test_a_governor_of_its_own_outlives_a_vanished_port_and_hosts_that_come_and_go(tmp_path):
     away = SO101.home + np.array([0.1, 0, 0, 0, 0, 0])
     with bench_arm(tmp_path, pose=away, burst_ms=16) as arm, governed(*arm.flags[1:]) as (one, url):
-        with armed(arm.robot, url) as session:
-            session.wait(lambda: all(servo.torque for servo in arm.servos), 60_000)
+        with armed(arm.robot, url) as loop:
+            loop.wait(lambda: all(servo.torque for servo in arm.servos), 60_000)
             answer = arm.pty.bus.feed
             arm.pty.bus.feed = lambda *heard: answer(*heard)[:17]  # it ends in mid-frame
-            session.wait(lambda: session.state[wire.BAD_REPLIES], 60_000)
+            loop.wait(lambda: loop.state[wire.BAD_REPLIES], 60_000)
             arm.pty.unplug()
-            session.wait(lambda: False, 2000)
-            session.wait(lambda: not session.state.armed, 60_000)
-            assert codes.CAUSES[session.state[wire.CAUSE]] == "feedback"
+            loop.wait(lambda: False, 2000)
+            loop.wait(lambda: not loop.state.armed, 60_000)
+            assert codes.CAUSES[loop.state[wire.CAUSE]] == "feedback"
             writes, arm.pty.bus.feed = [servo.writes for servo in arm.servos], answer
             arm.pty.plug()
-            session.wait(lambda: session.state.age(wire.SENSED) < 100, 60_000)
-            session.wait(lambda: False, 300)
-            assert session.state.age(wire.SENSED) < 1500
-            assert session.state[wire.STATE] == wire.FAULT
+            loop.wait(lambda: loop.state.age(wire.SENSED) < 100, 60_000)
+            loop.wait(lambda: False, 300)
+            assert loop.state.age(wire.SENSED) < 1500
+            assert loop.state[wire.STATE] == wire.FAULT
             assert [servo.writes for servo in arm.servos] == writes
         tickguard("home", "--robot", arm.robot, "--port", url, "--yes", "--out", tmp_path / "run")
         assert arm.pose == pytest.approx(SO101.home, abs=0.01)
@@ -178,10 +177,10 @@ def test_a_governor_of_its_own_outlives_a_vanished_port_and_hosts_that_come_and_
 
 def test_disarm_lets_go_of_the_servos_that_still_answer(tmp_path):
     with bench_arm(tmp_path) as arm, governed(*arm.flags[1:]) as (_, url):
-        with armed(arm.robot, url) as session:
-            session.wait(lambda: all(servo.torque for servo in arm.servos), 60_000)
+        with armed(arm.robot, url) as loop:
+            loop.wait(lambda: all(servo.torque for servo in arm.servos), 60_000)
             arm.servos[0].silent = True
-            session.wait(lambda: not session.state.armed, 60_000)
+            loop.wait(lambda: not loop.state.armed, 60_000)
         done = tickguard("disarm", "--robot", arm.robot, "--port", url, "--yes")
         assert "its pose is not known: without torque it may fall" in done.stderr
         assert "may still hold" in done.stderr

@@ -1,24 +1,21 @@
-"""The daemon behind a `Guard`. It reads a line of settings, and answers with a line of JSON."""
+"""The daemon behind a `Guard`."""
 
-import json
-import os
-import signal
-import sys
+from dataclasses import replace
 
 import numpy as np
 from pydantic import ConfigDict, Field
 
-from tickguard._arm import prepare_arm
-from tickguard.app_processor.daemon.actions import ActionSource, ActionSupply
-from tickguard.app_processor.daemon.lifeline import end_with_parent
+from tickguard._assembly import Assembly, Setup
+from tickguard._daemon import Daemon
 from tickguard.app_processor.daemon.server import Command
 from tickguard.app_processor.daemon.settings import Settings
-from tickguard.app_processor.daemon.words import describe
 from tickguard.app_processor.record import JSON
-from tickguard.hil.daemon.service import Daemon, serve
+from tickguard.app_processor.runtime.actions import ActionSource
+from tickguard.app_processor.runtime.explain import describe
+from tickguard.app_processor.runtime.supervisor import PolicySupervisor
 from tickguard.protocol import wire
 from tickguard.protocol.config.tables import Table
-from tickguard.protocol.errors import InputError, TickguardError
+from tickguard.protocol.errors import TickguardError
 from tickguard.protocol.robot.envelope import load_profile
 from tickguard.protocol.robot.profile import Profile
 
@@ -40,39 +37,34 @@ def patient(profile: Profile) -> Profile:
     return profile.model_copy(update={"timing": timing})
 
 
-def run(settings: Settings) -> None:
-    settings.check("robot")
-    profile = load_profile(settings.robot)
-    profile = profile if settings.port else patient(profile)  # another's governor has its own
-    envelope, wirings = prepare_arm(profile, settings.drive, settings.calibration, settings.port)
-    source = ActionSource(envelope)
-    daemon = Daemon(settings, envelope, wirings, ActionSupply(source))
+class PluginDaemon:
+    """The object of a `Child`."""
 
-    def observe(_: Table) -> JSON:
-        if trouble := daemon.helm.trouble:
+    def __init__(self, settings: Settings) -> None:
+        settings.check("robot")
+        profile = load_profile(settings.robot)
+        profile = profile if settings.port else patient(profile)  # another's governor has its own
+        assembly = Assembly(replace(Setup.of(settings), robot=profile))
+        self._source = ActionSource(assembly.envelope)
+        self._daemon = Daemon(settings, assembly, PolicySupervisor.of(self._source, name="actions"))
+        self._daemon.start()
+        self._daemon.commands.update(
+            observe=Command(Table, self._observe), act=Command(Act, self._act, moves=True)
+        )
+
+    def serve(self) -> None:
+        self._daemon.serve()
+
+    def _observe(self, _: Table) -> JSON:
+        if trouble := self._daemon.loop.trouble:
             raise TickguardError(trouble)
-        return daemon.helm.pose.tolist()
+        return self._daemon.loop.pose.tolist()
 
-    def act(request: Act) -> str:
-        helm = daemon.helm
-        with helm.lock:
-            if not helm.armed:
-                why = helm.trouble or describe(helm.states[-1], envelope.profile)
+    def _act(self, request: Act) -> str:
+        loop = self._daemon.loop
+        with loop.lock:
+            if not loop.armed:
+                why = loop.trouble or describe(loop.state, loop.envelope.profile)
                 raise TickguardError(f"the arm has stopped: {why}")
-            command = envelope.to_units(helm.states[-1].joints(wire.COMMAND))
-        return source.add(np.array(request.positions), command, request.age_ms)
-
-    def started() -> None:
-        daemon.commands.update(observe=Command(Table, observe), act=Command(Act, act, moves=True))
-        print(json.dumps({}), flush=True)
-
-    serve(daemon, started)
-
-
-if __name__ == "__main__":
-    given = Settings.model_validate_json(sys.stdin.readline())
-    end_with_parent(lambda: os.kill(os.getpid(), signal.SIGTERM))
-    try:
-        run(given)
-    except TickguardError as error:
-        print(json.dumps({"error": str(error), "bad_input": isinstance(error, InputError)}))
+            command = loop.envelope.to_units(loop.state.joints(wire.COMMAND))
+        return self._source.add(np.array(request.positions), command, request.age_ms)

@@ -3,23 +3,23 @@
 It is a process of its own, so the script's threads never hold up a heartbeat.
 """
 
-import json
 import logging
-import subprocess
-import sys
 import time
 from collections.abc import Mapping
 from contextlib import suppress
 
 import numpy as np
 
+from tickguard._lerobot.child import PluginDaemon
 from tickguard.app_processor.daemon.client import Client
 from tickguard.app_processor.daemon.settings import Settings
+from tickguard.protocol.child import START_S, Child
 from tickguard.protocol.errors import InputError, TickguardError, suggest
 from tickguard.protocol.robot.profile import Joint, Profile
 from tickguard.protocol.robot.units import NORMALIZED, conversion, is_gripper
 
 WARN_EVERY_S = 1.0
+FINISH_S = 120.0  # for the daemon to brake, and to write the report of a long record
 
 logger = logging.getLogger("tickguard")
 
@@ -29,15 +29,9 @@ class Guard:
 
     def __init__(self, settings: Settings, use_degrees: bool) -> None:
         self.client = Client(settings.socket)
-        self._process = subprocess.Popen(
-            [sys.executable, "-Pm", f"{__package__}.child"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            start_new_session=True,  # Ctrl-C is the script's, which then disconnects
-            text=True,
-        )
+        self._daemon = Child("tickguard's daemon", PluginDaemon, settings).started(3 * START_S)
         try:
-            self._greet(settings)
+            self._daemon.post("serve")
             # As the daemon has it: within the calibrated ranges, which `normalized` spans.
             profile = Profile.model_validate(self.client.request("profile"))
             status = self.client.arm(acknowledge=True)
@@ -94,17 +88,8 @@ class Guard:
         values = (np.array(positions) - self._offset) / self._scale
         return dict(zip(self._keys, values.tolist(), strict=True))
 
-    def _greet(self, settings: Settings) -> None:
-        assert self._process.stdout
-        print(settings.model_dump_json(), file=self._process.stdin, flush=True)
-        if not (line := self._process.stdout.readline()):
-            raise TickguardError("tickguard's daemon ended before it was ready")
-        if reply := json.loads(line):
-            raise (InputError if reply["bad_input"] else TickguardError)(reply["error"])
-
     def _end(self) -> None:
-        with self._process:
-            self._process.terminate()
+        self._daemon.close(FINISH_S)
 
 
 def _unit(joint: Joint, use_degrees: bool) -> str:

@@ -43,6 +43,8 @@ class TickguardRobotConfig(RobotConfig):  # type: ignore[misc]
     max_relative_target: float | dict[str, float] | None = None
     # By default torque goes off only if the arm is parked
     disable_torque_on_disconnect: bool | None = None
+    # A share of the profile's velocity limits, 0.25 for a first run
+    speed: float = 1.0
     # A folder for the governor's record. Default: one under runs/
     out: Path | None = None
     # The control socket, for `tickguard stop` and `tickguard status`
@@ -162,6 +164,7 @@ class TickguardRobot(Robot):  # type: ignore[misc]
             "port": config.governor,
             "drive": drive,
             "calibration": [self.calibration_fpath] if self.calibration and not config.sim else [],
+            "speed": config.speed,
             "out": config.out,
             "append": True,
             "socket": config.socket,

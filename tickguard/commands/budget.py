@@ -37,8 +37,10 @@ def budget(
     Nothing moves. It exits with 1 if the policy is too slow for the profile's lease.
     """
 
+    from tickguard._assembly import simulated_cameras
     from tickguard.app_processor.budget.measure import StandIn, measure
-    from tickguard.app_processor.cameras.opening import open_cameras, parse_cameras
+    from tickguard.app_processor.cameras.opening import open_cameras
+    from tickguard.app_processor.cameras.spec import parse_cameras
     from tickguard.app_processor.policies import load_policy
     from tickguard.app_processor.runtime.sources import PolicySource
     from tickguard.protocol.robot.envelope import Envelope, load_profile
@@ -50,7 +52,7 @@ def budget(
             policy, profile, device=device, steps=steps, seams=seams, int8=int8, threads=threads
         )
         stack.callback(loaded.close)
-        opened = open_cameras(sources, profile, model=model)
+        opened = open_cameras(sources, simulated_cameras(profile, model))
         stack.callback(opened.close)
         for name in loaded.cameras:
             if name not in sources:

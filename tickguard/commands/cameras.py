@@ -34,7 +34,7 @@ def cameras(
     """
 
     from tickguard.app_processor.cameras.snapshots import write_sheet
-    from tickguard.hil.runs import new_folder
+    from tickguard.app_processor.record.folder import new_folder
 
     out = out or new_folder("cameras").with_suffix(".png")
     if out.suffix.lower() != ".png" or out.exists():
@@ -58,8 +58,9 @@ def cameras(
 
 
 def _look(flags: list[str], robot: str | None, model: Path | None) -> "list[Snapshot]":
-    from tickguard.app_processor.cameras.opening import parse_cameras
+    from tickguard._assembly import simulated_cameras
     from tickguard.app_processor.cameras.snapshots import find_devices, take
+    from tickguard.app_processor.cameras.spec import parse_cameras
     from tickguard.protocol.robot.envelope import load_profile
 
     profile, sources = load_profile(robot) if robot else None, parse_cameras(flags)
@@ -68,7 +69,8 @@ def _look(flags: list[str], robot: str | None, model: Path | None) -> "list[Snap
 
         sources = {name: f"sim:{name}" for name in camera_names(profile, model)} or {"view": "sim"}
     if sources:
-        return [take(name, source, profile, model) for name, source in sources.items()]
+        simulate = simulated_cameras(profile, model)
+        return [take(name, source, profile, simulate) for name, source in sources.items()]
     snapshots = []
     for name, source in find_devices().items():
         try:

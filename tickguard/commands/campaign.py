@@ -78,6 +78,7 @@ def campaign(
     latency_ms: Annotated[
         float | None, flag.in_panel(TRIALS, "Of a policy's call. Default: 2 to 40.", metavar="MS")
     ] = None,
+    speed: Annotated[float, flag.in_panel(SUBJECT, "A share of full speed, as in a run.")] = 1.0,
     seed: Seed = 0,
     jobs: Annotated[
         int | None, Option(min=1, max=1024, help="Trials at once. Default: one a core.")
@@ -101,18 +102,19 @@ def campaign(
         raise InputError("--robot: missing; give a profile's file, or so101, panda or arm8")
     if scenario and kinds:
         raise InputError("--kind: it is for random trials, and cannot go with --scenario")
+    from tickguard._assembly import Setup, fit_arm
+    from tickguard.app_processor.record.folder import new_folder
     from tickguard.hil.campaign.board import UNPLAYABLE
     from tickguard.hil.campaign.folder import Folder
-    from tickguard.hil.campaign.kinds import KINDS, kinds_for
     from tickguard.hil.campaign.plan import Plan
     from tickguard.hil.campaign.runner import cores, run_trials, shrink_failures
     from tickguard.hil.campaign.scenario import read_scenario
-    from tickguard.hil.campaign.subject import Examiner, describe
-    from tickguard.hil.runs import new_folder
+    from tickguard.hil.campaign.subject import TrialRunner, describe
+    from tickguard.hil.faults.kinds import KINDS, kinds_for
     from tickguard.protocol.config.tables import check_table
-    from tickguard.protocol.robot.envelope import load_profile
 
-    profile = load_profile(robot).model_copy(update={"drives": ()})
+    arm = fit_arm(Setup(robot=robot, port=port, speed=speed))[0].profile
+    profile = arm.model_copy(update={"drives": ()})
     barred = UNPLAYABLE if port else ()
     written = read_scenario(scenario, profile, barred) if scenario else ()
     useless = {*barred, *KINDS.keys() - kinds_for(profile)}
@@ -127,18 +129,19 @@ def campaign(
         "scenario": written,
         "sequential": sequential and _two("--sequential", sequential, ",", "0.01,0.001"),
         "fail_fast": fail_fast,
+        "speed": speed,
         "latency_ms": latency_ms,
     }
     subject, board = describe(profile, governor, port, broken, policy)
     plan = check_table(fields | {"subject": subject, "board": board}, Plan, "campaign")
     with (
-        contextlib.closing(Examiner(plan)) as examiner,
+        contextlib.closing(TrialRunner(plan)) as runner,
         contextlib.closing(Folder(out or new_folder("campaign"), plan)) as folder,
     ):
         try:
             with output.progress(len(plan.numbers)) as show:
-                run_trials(folder, examiner, jobs or cores(), show)
-                shrink_failures(folder, examiner, show)
+                run_trials(folder, runner, jobs or cores(), show)
+                shrink_failures(folder, runner, show)
         except KeyboardInterrupt:
             print(f"interrupted; to go on, repeat it with --out {folder.path}", file=sys.stderr)
             raise Exit(INTERRUPTED) from None

@@ -3,18 +3,15 @@
 import os
 import sys
 import threading
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Context, Option
 
 import tickguard
 from tickguard.commands import options as flag
 from tickguard.protocol.errors import InputError, suggest
-
-if TYPE_CHECKING:
-    from tickguard.app_processor.daemon.settings import Settings
-    from tickguard.hil.daemon.service import Daemon
 
 UNATTENDED = "Running unattended"
 
@@ -33,6 +30,7 @@ def daemon(
     drive: flag.Drives = None,
     calibration: flag.Calibrations = None,
     dry_run: flag.DryRun = False,
+    speed: flag.Speed = 1.0,
     socket: flag.Socket = None,
     out: flag.Out = None,
     view: Annotated[bool, Option("--view", help="Serve the live view on loopback.")] = False,
@@ -66,23 +64,23 @@ def daemon(
 
     It starts disarmed: `tickguard arm` starts the policy.
     """
+    from tickguard._daemon import Daemon
     from tickguard.app_processor.daemon.settings import read_settings
-    from tickguard.hil.daemon.service import serve
 
-    service = _assemble(read_settings(config, flag.typed(context, "config")))
+    settings = read_settings(config, flag.typed(context, "config"))
+    settings.check("robot", "policy")
     by_hand = "NOTIFY_SOCKET" not in os.environ  # the address holds a key, which is not for a log
-
-    def started() -> None:
+    service = Daemon(settings)
+    with suppress(KeyboardInterrupt):  # while it starts; after that, a signal is its usual end
+        service.start()
         if service.view and by_hand:
             print(f"Live view: {service.view.address}", flush=True)
-
-    serve(service, started)
+        service.serve()
 
 
 def view(socket: flag.Socket = None, view_port: ViewPort = 0) -> None:
     """Open the live view of a daemon that is running."""
     import asyncio
-    from contextlib import suppress
 
     from tickguard.app_processor.daemon.view.server import ViewServer, listen
 
@@ -96,7 +94,7 @@ def view(socket: flag.Socket = None, view_port: ViewPort = 0) -> None:
 
 def systemd_unit(name: Annotated[str, Argument(help="daemon or governor.")] = "daemon") -> None:
     """Print a systemd unit that runs this installation."""
-    from tickguard.hil.daemon.units import UNITS, unit_text
+    from tickguard.app_processor.daemon.systemd import UNITS, unit_text
 
     if name not in UNITS:
         raise InputError(f"systemd-unit {name}: {suggest(name, UNITS)}")
@@ -107,40 +105,31 @@ def demo_view(seconds: float | None, out: Path | None, **settings: Any) -> "tick
     """The demo under a daemon, armed once, until its time is up or Ctrl-C."""
     import tempfile
 
+    from tickguard._daemon import Daemon
     from tickguard.app_processor.daemon.settings import read_settings
-    from tickguard.hil.daemon.service import serve
-    from tickguard.hil.runs import new_folder
+    from tickguard.app_processor.record.folder import new_folder
 
     if seconds is not None and not 0 < seconds < threading.TIMEOUT_MAX:
         raise InputError(f"--seconds {seconds}: it must be a number above 0")
     settings |= {"robot": "so101", "policy": "demo", "sim": True, "view": True}
 
-    def fly() -> None:
+    def operate() -> None:
         assert service.view
         try:
-            service.helm.arm()
+            service.loop.arm()
         except tickguard.TickguardError as error:
-            service.journal.warn("arm", str(error))
+            service.log.alert("arm", str(error))
         _show(service.view.address)
         threading.Event().wait(seconds)
-        service.leaving = True
+        service.loop.interrupt()
 
     with tempfile.TemporaryDirectory() as private:
         places = {"socket": Path(private, "control.sock"), "out": out or new_folder("demo")}
-        service = _assemble(read_settings(None, settings | places))
-        serve(service, threading.Thread(target=fly, daemon=True).start)
-    if not service.leaving:
-        raise KeyboardInterrupt  # before it had started
+        service = Daemon(read_settings(None, settings | places))
+        service.start()
+        threading.Thread(target=operate, daemon=True).start()
+        service.serve()
     return tickguard.open_run(service.folder)
-
-
-def _assemble(settings: "Settings") -> "Daemon":
-    from tickguard._arm import prepare_arm
-    from tickguard.hil.daemon.service import Daemon
-
-    settings.check("robot", "policy")
-    arm = prepare_arm(settings.robot, settings.drive, settings.calibration, settings.port)
-    return Daemon(settings, *arm)
 
 
 def _show(address: str) -> None:

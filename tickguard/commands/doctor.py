@@ -69,7 +69,7 @@ def doctor(
 
 def _examine(settings: "Settings") -> Iterator["Finding"]:
     from tickguard import _doctor as doctor
-    from tickguard._arm import prepare_arm
+    from tickguard._assembly import Setup, fit_arm
     from tickguard.protocol.errors import InputError
     from tickguard.protocol.robot.drives import BUSES
     from tickguard.protocol.robot.profile import Link
@@ -82,8 +82,7 @@ def _examine(settings: "Settings") -> Iterator["Finding"]:
             yield doctor.port(settings.port, Link().baud)
             yield from doctor.latency_timer(settings.port)
         return
-    arm = settings.robot, settings.drive, settings.calibration, settings.port
-    envelope, wirings = prepare_arm(*arm)
+    envelope, wirings = fit_arm(Setup.of(settings))
     yield (line := doctor.traffic(envelope.profile))
     ports = {w.table.port or "": w.table.baud for w in wirings if w.kind in BUSES}
     ports |= {settings.port: envelope.profile.link.baud} if settings.port else {}
@@ -102,16 +101,17 @@ def _examine(settings: "Settings") -> Iterator["Finding"]:
 
 def _time_policy(settings: "Settings", envelope: "Envelope") -> "Finding":
     from tickguard import _doctor as doctor
+    from tickguard._assembly import Setup, simulated_cameras
     from tickguard.app_processor.budget.measure import StandIn
-    from tickguard.app_processor.cameras.opening import open_cameras, parse_cameras
+    from tickguard.app_processor.cameras.opening import open_cameras
     from tickguard.app_processor.policies import load_policy
     from tickguard.app_processor.runtime.sources import PolicySource
 
-    profile = envelope.profile
+    profile, setup = envelope.profile, Setup.of(settings)
     with (
-        contextlib.closing(load_policy(settings.policy, profile, **settings.loading)) as policy,
+        contextlib.closing(load_policy(settings.policy, profile, **setup.loading)) as policy,
         contextlib.closing(
-            open_cameras(parse_cameras(settings.camera), profile, model=settings.model)
+            open_cameras(setup.cameras or {}, simulated_cameras(profile, settings.model))
         ) as cameras,
     ):
         for name in policy.cameras:

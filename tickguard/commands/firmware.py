@@ -97,18 +97,18 @@ def selftest(
 ) -> None:
     """Measure a board's tick, its link's round trip and the line's errors. No real arm moves."""
 
+    from tickguard.app_processor.runtime.transport import SerialTransport
     from tickguard.hil.board import selftest as test
-    from tickguard.hil.stations import PortStation
     from tickguard.protocol.robot.envelope import Envelope, load_profile
 
     if not (math.isfinite(seconds) and 0 < seconds <= 600):
         raise InputError(f"--seconds {seconds}: it must be above 0, and 600 at most")
     envelope = Envelope(load_profile(robot))
     with (
-        contextlib.closing(PortStation(port, envelope.profile)) as station,
+        contextlib.closing(SerialTransport(port, envelope.profile)) as transport,
         output.waiting("measuring the board"),
     ):
-        found = test.selftest(station, envelope, seconds)
+        found = test.selftest(transport, envelope, seconds)
     if as_json:
         print(json.dumps(dataclasses.asdict(found)))
     else:
@@ -130,18 +130,18 @@ def history(
 ) -> None:
     """Read the last ticks that a board kept, after a fault, into a run folder."""
 
+    from tickguard.app_processor.record.folder import new_folder
+    from tickguard.app_processor.runtime.transport import SerialTransport
     from tickguard.hil.board.history import save_history
-    from tickguard.hil.runs import new_folder
-    from tickguard.hil.stations import PortStation
     from tickguard.protocol.robot.envelope import Envelope, load_profile
 
     envelope = Envelope(load_profile(robot))
     folder = out or new_folder("history")
     with (
-        contextlib.closing(PortStation(port, envelope.profile)) as station,
+        contextlib.closing(SerialTransport(port, envelope.profile)) as transport,
         output.waiting("reading the board's record"),
     ):
-        save_history(station, envelope, folder)
+        save_history(transport, envelope, folder)
     print_run(tickguard.open_run(folder), as_json)
 
 

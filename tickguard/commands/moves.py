@@ -2,13 +2,16 @@
 
 import json
 import sys
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Exit, Option
 
 from tickguard.commands import control
 from tickguard.commands import options as flag
 from tickguard.commands.records import print_run
+
+if TYPE_CHECKING:
+    from tickguard._assembly import Setup
 from tickguard.protocol.errors import InputError
 
 
@@ -17,15 +20,15 @@ def home(
     drive: flag.Drives = None,
     calibration: flag.Calibrations = None,
     port: flag.Port = None,
+    speed: flag.Speed = 1.0,
     yes: flag.Yes = False,
     out: flag.Out = None,
     as_json: flag.Json = False,
 ) -> None:
     """Move a real arm slowly to its home pose, and hold it."""
-    from tickguard._moves import Place, move
+    from tickguard._moves import move
 
-    place = Place(robot, drive or (), calibration or (), port)
-    print_run(move(place, "home", not yes, out), as_json)
+    print_run(move(_setup(locals()), "home", not yes, out), as_json)
 
 
 def park(
@@ -33,6 +36,7 @@ def park(
     drive: flag.Drives = None,
     calibration: flag.Calibrations = None,
     port: flag.Port = None,
+    speed: flag.Speed = 1.0,
     hold: Annotated[bool, Option("--hold", help="Keep torque on at the end.")] = False,
     yes: flag.Yes = False,
     out: flag.Out = None,
@@ -42,10 +46,9 @@ def park(
 
     Torque goes off only if it got there; if not, the exit status is 1.
     """
-    from tickguard._moves import Place, move
+    from tickguard._moves import move
 
-    place = Place(robot, drive or (), calibration or (), port)
-    run = move(place, "park", not yes, out, releases=not hold)
+    run = move(_setup(locals()), "park", not yes, out, releases=not hold)
     print_run(run, as_json)
     if run.summary.get("released"):
         print("Parked. Torque is off.", file=sys.stderr)
@@ -70,8 +73,16 @@ def disarm(
         return
     if socket or not robot:
         raise InputError("give --socket for a daemon's arm, or --robot with --drive or --port")
-    from tickguard._moves import Place, let_go
+    from tickguard._moves import let_go
 
-    parked = let_go(Place(robot, drive or (), calibration or (), port), not yes)
+    parked = let_go(_setup(locals()), not yes)
     if as_json:
         print(json.dumps({"released": True, "parked": parked}))
+
+
+def _setup(flags: dict[str, Any]) -> "Setup":
+    from tickguard._assembly import Setup
+
+    return Setup.pick(
+        flags | {"drives": flags["drive"] or (), "calibrations": flags["calibration"] or ()}
+    )

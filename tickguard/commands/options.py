@@ -124,8 +124,8 @@ Faults = Annotated[
         "--fault",
         metavar="FAULT",
         help="KIND@START[+DURATION][:VALUE], in seconds, such as stall@2+0.8. Repeatable. Kinds: "
-        "stall, nan, kill, freeze, cut, bitflip, drop, delay, repeat, reorder, jam, estop, "
-        "feedback; on a board, late and reset.",
+        "stall, nan, crash, kill, freeze, cut, bitflip, drop, delay, repeat, reorder, jam, "
+        "estop, feedback; on a board, late and reset.",
         rich_help_panel=SIMULATION,
     ),
 ]

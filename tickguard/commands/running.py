@@ -1,7 +1,9 @@
 """`demo`, `run` and `replay`."""
 
+from collections.abc import Callable
+from inspect import signature
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -23,6 +25,7 @@ def demo(
     view: Annotated[
         bool, Option("--view", help="Watch in a browser, and inject the faults yourself.")
     ] = False,
+    speed: flag.Speed = 1.0,
     host_filter: flag.HostFilter = True,
     as_json: flag.Json = False,
     virtual_time: flag.VirtualTime = False,
@@ -34,18 +37,19 @@ def demo(
 
     The arm reaches round a pillar, the policy stalls, and the line turns noisy.
     """
-    from tickguard.hil.runs import new_folder
+    from tickguard.app_processor.record.folder import new_folder
 
     if view:
         if virtual_time or faults or governor != "python":
             raise InputError("--view: it cannot go with --virtual-time, --fault or --governor")
-        print_run(demo_view(seconds, out, seed=seed, host_filter=host_filter), as_json)
+        print_run(demo_view(seconds, out, speed=speed, seed=seed, host_filter=host_filter), as_json)
         return
     result = tickguard.run(
         "so101",
         "demo",
         seconds=10.0 if seconds is None else seconds,
         out=out or new_folder("demo"),
+        speed=speed,
         virtual_time=virtual_time,
         seed=seed,
         governor=governor,
@@ -94,40 +98,11 @@ def run(
 
     tickguard run --robot so101 --policy demo --sim --seconds 10
     """
-    from tickguard.app_processor.cameras.opening import parse_cameras
+    from tickguard.app_processor.cameras.spec import parse_cameras
 
-    if sim + (port is not None) + bool(drive) != 1:
-        raise InputError("say where the arm is, with one of --sim, --port URL and --drive")
-    result = tickguard.run(
-        robot,
-        policy,
-        seconds=seconds,
-        out=out,
-        port=port,
-        plant=plant,
-        drives=drive or (),
-        calibrations=calibration or (),
-        dry_run=dry_run,
-        speed=speed,
-        ask=bool(drive) and not (yes or dry_run),
-        task=task,
-        cameras=parse_cameras(cameras or ()),
-        device=device,
-        steps=steps,
-        seams=seams,
-        int8=int8,
-        threads=threads,
-        monitor=monitor,
-        virtual_time=virtual_time,
-        seed=seed,
-        governor=governor,
-        faults=faults or (),
-        host_filter=host_filter,
-        latency_ms=latency_ms,
-        model=model,
-        progress=True,
-    )
-    print_run(result, as_json)
+    keywords = _keywords(locals(), tickguard.run, least=1)
+    keywords["cameras"] = parse_cameras(cameras or ())
+    print_run(tickguard.run(**keywords), as_json)
 
 
 def replay(
@@ -167,29 +142,20 @@ def replay(
 
     It tells how much the governor altered each joint, and why.
     """
-    if sim + (port is not None) + bool(drive) > 1:
+    keywords = _keywords(locals(), tickguard.replay, least=0)
+    print_run(tickguard.replay(file, rate_hz=rate, **keywords), as_json, alterations=True)
+
+
+def _keywords(flags: dict[str, Any], function: Callable[..., object], least: int) -> dict[str, Any]:
+    """A command's flags as the keywords of its function. `least` of them have to place the arm."""
+    drives = flags["drive"] or ()
+    if not least <= flags["sim"] + (flags["port"] is not None) + bool(drives) <= 1:
         raise InputError("say where the arm is, with one of --sim, --port URL and --drive")
-    result = tickguard.replay(
-        file,
-        robot,
-        out=out,
-        episode=episode,
-        rate_hz=rate,
-        units=units,
-        columns=columns,
-        port=port,
-        plant=plant,
-        drives=drive or (),
-        calibrations=calibration or (),
-        dry_run=dry_run,
-        speed=speed,
-        ask=bool(drive) and not (yes or dry_run),
-        virtual_time=virtual_time,
-        seed=seed,
-        governor=governor,
-        faults=faults or (),
-        host_filter=host_filter,
-        model=model,
-        progress=True,
-    )
-    print_run(result, as_json, alterations=True)
+    keywords = {name: flags[name] for name in signature(function).parameters if name in flags}
+    return keywords | {
+        "drives": drives,
+        "calibrations": flags["calibration"] or (),
+        "faults": flags["faults"] or (),
+        "ask": bool(drives) and not (flags["yes"] or flags["dry_run"]),
+        "progress": True,
+    }

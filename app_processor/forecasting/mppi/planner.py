@@ -13,7 +13,7 @@ from tickguard.app_processor.forecasting.mppi.sampler import Mppi
 from tickguard.app_processor.forecasting.mppi.tuning import Tuning
 from tickguard.app_processor.forecasting.tubes.forecaster import Forecaster
 from tickguard.app_processor.forecasting.tubes.mixture import Outlook, Tubes
-from tickguard.app_processor.policies.base import Observation, Policy
+from tickguard.app_processor.policies.base import InspectedPolicy, Observation
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.config.tables import check_table
 from tickguard.protocol.errors import InputError
@@ -25,7 +25,7 @@ MAX_POSES = 1 << 18  # in all rollouts together
 MAX_AGENTS = 256
 
 
-class Planner(Policy):
+class Planner(InspectedPolicy):
     """Moves `robot` to the pose `goal`, clear of its barriers, of `walls` and of other agents.
 
     `route` is one forecast in the joints' units, whose likeliest tube is followed and sets the

@@ -1,19 +1,11 @@
-"""The Linux governor on real drives: alone, or as the child of a host.
-
-As a child it reads its `ArmOrders` from standard input, answers with one line of JSON, and from
-then on shares nothing with its parent but the serial line.
-"""
+"""The Linux governor on real drives: alone, or as the child of a host."""
 
 import contextlib
-import json
 import os
 import signal
-import sys
+import warnings
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-
-from pydantic import TypeAdapter
 
 from tickguard.protocol import wire
 from tickguard.protocol.errors import InputError
@@ -31,7 +23,7 @@ from tickguard.safety_mcu.drives.examine import beyond_reach, examine, slow_repl
 from tickguard.safety_mcu.drives.group import DriveGroup
 from tickguard.safety_mcu.drives.linux import open_drive
 from tickguard.safety_mcu.ports.linux.loop import LinuxPort
-from tickguard.safety_mcu.ports.linux.realtime import claim_real_time
+from tickguard.safety_mcu.ports.linux.process import GovernorProcess
 from tickguard.safety_mcu.ports.linux.rows import RowLog
 
 LEAST_LOOK = 150  # ticks before the drives are judged: every kind of read has been made by then
@@ -79,14 +71,12 @@ class ArmGovernor:
             self.close()
             raise
 
-    def serve(
-        self, line: Line, log: RowLog | None = None, done: Callable[[], bool] = lambda: False
-    ) -> None:
-        """Govern until `done`, or until a signal has braked the arm. Torque stays as it is."""
+    def serve(self, line: Line, log: RowLog | None = None) -> None:
+        """Govern until a signal has braked the arm. Torque stays as it is."""
         port = self._port
         port.line, port.log = line, log
         with _on_signals(lambda: setattr(port, "leaving", True)):
-            port.run(done)
+            port.run()
         with _on_signals(lambda: None):
             port.line, port.log, port.leaving = self._no_line, None, False
             self._run_for(LAST_TICKS)
@@ -112,38 +102,25 @@ def _on_signals(act: Callable[[], None]) -> Iterator[None]:
             signal.signal(kind, handler)
 
 
-@dataclass(frozen=True, kw_only=True)
-class ArmOrders:
-    profile: Profile
-    wirings: tuple[Wiring, ...]
-    dry_run: bool
-    descriptor: int  # of the line, inherited
-    rows: Path | None = None  # where to record every tick
+class ArmProcess(GovernorProcess):
+    """An `ArmGovernor` as the child of a host. It records every tick in `rows`."""
 
+    def __init__(
+        self,
+        line: int,
+        profile: Profile,
+        wirings: Sequence[Wiring],
+        dry_run: bool,
+        rows: Path | None,
+    ) -> None:
+        self._arm, self._line = ArmGovernor(Envelope(profile), wirings, dry_run), Line(line)
+        super().__init__(rows, len(profile.joints))
+        for text in self._arm.warnings:
+            warnings.warn(text, stacklevel=1)
 
-ARM_ORDERS = TypeAdapter(ArmOrders)
+    def state(self) -> int:
+        return self._arm.m[wire.STATE]
 
-
-def main() -> None:
-    parent = os.getppid()
-    orders = ARM_ORDERS.validate_json(sys.stdin.read())
-    envelope = Envelope(orders.profile)
-    try:
-        arm = ArmGovernor(envelope, orders.wirings, orders.dry_run)
-    except InputError as error:
-        print(json.dumps({"error": str(error)}))
-        return
-
-    def orphaned() -> bool:
-        return arm.m[wire.STATE] in (wire.DISARMED, wire.FAULT) and os.getppid() != parent
-
-    with contextlib.closing(arm), contextlib.ExitStack() as stack:
-        log = RowLog(orders.rows, len(envelope.joints)) if orders.rows else None
-        if log:
-            stack.callback(log.close)
-        print(json.dumps({"granted": claim_real_time(), "warnings": arm.warnings}), flush=True)
-        arm.serve(Line(orders.descriptor), log, orphaned)
-
-
-if __name__ == "__main__":
-    main()
+    def run(self) -> None:
+        with contextlib.closing(self._arm):
+            self._arm.serve(self._line, self.log)

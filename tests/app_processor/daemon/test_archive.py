@@ -1,5 +1,4 @@
 import json
-from contextlib import closing
 
 import numpy as np
 import pytest
@@ -7,20 +6,19 @@ import pytest
 from tests.app_processor.record.synthetic import ARM, make_rows
 from tests.daemon_kit import wait
 from tickguard.app_processor.daemon import archive as module
-from tickguard.app_processor.daemon import journal as journals
+from tickguard.app_processor.daemon import logfile
 from tickguard.app_processor.daemon.archive import Archive, check_folder
-from tickguard.app_processor.daemon.journal import Journal
 from tickguard.app_processor.record import open_run, writer
+from tickguard.app_processor.runtime.events import EventLog
 from tickguard.protocol.errors import InputError
 
 
 @pytest.fixture
-def journal(monkeypatch):
+def log(monkeypatch):
     monkeypatch.setattr(module, "TEND_S", 0.01)
     monkeypatch.setattr(module, "HANDOVER_S", 0)
     monkeypatch.setattr(writer, "FLUSH_S", 0.01)
-    with closing(Journal(echo=False)) as journal:
-        yield journal
+    return EventLog()
 
 
 def feed(archive, count, first):
@@ -32,8 +30,8 @@ def parts(folder):
     return sorted((folder / "parts").iterdir())
 
 
-def test_the_oldest_parts_go_and_the_rest_stay_within_the_budget_and_in_order(tmp_path, journal):
-    archive = Archive(tmp_path, ARM, {}, 200_000, journal)
+def test_the_oldest_parts_go_and_the_rest_stay_within_the_budget_and_in_order(tmp_path, log):
+    archive = Archive(tmp_path, ARM, {}, 200_000, log)
     for block in range(20):
         feed(archive, 100, 100 * block)
         archive.rotate()
@@ -46,8 +44,8 @@ def test_the_oldest_parts_go_and_the_rest_stay_within_the_budget_and_in_order(tm
     assert ticks.tolist() == list(range(2000 - len(ticks), 2000))
 
 
-def test_a_board_that_restarts_gets_a_new_part(tmp_path, journal):
-    archive = Archive(tmp_path, ARM, {}, 1e8, journal)
+def test_a_board_that_restarts_gets_a_new_part(tmp_path, log):
+    archive = Archive(tmp_path, ARM, {}, 1e8, log)
     feed(archive, 50, 5000)
     feed(archive, 1, 0)
     wait(lambda: len(parts(tmp_path)) == 2 and not archive._restarted)
@@ -57,30 +55,32 @@ def test_a_board_that_restarts_gets_a_new_part(tmp_path, journal):
     assert [(part[0], part[-1]) for part in ticks] == [(5000, 5049), (10, 59)]
 
 
-def test_an_earlier_daemons_folder_is_only_added_to_when_asked(tmp_path, journal):
-    Archive(tmp_path, ARM, {}, 1e8, journal).close({"ended_by": "interrupt"})
+def test_an_earlier_daemons_folder_is_only_added_to_when_asked(tmp_path, log):
+    Archive(tmp_path, ARM, {}, 1e8, log).close({"ended_by": "interrupt"})
     first = (tmp_path / "run.mcap").read_bytes()
     with pytest.raises(InputError, match="--append"):
         check_folder(tmp_path, append=False)
-    Archive(tmp_path, ARM, {}, 1e8, journal).close({})
+    Archive(tmp_path, ARM, {}, 1e8, log).close({})
     assert (tmp_path / "parts/000001/run.mcap").read_bytes() == first
     assert open_run(tmp_path).about["part"] == 2
 
 
-def test_an_earlier_daemons_report_counts_against_the_budget(tmp_path, journal):
-    Archive(tmp_path, ARM, {}, 200_000, journal).close({})
+def test_an_earlier_daemons_report_counts_against_the_budget(tmp_path, log):
+    Archive(tmp_path, ARM, {}, 200_000, log).close({})
     (tmp_path / "report.html").write_bytes(bytes(300_000))
-    archive = Archive(tmp_path, ARM, {}, 200_000, journal)
+    archive = Archive(tmp_path, ARM, {}, 200_000, log)
     wait(lambda: [part.name for part in parts(tmp_path)] == ["000002"])
     archive.close({})
 
 
-def test_the_log_is_json_lines_in_two_files_at_most(tmp_path, journal, monkeypatch):
-    monkeypatch.setattr(journals, "MAX_LOG_BYTES", 1000)
-    journal.keep_in(tmp_path, print)
+def test_the_log_is_json_lines_in_two_files_at_most(tmp_path, log, monkeypatch):
+    monkeypatch.setattr(logfile, "MAX_LOG_BYTES", 1000)
+    file = logfile.LogFile()
+    file.folder = tmp_path
+    log.listeners.append(file.add)
     for number in range(50):
-        journal.note("task", f"two\nlines {number}")
-    journal.close()
+        log.note("task", f"two\nlines {number}")
+    file.close()
     assert {path.name for path in tmp_path.iterdir()} <= {"log.jsonl", "log.jsonl.1"}
     text = "".join(path.read_text() for path in sorted(tmp_path.iterdir(), reverse=True))
     assert len(text) < 2600

@@ -21,7 +21,7 @@ ROOT = Path(__file__).parents[3]
 PRELUDE = """
 import json, sys, time
 from pathlib import Path
-from app_processor.record import RunWriter, open_run
+from tickguard.app_processor.record import RunWriter, open_run
 from tests.app_processor.record.synthetic import ARM, make_rows
 folder = Path(sys.argv[1])
 """

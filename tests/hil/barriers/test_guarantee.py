@@ -12,7 +12,7 @@ from tickguard.hil.barriers.judge import Judge
 from tickguard.hil.barriers.trials import ram
 from tickguard.hil.benchmarks.barriers import CELLS, fenced
 from tickguard.hil.benchmarks.board import time_motion
-from tickguard.hil.setup import open_lockstep
+from tickguard.hil.simulation import open_lockstep
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.robot import barrier_table
 from tickguard.protocol.robot.envelope import Envelope, load_profile

@@ -13,9 +13,9 @@ from tests.command import COMMAND
 from tests.kit import profile_of
 from tickguard.firmware_sim.boards.emulator.process import running_pico
 from tickguard.firmware_sim.boards.unix.process import running_unix
-from tickguard.hil.board.transports import MachineStation
+from tickguard.hil.board.transports import MachineTransport
 from tickguard.hil.campaign.board import identify
-from tickguard.hil.campaign.subject import Examiner
+from tickguard.hil.campaign.subject import TrialRunner
 from tickguard.hil.campaign.verdict import expect, judge
 from tickguard.protocol import service, wire
 from tickguard.protocol.errors import InputError, TickguardError
@@ -38,17 +38,17 @@ def test_trials_follow_each_other_by_acknowledging_homing_and_arming():
         trial_of("late@0.1:0.12", "reorder@0+0.1", seconds=0.4, start={"a": 0.3}),
         trial_of("kill@0.1"),
     ]
-    with closing(MachineStation(board_of(profile_of()))) as station:
-        examiner = Examiner(plan_of(), station)
+    with closing(MachineTransport(board_of(profile_of()))) as transport:
+        runner = TrialRunner(plan_of(), transport)
         for trial in trials:
-            tape = examiner.fly(trial)
-            result = judge(1, trial, expect(trial, profile_of(), tape.slack), tape)
+            capture = runner.capture(trial)
+            result = judge(1, trial, expect(trial, profile_of(), capture.slack), capture)
             assert {each.fate for each in result.expectations} == {"met"}
-            assert (result.verdict, tape.state[-1]) == ("pass", wire.FAULT)
-            assert tape.trace.command[1] == pytest.approx(trial.pose(profile_of()), abs=0.01)
+            assert (result.verdict, capture.state[-1]) == ("pass", wire.FAULT)
+            assert capture.trace.command[1] == pytest.approx(trial.pose(profile_of()), abs=0.01)
 
 
-class WithoutWatchdog(MachineStation):
+class WithoutWatchdog(MachineTransport):
     """Falls silent for good at the order to hang."""
 
     silent_ms = 0
@@ -66,29 +66,29 @@ class WithoutWatchdog(MachineStation):
 
 def test_a_board_that_never_comes_back_from_a_hang_ends_the_campaign():
     with (
-        closing(WithoutWatchdog(board_of(profile_of()))) as station,
+        closing(WithoutWatchdog(board_of(profile_of()))) as transport,
         pytest.raises(TickguardError, match="its watchdog does not reset it"),
     ):
-        Examiner(plan_of(), station).fly(trial_of("reset@0.1"))
+        TrialRunner(plan_of(), transport).capture(trial_of("reset@0.1"))
 
 
 def test_a_pico_that_is_made_to_hang_comes_back_disarmed(emulator):
     trial = trial_of("reset@0.1", seconds=0.2)
-    with closing(MachineStation(running_pico(Firmware(Envelope(profile_of()))))) as station:
-        tape = Examiner(plan_of(), station).fly(trial)
-    assert judge(1, trial, expect(trial, profile_of(), tape.slack), tape).verdict == "pass"
+    with closing(MachineTransport(running_pico(Firmware(Envelope(profile_of()))))) as transport:
+        capture = TrialRunner(plan_of(), transport).capture(trial)
+    assert judge(1, trial, expect(trial, profile_of(), capture.slack), capture).verdict == "pass"
 
 
 def test_a_late_answer_is_unobservable_only_if_this_computer_paused():
     trial = trial_of("cut@0.1", within_ms=20)
-    with closing(MachineStation(board_of(profile_of()))) as station:
-        tape = Examiner(plan_of(), station).fly(trial)
-    expected = expect(trial, profile_of(), tape.slack)
-    assert judge(1, trial, expected, tape).verdict == "fail"
-    assert judge(1, trial, expected, replace(tape, doubt="a pause")).verdict == "unobservable"
+    with closing(MachineTransport(board_of(profile_of()))) as transport:
+        capture = TrialRunner(plan_of(), transport).capture(trial)
+    expected = expect(trial, profile_of(), capture.slack)
+    assert judge(1, trial, expected, capture).verdict == "fail"
+    assert judge(1, trial, expected, replace(capture, doubt="a pause")).verdict == "unobservable"
 
 
-class InBursts(MachineStation):
+class InBursts(MachineTransport):
     """Hands on what the board has sent only every 50 ms."""
 
     held, due = b"", 0
@@ -102,8 +102,11 @@ class InBursts(MachineStation):
 
 
 def test_a_line_slower_than_its_allowance_puts_the_trial_in_doubt():
-    with closing(InBursts(board_of(profile_of()))) as station:
-        assert "held messages back" in Examiner(plan_of(), station).fly(trial_of("cut@0.1")).doubt
+    with closing(InBursts(board_of(profile_of()))) as transport:
+        assert (
+            "held messages back"
+            in TrialRunner(plan_of(), transport).capture(trial_of("cut@0.1")).doubt
+        )
 
 
 @pytest.mark.parametrize(
@@ -112,10 +115,10 @@ def test_a_line_slower_than_its_allowance_puts_the_trial_in_doubt():
 )
 def test_another_build_is_refused_before_any_arming(profile, drive, words):
     with (
-        closing(MachineStation(board_of(profile, drive))) as station,
+        closing(MachineTransport(board_of(profile, drive))) as transport,
         pytest.raises(InputError, match=words),
     ):
-        identify(station, Envelope(profile_of()))
+        identify(transport, Envelope(profile_of()))
 
 
 def test_the_command_on_a_port_records_the_board_and_its_firmware(tmp_path):

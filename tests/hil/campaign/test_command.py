@@ -18,8 +18,8 @@ from tests.command import COMMAND, summary_of
 from tests.kit import profile_of
 from tickguard import cli
 from tickguard.hil.campaign.folder import Folder, read_plan
-from tickguard.hil.campaign.kinds import KINDS
 from tickguard.hil.campaign.summary import headline, summarize
+from tickguard.hil.faults.kinds import KINDS
 from tickguard.protocol.errors import InputError
 
 STORED = Path(__file__).parents[2] / "fixtures" / "campaign-v1"

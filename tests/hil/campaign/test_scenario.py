@@ -5,8 +5,8 @@ import pytest
 from tests.campaign_kit import plan_of, run_one, trial_of
 from tests.kit import profile_of
 from tickguard.hil.campaign.draw import draw_trial
-from tickguard.hil.campaign.kinds import KINDS
 from tickguard.hil.campaign.scenario import read_scenario, scenario_text
+from tickguard.hil.faults.kinds import KINDS
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.robot.envelope import load_profile
 

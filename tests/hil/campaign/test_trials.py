@@ -13,9 +13,9 @@ from tickguard.hil import campaign
 from tickguard.hil.campaign.broken import BREAKS
 from tickguard.hil.campaign.corruption import CORRUPTIONS, corrupt_frames
 from tickguard.hil.campaign.detectors import DETECTORS
-from tickguard.hil.campaign.kinds import KINDS
 from tickguard.hil.campaign.shrink import shrink
-from tickguard.hil.campaign.subject import Examiner
+from tickguard.hil.campaign.subject import TrialRunner
+from tickguard.hil.faults.kinds import KINDS
 from tickguard.protocol import wire
 from tickguard.protocol.robot.envelope import Envelope, load_profile
 
@@ -49,8 +49,8 @@ OBJECTIONS = {
 
 
 def test_200_seeded_trials_find_no_violation_and_exercise_every_kind_and_detector():
-    examiner = Examiner(plan_of(load_profile("arm8")))
-    results = [examiner.run(number) for number in range(1, 201)]
+    runner = TrialRunner(plan_of(load_profile("arm8")))
+    results = [runner.run(number) for number in range(1, 201)]
     assert [(r.number, r.reason) for r in results if r.verdict in ("fail", "unobservable")] == []
     assert Counter(result.verdict for result in results)["pass"] >= 195
     met = [each for result in results for each in result.expectations if each.fate == "met"]
@@ -62,8 +62,8 @@ def test_200_seeded_trials_find_no_violation_and_exercise_every_kind_and_detecto
 
 @pytest.mark.parametrize("robot", ["so101", "panda"])
 def test_a_policy_that_rams_the_table_is_stopped_short_of_it(robot):
-    examiner = Examiner(plan_of(load_profile(robot), kinds=("ram",)))
-    results = [examiner.run(number) for number in (1, 2, 3)]
+    runner = TrialRunner(plan_of(load_profile(robot), kinds=("ram",)))
+    results = [runner.run(number) for number in (1, 2, 3)]
     assert {"pass"} <= {result.verdict for result in results} <= {"pass", "invalid"}
     assert all(("barrier" in r.stops) == (r.verdict == "pass") for r in results)
 
@@ -76,10 +76,10 @@ def test_the_kinds_cover_the_eight_classes_of_a_black_channel():
 def test_the_default_campaign_catches_a_broken_governor(name):
     """To save time, only those of its 200 trials run that have the telling kind of fault."""
     plan = plan_of(load_profile("so101" if name == "no-barrier" else "arm8"), broken=name)
-    examiner = Examiner(plan)
+    runner = TrialRunner(plan)
     for number in plan.numbers:
         if BREAKS[name].kind in [fault.kind for fault in plan.trial(number).played]:
-            result = examiner.run(number)
+            result = runner.run(number)
             if OBJECTIONS[name] in result.failures:
                 assert result.verdict == "fail"
                 return
@@ -87,7 +87,7 @@ def test_the_default_campaign_catches_a_broken_governor(name):
 
 
 def test_nothing_that_judges_imports_the_governor():
-    for name in ("tape", "detectors", "checks", "verdict", "kinds"):
+    for name in ("capture", "detectors", "checks", "verdict", "kinds"):
         tree = ast.parse(Path(campaign.__file__).with_name(f"{name}.py").read_text())
         modules = [node.module for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)]
         assert not [module for module in modules if "safety_mcu" in module]
@@ -136,8 +136,8 @@ def test_a_governor_that_crashes_fails(monkeypatch):
 
 
 def test_a_governor_that_arms_itself_after_a_restart_fails(monkeypatch):
-    examiner = Examiner(plan_of())
-    boot, boots = examiner._booter(trial_of()), []
+    runner = TrialRunner(plan_of())
+    boot, boots = runner._booter(trial_of()), []
 
     def eager():
         boots.append(boot())
@@ -145,15 +145,15 @@ def test_a_governor_that_arms_itself_after_a_restart_fails(monkeypatch):
             boots[1] = Desk().arm().lockstep
         return boots[-1]
 
-    monkeypatch.setattr(examiner, "_booter", lambda trial: eager)
-    assert {"restart", "boot detector"} <= set(examiner.run(1, trial_of("reset@0.1")).failures)
+    monkeypatch.setattr(runner, "_booter", lambda trial: eager)
+    assert {"restart", "boot detector"} <= set(runner.run(1, trial_of("reset@0.1")).failures)
 
 
 def test_a_failure_shrinks_to_the_one_fault_that_matters():
-    examiner = Examiner(plan_of(broken="no-estop"))
+    runner = TrialRunner(plan_of(broken="no-estop"))
     faults = "drift@0.1+0.3:0.02", "estop@0.3+0.2", "repeat@0.2+0.1"
-    big = examiner.run(1, trial_of(*faults, seed=5, first_tick=99, start={"a": 1.0}))
-    small = shrink(big, lambda trial: examiner.run(1, trial))
+    big = runner.run(1, trial_of(*faults, seed=5, first_tick=99, start={"a": 1.0}))
+    small = shrink(big, lambda trial: runner.run(1, trial))
     assert list(small.failures) == list(big.failures) == ["estop detector"]
     assert [fault.kind for fault in small.trial.played] == ["estop"]
     assert small.trial.seconds < 0.05
@@ -162,8 +162,8 @@ def test_a_failure_shrinks_to_the_one_fault_that_matters():
 
 def test_a_policy_of_ones_own_is_flown_and_hashed():
     plan = plan_of(load_profile("so101"), policy="demo-flow")
-    with closing(Examiner(plan)) as examiner:
-        result = examiner.run(1, trial_of("stall@0.2", seconds=0.8))
+    with closing(TrialRunner(plan)) as runner:
+        result = runner.run(1, trial_of("stall@0.2", seconds=0.8))
     assert (result.verdict, len(plan.subject.policy_hash)) == ("pass", 16)
     assert min(result.calls_ms) > 0
     assert result.stops[-1] in ("lease", "chunk_end")

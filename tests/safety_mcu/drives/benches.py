@@ -12,14 +12,15 @@ from tests.arm_kit import pose_of, write_calibration
 from tests.kit import Desk, profile_of
 from tests.safety_mcu.strict import Guard, strict_core
 from tickguard import PythonDrive
-from tickguard.app_processor.runtime.workers import VirtualWorker
+from tickguard.app_processor.runtime.episode import Episode
+from tickguard.app_processor.runtime.loop import HostLoop
+from tickguard.app_processor.runtime.supervisor import PolicySupervisor
 from tickguard.firmware_sim.lockstep import PythonLockstep
 from tickguard.firmware_sim.servos.bus import simulated_bus
 from tickguard.firmware_sim.servos.line import ServoCable
 from tickguard.firmware_sim.servos.servo import FITTED, Lag
-from tickguard.hil.session import Flight, Session
-from tickguard.hil.stations import VirtualStation
-from tickguard.hil.virtual import Notebook
+from tickguard.hil.simulation import LockstepTransport
+from tickguard.hil.virtual import MemoryRecorder
 from tickguard.protocol import wire
 from tickguard.protocol.robot.envelope import Envelope
 from tickguard.protocol.robot.wiring import read_wiring
@@ -280,16 +281,16 @@ class NoRig:
 
 def fly(envelope, arms, source, watch=None):
     """A source through the host, the line, the governor and the drives. Return trace and start."""
-    notebook = Notebook()
-    station = VirtualStation(envelope, Driven(envelope, arms), NoRig(), notebook.rows)
-    session = Session(envelope, station, notebook, Flight(seconds=None, latency_ms=20), watch)
-    session.connect()
-    session.sense()
-    session.arm()
-    session.fly(source, VirtualWorker(source, lambda: 20))
-    session.stop()
-    station.close()
-    rows = np.frombuffer(notebook.data, np.uint32).reshape(-1, row_words(len(envelope.joints)))
+    record = MemoryRecorder()
+    transport = LockstepTransport(envelope, Driven(envelope, arms), NoRig(), record.rows)
+    loop = HostLoop(envelope, transport, PolicySupervisor.of(source, 20))
+    loop.watchers += [watch] if watch else []
+    loop.connect()
+    loop.arm()
+    Episode(loop).run()
+    loop.finish()
+    loop.close()
+    rows = np.frombuffer(record.data, np.uint32).reshape(-1, row_words(len(envelope.joints)))
     whole = Trace.from_rows(envelope, rows)
     armed = whole.word(wire.ARMING) > 0
-    return Trace(envelope, whole.ticks[armed], rows[armed]), session.start_tick
+    return Trace(envelope, whole.ticks[armed], rows[armed]), loop.start_tick

@@ -12,10 +12,10 @@ from tests.kit import JOINT, assert_limits, changes
 from tests.safety_mcu.drives.benches import arms_of, fly, wire_up
 from tickguard.app_processor.runtime.sources import ReplaySource
 from tickguard.firmware_sim.servos.servo import FITTED, STEPS_PER_RAD, Shaft
-from tickguard.hil.real_arm import unparked
 from tickguard.protocol import wire
 from tickguard.protocol.robot.drives import DriveTable
 from tickguard.protocol.robot.envelope import Envelope, load_profile
+from tickguard.protocol.robot.fitting import unparked
 from tickguard.protocol.robot.profile import Profile
 from tickguard.protocol.robot.units import conversion
 
@@ -59,9 +59,9 @@ def teleoperate(episode, table=False, jam_at=math.inf):
     held = np.where(grasping, wirings[0].servos[5].step(jaws), -math.inf).tolist()
     stalled = set()
 
-    def watch(session):
-        if session.start_tick is not None:
-            row = max(int((session.state.tick - session.start_tick) * RATE / 1000), 0)
+    def watch(loop):
+        if loop.start_tick is not None:
+            row = max(int((loop.state.tick - loop.start_tick) * RATE / 1000), 0)
             gripper.shaft.obstacle = held[min(row, len(held) - 1)]
             elbow.shaft.jammed = row >= jam_at * RATE
             if gripper.shaft.is_stalled:
@@ -142,8 +142,8 @@ def test_fourteen_joints_run_on_two_buses_and_a_fault_on_one_stops_both(trouble)
     samples = np.concatenate([samples, samples[[-1] * 15]])
     left, right = arms_of(envelope, wire_up(profile, motors, motors), samples[0])
 
-    def watch(session):
-        if trouble and session.start_tick and session.state.tick > session.start_tick + 600:
+    def watch(loop):
+        if trouble and loop.start_tick and loop.state.tick > loop.start_tick + 600:
             right.cut(trouble == "cut")
             right.servos[4].alarms = 0x20
 

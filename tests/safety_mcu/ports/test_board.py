@@ -7,6 +7,9 @@ import pytest
 
 from tests.command import summary_of
 from tests.kit import assert_limits, profile_of
+from tickguard.app_processor.runtime.episode import Episode
+from tickguard.app_processor.runtime.loop import HostLoop
+from tickguard.app_processor.runtime.supervisor import PolicySupervisor
 from tickguard.firmware_sim.arm.rig import Rig, World
 from tickguard.firmware_sim.boards.emulator.process import running_pico
 from tickguard.firmware_sim.boards.machine import CONSOLE, LINK, PATIENCE_US
@@ -15,10 +18,9 @@ from tickguard.firmware_sim.boards.unix.process import running_unix
 from tickguard.hil.board.client import BoardClient
 from tickguard.hil.board.history import save_history
 from tickguard.hil.board.selftest import exercise, selftest, swing
-from tickguard.hil.board.transports import BenchStation, MachineStation
-from tickguard.hil.faults.kinds import parse_fault
-from tickguard.hil.session import Flight, Session, start_delay
-from tickguard.hil.virtual import Notebook
+from tickguard.hil.board.transports import BenchBuild, MachineTransport
+from tickguard.hil.faults.fault import parse_fault
+from tickguard.hil.faults.injector import FaultInjector
 from tickguard.protocol import codes, service, wire
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.robot.envelope import Envelope
@@ -31,17 +33,24 @@ HOLDING = Envelope(profile_of(each=FOLLOWING))
 RELEASING = Envelope(profile_of(each=FOLLOWING, estop="release"))
 
 
-def armed(station, envelope):
-    session = Session(envelope, station, Notebook(), Flight(seconds=None, latency_ms=0))
-    session.connect()
-    session.arm()
-    return session
+def armed(transport, envelope):
+    loop = HostLoop(envelope, transport)
+    loop.connect()
+    loop.arm(acknowledge=True)
+    return loop
 
 
-def fly(station, envelope, fault, plant=False):
+def fly(transport, envelope, fault, plant=False):
     """One second of swinging with a fault, on a bench build. Returns the last STATE's cause."""
-    bench = BenchStation(station, envelope, [parse_fault(fault)], start_delay(envelope, 0), plant)
-    return codes.CAUSES[exercise(bench, envelope, swing(envelope, 1.0))[wire.CAUSE]]
+    bench = BenchBuild(transport, envelope, plant)
+    loop = HostLoop(envelope, bench, PolicySupervisor.of(swing(envelope, 1.0)))
+    FaultInjector(loop, [parse_fault(fault)], robot=bench)
+    loop.connect()
+    loop.arm(acknowledge=True)
+    Episode(loop).run()
+    cause = codes.CAUSES[loop.state[wire.CAUSE]]
+    loop.finish(wire.DISARM)
+    return cause
 
 
 def one_tick(machine, board):
@@ -53,13 +62,13 @@ def one_tick(machine, board):
 def open_the_estop_in_motion(machine, board, envelope):
     ticks = []
 
-    def watch(session):
-        if not ticks and session.start_tick and session.tick > session.start_tick + 600:
+    def watch(loop):
+        if not ticks and loop.start_tick and loop.tick > loop.start_tick + 600:
             ticks.append(one_tick(machine, board))
             machine.grounded.remove(board.estop)
             ticks.extend(one_tick(machine, board) for _ in range(150))
 
-    last = exercise(MachineStation(machine), envelope, swing(envelope, 1.0), watch)
+    last = exercise(MachineTransport(machine), envelope, swing(envelope, 1.0), watch)
     assert last[wire.CAUSE] == wire.CAUSE_ESTOP
     return ticks
 
@@ -102,13 +111,13 @@ def test_by_default_the_estop_keeps_torque_so_that_the_arm_does_not_fall(nucleo)
 def test_an_open_estop_wire_forbids_arming(nucleo):
     nucleo.grounded.clear()
     with pytest.raises(InputError, match="will not arm"):
-        armed(MachineStation(nucleo), HOLDING)
+        armed(MachineTransport(nucleo), HOLDING)
     assert NUCLEO.enable not in nucleo.high
 
 
 def test_a_hung_loop_trips_the_watchdog_and_the_board_comes_back_disarmed(pico):
-    station = MachineStation(pico)
-    session, client, resets = armed(station, RELEASING), BoardClient(station), pico.resets
+    transport = MachineTransport(pico)
+    loop, client, resets = armed(transport, RELEASING), BoardClient(transport), pico.resets
     assert PICO.enable in pico.high
     pico.send[LINK].extend(client.question(service.HANG).encode())
     hung_at = pico.now_us
@@ -119,18 +128,18 @@ def test_a_hung_loop_trips_the_watchdog_and_the_board_comes_back_disarmed(pico):
         assert PICO.enable not in pico.high
         pico.run(5000)
     pico.await_firmware()
-    session.wait(lambda: False, 200)  # the old host is still there
+    loop.wait(lambda: False, 200)  # the old host is still there
     assert one_tick(pico, PICO) == ("DISARMED", False)
     assert client.status().watchdog_reset
 
 
 def test_ctrl_c_reaches_the_repl_only_without_torque_and_the_repl_lasts(pico):
-    session, resets = armed(MachineStation(pico), RELEASING), pico.resets
+    loop, resets = armed(MachineTransport(pico), RELEASING), pico.resets
     pico.send[CONSOLE].extend(b"\x03")
-    session.wait(lambda: False, 150)
+    loop.wait(lambda: False, 150)
     assert one_tick(pico, PICO) == ("HOLD", True)
-    session.link.ask(wire.DISARM)
-    session.wait(lambda: False, 150)
+    loop.link.ask(wire.DISARM)
+    loop.wait(lambda: False, 150)
     pico.send[CONSOLE].extend(b"\x03")
     pico.expect(b">>> ")
     pico.run(10e6)
@@ -152,27 +161,27 @@ def test_at_the_repl_an_stm32_is_fed_before_what_is_left_of_its_shortest_watchdo
 
 
 def test_a_board_with_torque_on_is_not_asked_off_to_the_repl(nucleo):
-    station = MachineStation(nucleo)
-    armed(station, HOLDING)
-    BoardClient(station).ask(service.LEAVE)
+    transport = MachineTransport(nucleo)
+    armed(transport, HOLDING)
+    BoardClient(transport).ask(service.LEAVE)
     assert one_tick(nucleo, NUCLEO) == ("HOLD", True)
 
 
 def test_the_led_tells_the_state(nucleo):
-    def share_lit(session, ms):
+    def share_lit(loop, ms):
         lit = []
-        session.wait(lambda: lit.append(NUCLEO.led in nucleo.high), ms)
+        loop.wait(lambda: lit.append(NUCLEO.led in nucleo.high), ms)
         return np.mean(lit)
 
-    station = MachineStation(nucleo)
-    session = Session(HOLDING, station, Notebook(), Flight(seconds=None, latency_ms=0))
-    session.connect()
-    assert 0.05 < share_lit(session, 1024) < 0.2
-    session.arm()
-    assert share_lit(session, 256) == 1
+    transport = MachineTransport(nucleo)
+    loop = HostLoop(HOLDING, transport)
+    loop.connect()
+    assert 0.05 < share_lit(loop, 1024) < 0.2
+    loop.arm(acknowledge=True)
+    assert share_lit(loop, 256) == 1
     nucleo.grounded.clear()
-    share_lit(session, 100)
-    assert 0.4 < share_lit(session, 512) < 0.6
+    share_lit(loop, 100)
+    assert 0.4 < share_lit(loop, 512) < 0.6
 
 
 @pytest.mark.parametrize(
@@ -184,15 +193,17 @@ def test_the_led_tells_the_state(nucleo):
     ],
 )
 def test_a_bench_build_plays_a_fault_and_keeps_the_ticks_round_it(nucleo, tmp_path, fault, cause):
-    station = MachineStation(nucleo)
-    assert fly(station, HOLDING, fault) == cause
-    kept = BoardClient(station).status().rows
-    rows = np.frombuffer(b"".join(BoardClient(station).history(kept)), np.uint32).reshape(kept, -1)
+    transport = MachineTransport(nucleo)
+    assert fly(transport, HOLDING, fault) == cause
+    kept = BoardClient(transport).status().rows
+    rows = np.frombuffer(b"".join(BoardClient(transport).history(kept)), np.uint32).reshape(
+        kept, -1
+    )
     assert (np.diff(rows[:, wire.TICK]) == 1).all()
     assert (rows[: kept // 2, wire.STATE] == wire.TRACK).all()
     assert rows[-1, wire.STATE] == wire.FAULT
     assert_limits(Trace.from_rows(HOLDING, rows))
-    save_history(station, HOLDING, tmp_path / "last")
+    save_history(transport, HOLDING, tmp_path / "last")
     assert summary_of(tmp_path / "last")["stop_causes"] == [cause]
 
 
@@ -201,8 +212,8 @@ def test_late_ticks_leave_no_step_as_a_witness_sees_it(micropython):
     rig = Rig(HOLDING, World(start=tuple(HOLDING.profile.home), massless=True))
     witness = Witness(rig, 2, lambda row: rows.append(list(row)))
     with running_unix(Firmware(HOLDING, NUCLEO, "plant")) as machine:
-        station = MachineStation(machine, witness.exchange)
-        assert fly(station, HOLDING, "late@0.7:0.004", plant=True) != "late"
+        transport = MachineTransport(machine, witness.exchange)
+        assert fly(transport, HOLDING, "late@0.7:0.004", plant=True) != "late"
     trace = Trace.from_rows(HOLDING, np.array([row for row in rows if row[wire.POWER]], np.uint32))
     assert trace.word(wire.LATENESS).max() >= 3000
     assert (np.diff(trace.ticks) == 1).all()
@@ -214,13 +225,13 @@ def test_late_ticks_leave_no_step_as_a_witness_sees_it(micropython):
 def test_a_board_whose_line_is_full_of_state_frames_still_answers(micropython, board):
     firmware = Firmware(Envelope(profile_of(8)), board)
     with running_unix(firmware) as machine:
-        found = selftest(MachineStation(machine), firmware.envelope, 0.3)
+        found = selftest(MachineTransport(machine), firmware.envelope, 0.3)
     assert (found.board, found.firmware) == (board.name, firmware.facts()["firmware"])
     assert (found.armed, found.questions_lost, found.problems) == (True, 0, [])
 
 
 def test_the_selftest_fails_on_a_noisy_line(nucleo):
-    class Noisy(MachineStation):
+    class Noisy(MachineTransport):
         def exchange(self, data):
             return super().exchange(data + (b"\0noise\0" if self.now() % 200 < 2 else b""))
 
@@ -231,4 +242,4 @@ def test_the_selftest_fails_on_a_noisy_line(nucleo):
 
 def test_a_board_with_other_limits_is_refused(nucleo):
     with pytest.raises(InputError, match="its limits are not those of test"):
-        selftest(MachineStation(nucleo), RELEASING, 0.3)
+        selftest(MachineTransport(nucleo), RELEASING, 0.3)

@@ -1,0 +1,52 @@
+"""An arming with an end: it lasts for a time, or until its recording has been played."""
+
+import math
+
+import numpy as np
+
+from tickguard.app_processor.runtime.loop import HostLoop
+from tickguard.protocol import wire
+from tickguard.protocol.robot.envelope import STILL_SHARE
+
+LINGER = 300  # ticks recorded after a stop that nobody planned
+CATCH_UP = 60_000  # ticks that an arm may take to reach a recording's last sample
+BLOCKED = 1000  # ticks without progress toward it
+
+
+class Episode:
+    """Make it once the loop is armed. Without `seconds`, a policy runs until it is stopped."""
+
+    def __init__(self, loop: HostLoop, seconds: float | None = None) -> None:
+        assert loop.supervisor
+        assert loop.start_tick is not None
+        self.loop, self.start_tick, self._seconds = loop, loop.start_tick, seconds
+        self._source = loop.supervisor.latest.source
+        length = self._source.duration if seconds is None else seconds * 1000
+        self.end_tick = math.inf if length is None else self.start_tick + length
+        self._moved_at, self._moved_to = 0, np.full(len(loop.envelope.joints), np.inf)
+
+    def run(self, whole: bool = False) -> str:
+        """Return what ended it. A `whole` one goes its length, to show that a stop lasts."""
+        loop, whole = self.loop, whole and self.end_tick < math.inf
+        loop.wait(
+            lambda: loop.interrupted or loop.tick >= self.end_tick or not (whole or loop.armed)
+        )
+        if self._seconds is None:
+            loop.wait(lambda: loop.interrupted or not loop.armed or self._has_arrived(), CATCH_UP)
+        if loop.interrupted:
+            return "interrupt"
+        if not loop.armed:
+            loop.wait(lambda: whole or loop.interrupted, LINGER)
+            return "stop"
+        return "source" if self._seconds is None else "time"
+
+    def _has_arrived(self) -> bool:
+        state, profile = self.loop.state, self.loop.envelope.profile
+        command = self.loop.envelope.to_units(state.joints(wire.COMMAND))
+        if state.tick < self.end_tick:
+            return False
+        if (np.abs(command - self._moved_to) > STILL_SHARE * (profile.upper - profile.lower)).any():
+            self._moved_at, self._moved_to = state.tick, command
+        elif profile.has_barriers and state.tick - self._moved_at > BLOCKED:
+            return True  # as near as a barrier lets it come
+        return self._source.has_arrived(command)

@@ -1,0 +1,423 @@
+"""The one host loop, for every run, move, daemon and campaign trial, in real or virtual time.
+
+A turn takes what the source has proposed, sends what is due, and reads the governor's answer.
+Orders return once the governor has confirmed them, and only `arm` ever lets the arm move.
+"""
+
+import math
+import signal
+import threading
+import time
+from collections import Counter, deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from tickguard.app_processor.motion.margins import inside_barrier
+from tickguard.app_processor.runtime.connection import SILENCE_MS, Connection
+from tickguard.app_processor.runtime.events import EventLog, Recorder
+from tickguard.app_processor.runtime.explain import describe
+from tickguard.app_processor.runtime.link import Link
+from tickguard.app_processor.runtime.streamer import ChunkStreamer
+from tickguard.app_processor.runtime.supervisor import PolicySupervisor, WarmSource
+from tickguard.app_processor.runtime.transport import HOST_PERIOD, Transport
+from tickguard.app_processor.runtime.workers import ThreadWorker, VirtualWorker, Worker
+from tickguard.protocol import codes, wire
+from tickguard.protocol.arrays import Floats
+from tickguard.protocol.errors import InputError, TickguardError
+from tickguard.protocol.messages import State
+from tickguard.protocol.robot.envelope import Envelope
+
+PATIENCE_MS = 3000  # for the governor to answer, braking aside
+START_DELAY = 250  # ticks from arming to the first row, besides the source's latency
+RECENT_STATES = 16
+STARVED = (wire.CAUSE_LEASE, wire.CAUSE_CHUNK_END)
+OPERATOR = "the operator"
+ENDINGS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+class RefusedError(TickguardError):
+    """An order was not carried out."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class StreamOptions:
+    seed: int = 0
+    host_filter: bool = True  # fit chunks to the limits and barriers before they are sent
+    synchronous: bool = False  # ask for the next chunk only when the last has ended
+
+
+def start_delay(envelope: Envelope, latency_ms: float) -> int:
+    """Ticks from arming to `start_tick`."""
+    return START_DELAY + envelope.lookahead + math.ceil(latency_ms)
+
+
+class HostLoop:
+    """Only the thread `driver` turns it. An order from that thread turns it until it is confirmed,
+    and an order from any other thread waits. Without a `supervisor`, an armed robot only holds.
+    """
+
+    state: State
+    """The newest, once `connect` has returned."""
+
+    def __init__(
+        self,
+        envelope: Envelope,
+        transport: Transport,
+        supervisor: PolicySupervisor | None = None,
+        *,
+        recorder: Recorder | None = None,
+        log: EventLog | None = None,
+        options: StreamOptions | None = None,
+        reopen: Callable[[], Transport] | None = None,
+    ) -> None:
+        self.envelope, self.supervisor = envelope, supervisor
+        self.recorder, self.log = recorder or Recorder(), log or EventLog()
+        self.options = options or StreamOptions()
+        self.connection = Connection(envelope, transport, self.log, self.options.seed, reopen)
+        self.driver = threading.current_thread()
+        self.lock = threading.RLock()
+        """Over everything here. Hold it briefly."""
+        self.watchers: list[Callable[[HostLoop], object]] = []
+        """Called at the end of each turn. None may wait."""
+        self.make_worker: Callable[[WarmSource], Worker] = self._make_worker
+        self.armed = False
+        """Whether the last `arm` still stands."""
+        self.interrupted = False
+        self.start_tick: int | None = None
+        """When the first row of the latest arming was due."""
+        self.streamer: ChunkStreamer | None = None
+        self.states: deque[State] = deque(maxlen=RECENT_STATES)
+        self.trouble = ""
+        """Why the governor's state is not known; empty if it is."""
+        self.losses = 0
+        self.dropped: Counter[str] = Counter()
+        """Answers that finished streams never sent, by reason; `last_warning` explains the last."""
+        self.last_warning = ""
+        self._streaming: WarmSource | None = None
+        self._worker: Worker | None = None
+        self._connected = False
+        self._halts = 0
+        self._ordering = threading.Lock()
+        self._logged: tuple[int, ...] = ()
+        self._inside = ""  # the warning last given for standing inside a barrier
+        self._why: dict[int, str] = {}  # what lay behind a cause that ended this arming
+
+    @property
+    def transport(self) -> Transport:
+        return self.connection.transport
+
+    @property
+    def link(self) -> Link:
+        return self.connection.link
+
+    @property
+    def tick(self) -> float:
+        """The governor's tick now, as well as the host can tell."""
+        return self.link.tick_at(self.transport.now())
+
+    @property
+    def pose(self) -> Floats:
+        return self.envelope.to_units(self.state.joints(wire.MEASURED))
+
+    def explain(self, state: State) -> str:
+        """The governor's account of its state, with what the host knows of the reason."""
+        why = self._why.get(state[wire.CAUSE])
+        return describe(state, self.envelope.profile) + (f" ({why})" if why else "")
+
+    def turn(self) -> None:
+        """Once round the loop. It waits for nothing but the line."""
+        connection = self.connection
+        with self.lock:
+            now = connection.transport.now()
+            if self._connected:
+                connection.tend(now)
+                self._watch_connection()
+            if self.supervisor:
+                self.supervisor.tend(now)
+                if self.armed:
+                    self._stream(self.supervisor, now)
+            data = connection.link.transmit(now)
+        data = connection.exchange(data)
+        with self.lock:
+            for state in connection.receive(data):
+                self._see(state)
+            for watcher in self.watchers:
+                watcher(self)
+
+    def wait(self, done: Callable[[], object], most_ms: float = math.inf) -> None:
+        """Keep the loop turning until `done`, or for `most_ms` at the most."""
+        deadline = self.transport.now() + most_ms
+        while not done() and self.transport.now() < deadline:
+            if threading.current_thread() is self.driver:
+                self.turn()
+            else:
+                time.sleep(HOST_PERIOD / 1000)
+
+    def interrupt(self) -> None:
+        """Ask whoever drives the loop to brake and end. Safe in a signal handler."""
+        self.interrupted = True
+
+    def connect(self) -> None:
+        """Raise `InputError` unless a governor with the same profile answers."""
+        link, profile = self.link, self.envelope.profile
+
+        def is_foreign() -> bool:
+            return link.foreign or link.refusal == "profile"
+
+        self.wait(lambda: link.connected or is_foreign() or self.interrupted, PATIENCE_MS)
+        self._connected = link.connected
+        if link.connected:
+            return
+        if self.interrupted:
+            raise KeyboardInterrupt
+        if is_foreign():
+            cause = f"its limits are not those of {profile.name}: use one profile"
+        elif link.state is None:
+            cause = f"no governor answers at {profile.link.baud} baud"
+        elif link.state.armed:
+            cause = "another host has it armed"
+        else:
+            cause = "it speaks but does not hear: check the wire from this host to it"
+        raise InputError(f"{self.transport.name}: {cause}")
+
+    def sense(self) -> Floats:
+        """The measured pose, once the drives have answered."""
+
+        def is_fresh() -> bool:
+            return self.state.age(wire.SENSED) <= self.envelope.profile.timing.feedback_ms
+
+        self.wait(lambda: is_fresh() or self.trouble or self.interrupted, PATIENCE_MS)
+        self._check_line()
+        if not is_fresh():
+            raise RefusedError("the drives do not answer: check their power")
+        return self.pose
+
+    def check_start(self) -> WarmSource | None:
+        """Raise unless the source may start from where the arm is. Warn of a barrier it is in."""
+        pose, ready = self.sense(), None
+        if self.supervisor:
+            if (ready := self.supervisor.ready) is None:
+                raise RefusedError(f"the policy is restarting: {self.supervisor.error}")
+            ready.source.check_start(pose)
+        if (inside := inside_barrier(self.envelope, pose)) and inside != self._inside:
+            self.log.alert("barrier", inside)
+        self._inside = inside
+        return ready
+
+    def arm(self, acknowledge: bool = False, start_in: int | None = None) -> None:
+        """Turn torque on and start the source, `start_in` ticks from now or after `start_delay`."""
+        halts = self._halts  # a stop that comes while this waits must win
+        with self._ordering:
+            if self.armed:
+                return
+            ready = self.check_start()
+            self._await_halt()
+            if self.state[wire.STATE] == wire.FAULT:
+                if not acknowledge:
+                    cause = self.explain(self.state)
+                    raise RefusedError(f"a fault is latched: {cause}; acknowledge it first")
+                self._acknowledge(halts)
+            self._request(wire.ARM, "arm", halts)
+            with self.lock:
+                self._check_not_halted("arm", halts)
+                self.armed, self._why, self._inside = True, {}, ""
+                self.log.note("arm", "armed")
+                if self.supervisor and ready:
+                    self.supervisor.begin_arming()
+                    self.start_tick = self._first_row_due(ready, start_in)
+                    self._begin_stream(ready, self.start_tick)
+
+    def acknowledge(self) -> None:
+        """Clear a latched fault whose cause has gone. Nothing moves."""
+        halts = self._halts
+        with self._ordering:
+            self._await_halt()
+            if self.state[wire.STATE] == wire.FAULT:
+                self._acknowledge(halts)
+
+    def halt(self, kind: int = wire.STOP, by: str = OPERATOR) -> None:
+        """STOP or DISARM, repeated until it is confirmed, even after this has given up."""
+        name = "stop" if kind == wire.STOP else "disarm"
+        with self.lock:
+            if self.armed and by != OPERATOR:
+                self._why[wire.CAUSE_STOP] = f"after {by}"
+            self._send_halt(wire.STOP if self.trouble else kind)  # no fall when the line is back
+            self.log.note(name, f"{by} asked to {name}")
+        self._await_halt()
+
+    def swap(self, name: str) -> None:
+        """Load another source, and wait until it has taken over at standstill."""
+        supervisor = self.supervisor
+        assert supervisor
+        supervisor.swap(name, self.pose)
+        most_ms = self.envelope.profile.timing.lease_ms + self.envelope.stopping_ticks + PATIENCE_MS
+        self.wait(lambda: not self.armed or self._streaming is supervisor.ready, most_ms)
+
+    def finish(self, kind: int = wire.STOP) -> bool:
+        """End a run with a STOP or a DISARM. Return whether the governor confirmed it.
+
+        Without an answer it still waits until a governor that hears nothing has come to rest.
+        """
+        with self.lock:
+            self._send_halt(kind)
+        unaided_ms = self.envelope.profile.timing.heartbeat_ms + self.envelope.stopping_ticks
+        self.wait(lambda: not self._is_halting(), unaided_ms + SILENCE_MS)
+        self.wait(lambda: not self._is_halting() or self.trouble, PATIENCE_MS)
+        return not self._is_halting()
+
+    def end_arming(self) -> None:
+        """Send no more motion until the next `arm`. The governor is not told."""
+        self.armed = False
+        self._end_stream()
+
+    def close(self) -> None:
+        self.end_arming()
+        self.connection.close()
+        if self._worker:  # last: the wait for a slow call would outlast the heartbeat
+            self._worker.join()
+
+    def _watch_connection(self) -> None:
+        trouble = self.connection.trouble
+        if trouble and not self.trouble:
+            self.losses += 1
+            self._send_halt(wire.STOP)  # in case it is back before it has missed the heartbeat
+            self.log.alert("link", trouble)
+        elif self.trouble and not trouble:
+            self._logged = ()
+            self.log.note("link", "the governor is back; nothing moves until it is armed")
+        self.trouble = trouble
+
+    def _see(self, state: State) -> None:
+        if self.states and not 0 < state.tick - self.state.tick < wire.HALF:
+            self.states.clear()  # the governor has restarted
+        self.states.append(state)
+        self.state, self.log.tick = state, state.tick
+        if not self.transport.records_ticks:
+            self.recorder.rows(state.body)
+        if self.streamer:
+            self.streamer.see(state)
+        if self.armed and (not state.armed or state[wire.CAUSE] == wire.CAUSE_STOP):
+            self._why = dict.fromkeys(STARVED, self._lack())
+            self.end_arming()
+        if (now := (state[wire.STATE], state[wire.CAUSE])) != self._logged:
+            self._logged = now
+            name, cause = codes.STATES[now[0]], codes.CAUSES[now[1]]
+            level = "warning" if now[0] == wire.FAULT else "info"
+            self.log.note("state", f"{name}: {self.explain(state)}", level, state=name, cause=cause)
+
+    def _stream(self, supervisor: PolicySupervisor, now: float) -> None:
+        state, ready, timing = self.state, supervisor.ready, self.envelope.profile.timing
+        holding = state[wire.STATE] == wire.HOLD
+        if self._streaming is not ready:
+            self._end_stream()  # with no more chunks, the governor brings the arm to rest
+            if ready and holding and not state[wire.PENDING]:
+                lead = self.envelope.lookahead + math.ceil(ready.latency_ms)
+                self._begin_stream(ready, state.tick + lead)
+        # The governor latches only once a first chunk has run; an arming must not wait for ever.
+        if holding and not state[wire.CAUSE]:
+            waited = state.age(wire.EVIDENCE) - timing.lease_ms - timing.resume_ms
+            if waited > PATIENCE_MS:
+                self._why[wire.CAUSE_STOP] = why = f"no motion came: {self._lack() or 'no answer'}"
+                self.log.alert("stop", f"stopped, as {why}")
+                self._send_halt(wire.STOP)
+        if self.streamer:
+            self.streamer.step(now)
+
+    def _lack(self) -> str:
+        """Why no motion comes, if that is known."""
+        if self.streamer:
+            return self.streamer.warning
+        error = self.supervisor and self.supervisor.error
+        return f"the policy failed: {error}" if error else ""
+
+    def _make_worker(self, warm: WarmSource) -> Worker:
+        if self.transport.virtual:
+            return VirtualWorker(warm.source, lambda: warm.latency_ms)
+        return ThreadWorker(warm.source)
+
+    def _first_row_due(self, ready: WarmSource, start_in: int | None) -> int:
+        if start_in is not None:
+            return round(self.tick) + start_in
+        armed_at = self.state.tick - self.state.age(wire.EVIDENCE)
+        delay = start_delay(self.envelope, ready.latency_ms)
+        return armed_at + delay + ready.source.approach(self.pose)
+
+    def _begin_stream(self, ready: WarmSource, start_tick: int) -> None:
+        self.recorder.event(start_tick, "start", "the first row is due")
+        self._streaming, self._worker = ready, self.make_worker(ready)
+        self.streamer = ChunkStreamer(
+            self.link,
+            ready.source,
+            self._worker,
+            self.recorder,
+            start_tick=start_tick,
+            latency_ms=ready.latency_ms,
+            host_filter=self.options.host_filter,
+            synchronous=self.options.synchronous,
+        )
+
+    def _end_stream(self) -> None:
+        if self.streamer:
+            self.streamer.worker.close()
+            self.dropped += self.streamer.dropped
+            self.last_warning = self.streamer.warning
+        self.streamer = self._streaming = None
+
+    def _send_halt(self, kind: int) -> None:
+        self._halts += 1
+        self.end_arming()
+        if self.link.request != wire.DISARM:
+            self.link.ask(kind)
+
+    def _is_halting(self) -> bool:
+        return self.link.request in (wire.STOP, wire.DISARM)
+
+    def _await_halt(self) -> None:
+        most_ms = PATIENCE_MS + self.envelope.stopping_ticks
+        self.wait(lambda: self.trouble or not self._is_halting(), most_ms)
+        self._check_line()
+        if self._is_halting():
+            raise RefusedError("the governor has not confirmed the stop; use the emergency stop")
+
+    def _check_line(self) -> None:
+        if self.trouble:
+            raise RefusedError(f"{self.trouble}; a governor that hears no heartbeat stops")
+
+    def _check_not_halted(self, verb: str, halts: int) -> None:
+        if halts != self._halts or self.interrupted:
+            raise RefusedError(f"did not {verb}: {self.trouble or 'a stop came first'}")
+
+    def _acknowledge(self, halts: int) -> None:
+        cause = describe(self.state, self.envelope.profile)
+        self._request(wire.ACKNOWLEDGE, "clear the fault", halts)
+        self.log.note("acknowledge", f"cleared a fault: {cause}")
+
+    def _request(self, kind: int, verb: str, halts: int) -> None:
+        link = self.link
+        with self.lock:
+            self._check_not_halted(verb, halts)
+            link.ask(kind)
+        self.wait(
+            lambda: link.request != kind or halts != self._halts or self.interrupted, PATIENCE_MS
+        )
+        with self.lock:
+            self._check_not_halted(verb, halts)
+            if link.request == kind:
+                cause = codes.REFUSAL_TEXT.get(link.refusal) or "it does not answer"
+                self._send_halt(wire.STOP)  # it may yet obey a copy that is on its way
+                raise RefusedError(f"the governor will not {verb}: {cause}")
+
+
+@contextmanager
+def interrupting(loop: HostLoop) -> Iterator[None]:
+    """Within it, Ctrl-C, SIGTERM and a closed terminal interrupt the loop."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = [signal.signal(kind, lambda *_: loop.interrupt()) for kind in ENDINGS]
+    try:
+        yield
+    finally:
+        for kind, handler in zip(ENDINGS, before, strict=True):
+            signal.signal(kind, handler)

@@ -1,1 +1,0 @@
-"""The daemon put together: its settings, its governor, simulated or not, and its life."""

@@ -1,0 +1,267 @@
+"""Assembling a host loop from its parts: the arm's limits, a transport and a source of motion.
+
+Every run, move and daemon is put together here. The test bench is imported only for a simulated
+arm or an injected fault.
+"""
+
+import warnings
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from tickguard.app_processor.cameras import Cameras, Feed
+from tickguard.app_processor.cameras.opening import CameraSource, open_cameras
+from tickguard.app_processor.cameras.spec import Spec, parse_cameras
+from tickguard.app_processor.daemon.settings import Settings
+from tickguard.app_processor.forecasting.tubes.log import TubeLog
+from tickguard.app_processor.monitors.online import OnlineMonitor
+from tickguard.app_processor.motion.grid import check_line
+from tickguard.app_processor.motion.throttle import SLOWEST
+from tickguard.app_processor.policies import Policy, load_policy
+from tickguard.app_processor.policies.loading import DEMOS
+from tickguard.app_processor.policies.process import SPARE_S, VIRTUAL_SPARE_S, ProcessPolicy
+from tickguard.app_processor.record import TICKS
+from tickguard.app_processor.runtime.events import EventLog, Recorder
+from tickguard.app_processor.runtime.loop import HostLoop, StreamOptions
+from tickguard.app_processor.runtime.sources import PolicySource, ReplaySource
+from tickguard.app_processor.runtime.supervisor import PolicySupervisor, WarmSource
+from tickguard.app_processor.runtime.transport import ProcessTransport, SerialTransport, Transport
+from tickguard.app_processor.runtime.workers import LATENCY_MS
+from tickguard.protocol.arrays import Floats
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.robot.envelope import Envelope, load_profile
+from tickguard.protocol.robot.fitting import fit_profile, with_travel
+from tickguard.protocol.robot.profile import Profile
+from tickguard.protocol.robot.wiring import Wiring, read_wiring
+from tickguard.safety_mcu.ports.linux.arm import ArmProcess
+
+if TYPE_CHECKING:
+    from tickguard._bench import Bench
+
+Drives = str | Sequence[str]
+Calibrations = str | Path | Sequence[str | Path]
+LOADING = ("device", "steps", "seams", "int8", "threads")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Setup:
+    """The keywords of `tickguard.run` that say what to assemble."""
+
+    robot: str | Path | Profile
+    port: str | None = None
+    plant: str | None = None  # a board's second line, to the arm that is simulated here
+    drives: Drives = ()
+    calibrations: Calibrations = ()
+    dry_run: bool = False
+    speed: float = 1.0
+    virtual_time: bool = False
+    seed: int = 0
+    governor: str = "python"
+    faults: str | Iterable[str] = ()
+    host_filter: bool = True
+    latency_ms: float | None = None  # of a policy's call, in virtual time
+    model: str | Path | None = None
+    policy: str | Path | Policy = ""
+    task: str = ""
+    cameras: Mapping[str, CameraSource] | None = None
+    device: str = "cpu"
+    steps: int | None = None
+    seams: str | None = None
+    int8: bool = False
+    threads: int = 1
+    monitor: str | Path | None = None
+    policy_memory_mb: float | None = None
+
+    @classmethod
+    def pick(cls, values: Mapping[str, Any]) -> Self:
+        """From those of `values` that are its fields."""
+        return cls(**{each.name: values[each.name] for each in fields(cls) if each.name in values})
+
+    @classmethod
+    def of(cls, settings: Settings) -> Self:
+        plural = {"drives": settings.drive, "calibrations": settings.calibration}
+        return cls.pick(dict(settings) | plural | {"cameras": parse_cameras(settings.camera)})
+
+    @property
+    def simulated(self) -> bool:
+        return self.plant is not None or (self.port is None and not self.drives)
+
+    @property
+    def loading(self) -> dict[str, Any]:
+        """The options of `load_policy`."""
+        return {name: getattr(self, name) for name in LOADING}
+
+    def __post_init__(self) -> None:
+        if not SLOWEST <= self.speed <= 1:
+            raise InputError(f"--speed {self.speed:g}: it is a share of full speed, {SLOWEST} to 1")
+        if self.seed < 0:
+            raise InputError(f"--seed {self.seed}: it must be 0 or more")
+        if self.latency_ms is not None and not (self.virtual_time and 0 <= self.latency_ms <= 6e4):
+            raise InputError("--latency-ms: it needs --virtual-time, and is 0 to 60000 ms")
+        if self.dry_run and not self.drives:
+            raise InputError("--dry-run: it needs --drive; at a --port, give it to the governor")
+        if self.port is not None and self.drives:
+            raise InputError("--drive: it cannot go with --port, whose governor has its own drives")
+        if self.port is None and self.calibrations and not self.drives:
+            raise InputError("--calibration: it goes with --drive or --port")
+        if self.port is None and self.plant:
+            raise InputError("--plant: it is for a board's bench build, and needs --port")
+        self.refuse_on_real_arm("--virtual-time", self.virtual_time)
+        self.refuse_on_real_arm("--governor", self.governor != "python")
+        self.refuse_on_real_arm("--model", self.model and not self.plant)
+
+    def refuse_on_real_arm(self, flag: str, given: object) -> None:
+        if given and (self.drives or self.port is not None):
+            real = "--drive" if self.drives else "--port"
+            raise InputError(f"{flag}: it is for a simulation, and cannot go with {real}")
+
+
+class Assembly:
+    """Checks a set-up, and opens its parts. Whatever is opened is left on `stack` to be closed."""
+
+    def __init__(self, setup: Setup) -> None:
+        self.setup, self.log = setup, EventLog()
+        self.envelope, self.wirings = fit_arm(setup)
+        self.monitor: OnlineMonitor | None = None
+        self.bench: Bench | None = None
+        if setup.simulated or setup.faults:
+            from tickguard import _bench
+
+            demo = isinstance(setup.policy, str) and setup.policy.lower() in DEMOS
+            self.bench = _bench.Bench(setup, self.envelope, demo)
+
+    def open_recording(self, positions: Floats, rate_hz: float) -> PolicySupervisor:
+        speed = self.setup.speed
+        gentler = 1.0 if self.setup.port is None else speed  # there the limits are not lowered
+        source = ReplaySource(positions, rate_hz * speed, self.envelope, gentler)
+        return PolicySupervisor.of(source, LATENCY_MS if self.setup.virtual_time else 0.0)
+
+    def open_policy(self, stack: ExitStack) -> PolicySupervisor:
+        """One from a folder or a URL gets a process of its own; a `Policy` stays in this one."""
+        setup, tubes = self.setup, TubeLog()
+        if setup.monitor:
+            self.monitor = stack.enter_context(closing(OnlineMonitor(Path(setup.monitor))))
+        simulate = self.bench.camera if self.bench and setup.simulated else None
+        cameras = open_cameras(setup.cameras or {}, simulate, setup.virtual_time)
+        stack.callback(cameras.close)
+        first = setup.policy
+        name = str(first) if isinstance(first, str | Path) else type(first).__name__
+
+        def load(spec: str) -> WarmSource:
+            return self._warm_up(self._load(first if spec is name else spec), cameras, tubes)
+
+        supervisor = PolicySupervisor(
+            name, load, self.log, seed=setup.seed, inline=setup.virtual_time
+        )
+        return stack.enter_context(closing(supervisor))
+
+    def open_loop(
+        self,
+        stack: ExitStack,
+        supervisor: PolicySupervisor | None = None,
+        recorder: Recorder | None = None,
+        folder: Path | None = None,
+        start: Floats | None = None,
+        before_restart: Callable[[], object] | None = None,
+    ) -> HostLoop:
+        """A governor that is started here records every tick in `folder`.
+
+        A simulated arm stands at `start`, or at home. With `before_restart`, a governor that dies
+        is started again.
+        """
+        setup, rows, recorder = self.setup, folder and folder / TICKS, recorder or Recorder()
+        check_line(self.envelope.profile)
+
+        def open_transport() -> Transport:
+            if self.wirings:
+                name = f"the governor on {', '.join(map(str, self.wirings))}"
+                name += ", in a dry run" * setup.dry_run
+                arguments = self.wirings, setup.dry_run, rows
+                return ProcessTransport(name, self.envelope, ArmProcess, *arguments)
+            if self.bench:
+                latency_ms = supervisor.latest.latency_ms if supervisor else 0.0
+                return self.bench.open_transport(start, latency_ms, recorder, rows)
+            return SerialTransport(str(setup.port), self.envelope.profile)
+
+        def reopen() -> Transport:
+            assert before_restart
+            before_restart()
+            return open_transport()
+
+        loop = HostLoop(
+            self.envelope,
+            open_transport(),
+            supervisor,
+            recorder=recorder,
+            log=self.log,
+            options=StreamOptions(seed=setup.seed, host_filter=setup.host_filter),
+            reopen=reopen if before_restart else None,
+        )
+        stack.callback(loop.close)
+        if self.bench:
+            self.bench.inject_faults(loop)
+        if monitor := self.monitor:
+            monitor.warn = lambda text: self.log.alert("drift", text)
+        return loop
+
+    def _load(self, spec: str | Path | Policy) -> Policy:
+        setup, profile = self.setup, self.envelope.profile
+        if not isinstance(spec, str | Path):
+            return load_policy(spec, profile, **setup.loading)
+        return ProcessPolicy(
+            spec,
+            profile,
+            setup.loading,
+            warn=lambda text: self.log.alert("policy", text),
+            memory_mb=setup.policy_memory_mb,
+            spare_s=VIRTUAL_SPARE_S if setup.virtual_time else SPARE_S,
+        )
+
+    def _warm_up(self, policy: Policy, cameras: Cameras, tubes: TubeLog) -> WarmSource:
+        setup = self.setup
+        with ExitStack() as on_failure:
+            if isinstance(policy, ProcessPolicy):
+                on_failure.callback(policy.close)
+            source = PolicySource(policy, self.envelope, setup.task, cameras, tubes)
+            if setup.speed < 1:
+                source.throttle.limit("operator", setup.speed)
+            if self.monitor:
+                self.monitor.attach(source)
+            latency_ms = source.warm_up(self.envelope.profile.home, setup.seed)
+            on_failure.pop_all()
+        if setup.virtual_time:
+            latency_ms = LATENCY_MS if setup.latency_ms is None else setup.latency_ms
+        if shortfall := source.shortfall(latency_ms if setup.virtual_time else None):
+            self.log.alert("policy", shortfall)
+        return WarmSource(source, latency_ms, shortfall)
+
+
+def simulated_cameras(profile: Profile | None, model: Path | None) -> Callable[[Spec], Feed]:
+    """For `open_cameras`, in a command that moves nothing."""
+
+    def simulate(spec: Spec) -> Feed:
+        from tickguard import _bench
+
+        if profile is None:
+            raise InputError("say which robot to draw, with --robot")
+        return _bench.SimulatedFeed(spec, profile, model, None)
+
+    return simulate
+
+
+def fit_arm(setup: Setup) -> tuple[Envelope, tuple[Wiring, ...]]:
+    """The limits that both sides will hold, and the drives that are opened here."""
+    profile, drives, files = load_profile(setup.robot), setup.drives, setup.calibrations
+    drives = [drives] if isinstance(drives, str) else drives
+    files = [files] if isinstance(files, str | Path) else files
+    if setup.port is not None:
+        if setup.speed < 1:
+            text = f"the motion is slowed, but the governor at {setup.port} keeps its own limits"
+            warnings.warn(f"--speed: {text}", stacklevel=1)
+        return Envelope(with_travel(profile, files) if files else profile), ()
+    wirings = read_wiring(profile, drives, files) if drives else ()
+    if wirings or setup.speed < 1:
+        profile = load_profile(fit_profile(profile, wirings, setup.speed))
+    return Envelope(profile), wirings

@@ -1,0 +1,96 @@
+"""What the test bench adds to an assembly: a simulated arm, its cameras, and injected faults."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tickguard.app_processor.cameras import Feed
+from tickguard.app_processor.cameras.spec import Spec
+from tickguard.app_processor.daemon.commands import Commands
+from tickguard.app_processor.runtime.events import Recorder
+from tickguard.app_processor.runtime.loop import HostLoop, start_delay
+from tickguard.app_processor.runtime.transport import ProcessTransport, SerialTransport, Transport
+from tickguard.firmware_sim.arm.rig import Rig, World
+from tickguard.firmware_sim.process import SimulatedGovernor
+from tickguard.hil.board.transports import BenchBuild, open_bench_build
+from tickguard.hil.faults.fault import parse_fault, plant_faults
+from tickguard.hil.faults.injector import FaultInjector
+from tickguard.hil.faults.on_demand import offer_faults
+from tickguard.hil.simulation import (
+    LockstepTransport,
+    SimulatedFeed,
+    check_governor,
+    open_lockstep,
+)
+from tickguard.protocol.arrays import Floats
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.robot.envelope import Envelope
+
+if TYPE_CHECKING:
+    from tickguard._assembly import Setup
+
+__all__ = ["Bench", "SimulatedFeed"]
+
+
+class Bench:
+    """The `demo` policy gets its pillar, on a robot that has geometry of its own."""
+
+    def __init__(self, setup: "Setup", envelope: Envelope, demo: bool) -> None:
+        self._setup, self._envelope = setup, envelope
+        self._model = Path(setup.model) if setup.model else None
+        pillar = demo and envelope.profile.has_geometry and not setup.model
+        self._scene = "pillar" if pillar else None
+        texts = [setup.faults] if isinstance(setup.faults, str) else setup.faults
+        self.faults = tuple(map(parse_fault, texts))
+        self._check()
+
+    def camera(self, spec: Spec) -> Feed:
+        return SimulatedFeed(spec, self._envelope.profile, self._model, self._scene)
+
+    def open_transport(
+        self, start: Floats | None, latency_ms: float, recorder: Recorder, rows: Path | None
+    ) -> Transport:
+        setup, envelope = self._setup, self._envelope
+        world = World(
+            start=tuple((envelope.profile.home if start is None else start).tolist()),
+            model=self._model,
+            scene=self._scene,
+            faults=plant_faults(self.faults, start_delay(envelope, latency_ms)),
+        )
+        if setup.virtual_time:
+            arm = Rig(envelope, world)
+            governor = open_lockstep(setup.governor, envelope)
+            return LockstepTransport(envelope, governor, arm, recorder.rows)
+        if setup.port is None:
+            arguments = world, rows, setup.governor
+            return ProcessTransport(Transport.name, envelope, SimulatedGovernor, *arguments)
+        if setup.plant or any(fault.where in ("robot", "board") for fault in self.faults):
+            return open_bench_build(setup.port, setup.plant, envelope, world, rows)
+        return SerialTransport(setup.port, envelope.profile)
+
+    def inject_faults(self, loop: HostLoop) -> None:
+        if self.faults:
+            board = loop.transport if isinstance(loop.transport, BenchBuild) else None
+            FaultInjector(loop, self.faults, robot=board)
+
+    def offer_faults(self, loop: HostLoop, commands: Commands) -> None:
+        offer_faults(loop, commands)
+
+    def _check(self) -> None:
+        setup = self._setup
+        check_governor(setup.governor)
+        if setup.governor == "rp2040-emulator" and not setup.virtual_time:
+            raise InputError(
+                "--governor rp2040-emulator: it cannot keep real time; add --virtual-time"
+            )
+        for fault in self.faults:
+            flag = f"--fault {fault.kind}"
+            if fault.where == "board" and setup.port is None:
+                raise InputError(f"{flag}: it is for a board's bench build, and needs --port")
+            setup.refuse_on_real_arm(flag, fault.where == "robot" and setup.drives)
+            setup.refuse_on_real_arm(flag, fault.kind == "feedback" and not setup.plant)
+            if fault.kind == "freeze" and not setup.cameras:
+                raise InputError(f"{flag}: the run has no camera to freeze")
+            if fault.kind == "crash" and not (
+                setup.policy and isinstance(setup.policy, str | Path)
+            ):
+                raise InputError(f"{flag}: only a policy from a folder or a URL has a process")
