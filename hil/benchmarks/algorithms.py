@@ -4,20 +4,17 @@
 """
 
 import sys
-import tempfile
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from tickguard.app_processor.policies import load_policy
 from tickguard.app_processor.policies.base import Observation, Policy
 from tickguard.app_processor.training.data import Examples
-from tickguard.app_processor.training.job import train_policy
 from tickguard.app_processor.training.recipe import Recipe, nest, parse_settings
 from tickguard.hil.benchmarks import pillar
 from tickguard.hil.benchmarks.result import Result
+from tickguard.hil.benchmarks.training import train_and_load
 from tickguard.hil.pillar import expert as pillar_expert
 from tickguard.hil.pillar.task import ROBOT, Verdict, start_pose
 from tickguard.protocol.arrays import Floats
@@ -96,9 +93,7 @@ def first_leans(policy: Policy, starts: Floats) -> Floats:
 def trial(recipe: Recipe, examples: Examples, episodes: int) -> Trial:
     """Train, export, load as a run does, and fly through the governor."""
     profile = examples.profile
-    with tempfile.TemporaryDirectory() as folder:
-        train_policy(examples, recipe, Path(folder), device="cpu")
-        policy = load_policy(Path(folder), profile)
+    policy, _ = train_and_load(examples, recipe)
     starts = np.array([start_pose(profile, seed) for seed in range(CHUNKS)])
     envelope = pillar.bare_envelope()
     verdicts = [

@@ -1,10 +1,7 @@
 """A policy trained on the simulated camera, beside the same one trained without it."""
 
-import tempfile
-import time
 from contextlib import closing
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,12 +9,12 @@ import numpy as np
 from tickguard.app_processor.cameras import Cameras, Moment, View
 from tickguard.app_processor.cameras.opening import SimulatedFeed
 from tickguard.app_processor.cameras.spec import parse_source
-from tickguard.app_processor.policies import load_policy
+from tickguard.app_processor.policies import Policy
 from tickguard.app_processor.training.data import Examples
-from tickguard.app_processor.training.job import train_policy
 from tickguard.app_processor.training.recipe import Recipe
 from tickguard.hil.benchmarks import pillar
 from tickguard.hil.benchmarks.result import Result
+from tickguard.hil.benchmarks.training import train_and_load
 from tickguard.hil.pillar import camera as pillar_camera
 from tickguard.hil.pillar.task import ROBOT
 from tickguard.protocol.robot.envelope import load_profile
@@ -47,9 +44,9 @@ class _NewestFrame(SimulatedFeed):
         return super().view(replace(moment, poses=moment.poses[-1:]))
 
 
-def fly(folder: Path, profile: Profile, episodes: int) -> dict[str, Any]:
+def evaluate(policy: Policy, profile: Profile, episodes: int) -> dict[str, Any]:
     """Through the runtime and the governor, each time with the pillar in a new place."""
-    envelope, policy = pillar.bare_envelope(), load_policy(folder, profile)
+    envelope = pillar.bare_envelope()
     rng, verdicts, right = np.random.default_rng(1), [], 0
     for seed in range(episodes):
         scene, free = pillar_camera.place_pillar(rng)
@@ -70,11 +67,8 @@ def measure(quick: bool) -> Result:
     seen = pillar_camera.demonstrations(profile, scenes, EACH, np.random.default_rng(0))
 
     def attempt(examples: Examples) -> dict[str, Any]:
-        with tempfile.TemporaryDirectory() as folder:
-            began = time.process_time()
-            train_policy(examples, recipe, Path(folder), device="cpu")
-            spent = {"training_cpu_s": round(time.process_time() - began, 1)}
-            return fly(Path(folder), profile, episodes) | spent
+        policy, cpu_s = train_and_load(examples, recipe)
+        return evaluate(policy, profile, episodes) | {"training_cpu_s": round(cpu_s, 1)}
 
     ours, blind = attempt(seen), attempt(replace(seen, images={}))
     return Result(

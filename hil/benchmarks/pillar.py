@@ -1,7 +1,7 @@
 """How often the shipped policies get round the pillar, through the runtime and the governor."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -28,12 +28,15 @@ def episode(
     seed: int,
     *,
     seconds: float = SECONDS,
-    faults: Iterable[str] = (),
+    latency_ms: float | None = None,
     scene: str = PILLAR,
     cameras: Cameras | None = None,
-    massless: bool = False,
+    **options: Any,
 ) -> Verdict:
-    """One run in virtual time. The seed picks the start, the latency and the sampler's noise."""
+    """Run one episode in virtual time, and judge it. `options` go to `simulate`.
+
+    The seed picks the start pose, the sampler's noise and, unless it is given, the latency.
+    """
     outcome = simulate(
         envelope,
         PolicySource(policy, envelope, cameras=cameras),
@@ -41,9 +44,8 @@ def episode(
         start=start_pose(envelope.profile, seed),
         scene=scene,
         seed=seed,
-        latency_ms=LATENCIES_MS[seed % len(LATENCIES_MS)],
-        faults=faults,
-        massless=massless,
+        latency_ms=LATENCIES_MS[seed % len(LATENCIES_MS)] if latency_ms is None else latency_ms,
+        **options,
     )
     trace = outcome.trace
     return judge(envelope.profile, trace.measured[trace.ticks >= outcome.start_tick], scene=scene)

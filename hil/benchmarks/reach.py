@@ -9,16 +9,14 @@ import contextlib
 from dataclasses import dataclass
 from typing import Protocol
 
-import mujoco
 import numpy as np
 
 from tickguard.app_processor.monitors.arrays import Taps
 from tickguard.app_processor.monitors.taps import image_taps
-from tickguard.firmware_sim.arm.model import build_rig
 from tickguard.firmware_sim.arm.render import Renderer
 from tickguard.firmware_sim.arm.scenes import PILLAR
 from tickguard.hil.pillar.expert import POSTURE_CURVE
-from tickguard.hil.pillar.task import ROBOT, start_pose
+from tickguard.hil.pillar.task import ROBOT, Kinematics, start_pose
 from tickguard.protocol.arrays import Floats, Image
 from tickguard.protocol.robot.envelope import load_profile
 
@@ -65,8 +63,7 @@ class Table:
 
     def __init__(self, count: int, rng: np.random.Generator) -> None:
         profile = load_profile(ROBOT)
-        self._rig = build_rig(profile)
-        self._data = mujoco.MjData(self._rig.model)
+        self._kinematics = Kinematics(profile)
         self._places = rng.random((count, 2))
         self._poses = np.tile(profile.home, (count, 1))
         self._poses[:, 0] = np.interp(self._places[:, 0], (0, 1), PAN)
@@ -88,13 +85,7 @@ class Table:
         return Episodes(seen, self._poses[chosen], self._balls[chosen])
 
     def tips(self, poses: Floats) -> Floats:
-        rig, data = self._rig, self._data
-        tips = np.empty((len(poses), 3))
-        for row, pose in enumerate(poses * rig.scale + rig.offset):
-            data.qpos[rig.addresses] = pose
-            mujoco.mj_kinematics(rig.model, data)
-            tips[row] = data.site("tip").xpos
-        return tips
+        return np.array(list(self._kinematics.tips(poses)))
 
     def errors_mm(self, policy: Learner, episodes: Episodes) -> Floats:
         tips = self.tips(policy.predict(episodes.pictures))

@@ -7,8 +7,7 @@ fit in one time slice.
 
 import statistics
 import tempfile
-import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,6 +18,7 @@ from tickguard.app_processor.policies import Observation
 from tickguard.app_processor.policies.manifest import Manifest
 from tickguard.app_processor.policies.onnx_policy import OnnxPolicy
 from tickguard.hil.benchmarks.result import Result
+from tickguard.hil.benchmarks.timing import interleaved_ms
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.errors import InputError, TickguardError
 from tickguard.protocol.robot.profile import Profile
@@ -69,15 +69,12 @@ def measure(quick: bool) -> Result:
 def compare(size: Size, rounds: int) -> dict[str, Any]:
     """Each contender's fastest chunk, and its median. Errors are in actions that span -1..1."""
     try:
-        import torch
-
+        from tickguard.app_processor.training.tubes.descent import seeded
         from tickguard.hil.benchmarks import sampler_unet
     except ImportError as error:
         raise InputError(f"sampler: {error}; pip install 'tickguard[bench]'") from None
 
-    threads = torch.get_num_threads()
-    with torch.random.fork_rng(devices=[]), tempfile.TemporaryDirectory() as folder:
-        torch.manual_seed(SEED)
+    with seeded(SEED), tempfile.TemporaryDirectory() as folder:
         network = sampler_unet.UNet(size.widths, JOINTS, HISTORY).eval()
         sampler_unet.export(network, Path(folder) / "model.onnx", HORIZON, JOINTS, HISTORY)
         ours, plain = _load(Path(folder)), _load(Path(folder), rewrite=False)
@@ -90,11 +87,9 @@ def compare(size: Size, rounds: int) -> dict[str, Any]:
         "plain_onnx": _chunk(plain),
         "int8": _chunk(int8),
     }
-    torch.set_num_threads(1)
-    try:
-        chunks, times = _race(calls, rounds, size.calls)
-    finally:
-        torch.set_num_threads(threads)
+    with seeded(SEED):  # for its one thread
+        times = interleaved_ms(calls, rounds, size.calls)
+        chunks = {name: call() for name, call in calls.items()}
     error_of = {name: np.abs(chunk - chunks["peer"]) for name, chunk in chunks.items()}
     if not error_of["ours"].max() <= AGREEMENT:
         raise TickguardError(f"sampler: our chunk is {error_of['ours'].max():.1e} from diffusers'")
@@ -125,17 +120,3 @@ def _chunk(policy: OnnxPolicy) -> Callable[[], Floats]:
         return policy.predict(Observation(state=STATE))
 
     return call
-
-
-def _race(
-    calls: Mapping[str, Callable[[], Floats]], rounds: int, repeats: int
-) -> tuple[dict[str, Floats], dict[str, list[float]]]:
-    chunks = {}
-    times: dict[str, list[float]] = {name: [] for name in calls}
-    for _ in range(rounds):
-        for name, call in calls.items():
-            for _ in range(repeats):
-                started = time.thread_time()
-                chunks[name] = call()
-                times[name].append(1000 * (time.thread_time() - started))
-    return chunks, times

@@ -9,17 +9,15 @@ import sys
 from collections.abc import Callable, Sequence
 from itertools import count
 
-import mujoco
 import numpy as np
 
 from tickguard.app_processor.policies import load_policy
-from tickguard.app_processor.runtime.sources import PolicySource
-from tickguard.firmware_sim.arm.model import build_rig
-from tickguard.firmware_sim.arm.scenes import GOAL_RADIUS, GOALS, PILLAR
+from tickguard.firmware_sim.arm.scenes import GOAL_RADIUS, GOALS
+from tickguard.hil.benchmarks import pillar
 from tickguard.hil.benchmarks.result import Result
-from tickguard.hil.pillar.task import ROBOT, Verdict, judge, start_pose
+from tickguard.hil.pillar.task import ROBOT, Kinematics, Verdict
 from tickguard.hil.session import Session
-from tickguard.hil.virtual import LATENCY_MS, simulate
+from tickguard.hil.virtual import LATENCY_MS
 from tickguard.protocol.robot.envelope import Envelope, load_profile
 from tickguard.protocol.robot.profile import Profile
 
@@ -40,7 +38,9 @@ def measure(quick: bool) -> Result:
     table = {}
     for number, (method, added) in enumerate(cases, 1):
         print(f"{number}/{len(cases)}: {episodes} episodes, {method}, +{added} ms", file=sys.stderr)
-        table[f"{method}_{added}_ms"] = summary(fly(envelope, method, added, range(episodes)))
+        table[f"{method}_{added}_ms"] = summary(
+            run_episodes(envelope, method, added, range(episodes))
+        )
     ours, peer = (table[f"{method}_{slowest}_ms"]["success"] for method in ("guided", "naive"))
     return Result(
         ours=ours or 0.0,
@@ -51,27 +51,23 @@ def measure(quick: bool) -> Result:
     )
 
 
-def fly(
-    envelope: Envelope, method: str, added_ms: float, seeds: Sequence[int], policy: str = "demo"
+def run_episodes(
+    envelope: Envelope, method: str, added_ms: float, seeds: Sequence[int]
 ) -> list[Verdict]:
-    """One episode a seed, each ended on reaching the far goal."""
-    loaded = load_policy(policy, envelope.profile, seams=METHODS[method])
-    verdicts = []
-    for seed in seeds:
-        outcome = simulate(
+    """One episode for each seed. An episode ends when the tip reaches the far goal."""
+    policy = load_policy("demo", envelope.profile, seams=METHODS[method])
+    return [
+        pillar.episode(
+            policy,
             envelope,
-            PolicySource(loaded, envelope),
+            seed,
             seconds=SECONDS,
-            start=start_pose(envelope.profile, seed),
-            scene=PILLAR,
-            seed=seed,
             latency_ms=LATENCY_MS + added_ms,
             synchronous=method == "synchronous",
             watch=_end_at_goal(envelope.profile),
         )
-        trace = outcome.trace
-        verdicts.append(judge(envelope.profile, trace.measured[trace.ticks >= outcome.start_tick]))
-    return verdicts
+        for seed in seeds
+    ]
 
 
 def summary(verdicts: Sequence[Verdict]) -> dict[str, float | None]:
@@ -88,15 +84,13 @@ def summary(verdicts: Sequence[Verdict]) -> dict[str, float | None]:
 
 
 def _end_at_goal(profile: Profile) -> Callable[[Session], None]:
-    rig = build_rig(profile)
-    data, calls = mujoco.MjData(rig.model), count()
+    kinematics, calls = Kinematics(profile), count()
 
     def watch(session: Session) -> None:
         if session.pilot and next(calls) % LOOK_EVERY == 0:
-            data.qpos[rig.addresses] = session.pose * rig.scale + rig.offset
-            mujoco.mj_kinematics(rig.model, data)
+            (tip,) = kinematics.tips(session.pose[None])
             # Well inside, so that the judge, who samples other ticks, sees the arrival too.
-            if np.linalg.norm(data.site("tip").xpos - GOALS[1]) < 0.9 * GOAL_RADIUS:
+            if np.linalg.norm(tip - GOALS[1]) < 0.9 * GOAL_RADIUS:
                 session.interrupt()
 
     return watch

@@ -1,23 +1,19 @@
 """A policy trained on 40 real SO-101 episodes, beside rules of thumb on the other 10."""
 
-import tempfile
-import time
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from tickguard.app_processor.datasets.demonstrations import Selection
-from tickguard.app_processor.policies import load_policy
 from tickguard.app_processor.policies.base import Observation, Policy
 from tickguard.app_processor.runtime.sources import PolicySource
 from tickguard.app_processor.training.data import Examples
 from tickguard.app_processor.training.from_files import read_examples
-from tickguard.app_processor.training.job import train_policy
 from tickguard.app_processor.training.recipe import Recipe
 from tickguard.app_processor.training.validation import rms_error
 from tickguard.hil.benchmarks.motions import teleoperation_folder
 from tickguard.hil.benchmarks.result import Result
+from tickguard.hil.benchmarks.training import train_and_load
 from tickguard.hil.virtual import simulate
 from tickguard.protocol import wire
 from tickguard.protocol.arrays import Floats
@@ -41,12 +37,8 @@ def measure(quick: bool) -> Result:
         chosen = Selection(units="normalized", episodes=[episodes], columns=list("012345"))
         return read_examples([folder / "episodes.arrow"], profile, recipe, chosen)
 
-    with tempfile.TemporaryDirectory() as out:
-        began = time.process_time()
-        train_policy(trained := read(TRAINED), recipe, Path(out), device="cpu")
-        spent = time.process_time() - began
-        policy = load_policy(Path(out), profile)
-    tested = read(TESTED)
+    trained, tested = read(TRAINED), read(TESTED)
+    policy, cpu_s = train_and_load(trained, recipe)
     errors = _errors(policy, trained, tested)
     ours = errors.pop("policy")
     best = min(errors, key=errors.__getitem__)
@@ -55,7 +47,7 @@ def measure(quick: bool) -> Result:
         peer=errors[best],
         unit="% of a joint's range, RMS over chunks of 0.8 s",
         peer_name=f"the best rule of thumb ({best.replace('_', ' ')})",
-        details={"training_cpu_s": spent, **errors, "run": _fly(policy, tested)},
+        details={"training_cpu_s": cpu_s, **errors, "run": _fly(policy, tested)},
     )
 
 

@@ -5,9 +5,7 @@ them; the full one adds a Gaussian process, ETH/UCY where it is found, and the c
 """
 
 import tempfile
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +16,7 @@ from tickguard.app_processor.forecasting.tubes.forecaster import Forecaster, Gra
 from tickguard.app_processor.policies import Observation
 from tickguard.hil.benchmarks.motions import teleoperation_folder
 from tickguard.hil.benchmarks.result import Result
+from tickguard.hil.benchmarks.timing import cpu_seconds, interleaved_ms
 from tickguard.hil.tubes import closed_loop, ensemble, eth_ucy, hand, models, process, scores
 from tickguard.hil.tubes.corridor import CART, clearance
 from tickguard.protocol.arrays import Floats
@@ -30,7 +29,7 @@ def measure(quick: bool) -> Result:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         corridor, spent = folder / "corridor", dict[str, float]()
-        with _timed(spent, "corridor"):
+        with cpu_seconds(spent, "corridor"):
             calibration, test = models.train_corridor(corridor, quick)
         details: dict[str, Any] = {"training_cpu_s": spent}
         details |= forecasts(corridor, calibration, test)
@@ -58,11 +57,10 @@ def forecasts(folder: Path, calibration: scores.Windows, test: scores.Windows) -
 def race(folder: Path, contexts: Floats) -> dict[str, float]:
     """From contexts to a mean and a covariance at every step, on one thread."""
     forecaster, graphs, rng = Forecaster(folder), Graphs(folder), np.random.default_rng(0)
-    ours, peer = _medians(
-        lambda: forecaster.forecast(contexts),
-        lambda: ensemble.moments(ensemble.sample(graphs, contexts, rng)),
+    return _median_ms(
+        tubes=lambda: forecaster.forecast(contexts),
+        ensemble=lambda: ensemble.moments(ensemble.sample(graphs, contexts, rng)),
     )
-    return {"tubes": ours, "ensemble": peer}
 
 
 def among_pedestrians(folder: Path, histories: Floats) -> float:
@@ -76,7 +74,7 @@ def among_pedestrians(folder: Path, histories: Floats) -> float:
         forecaster=Forecaster(folder),
         rollouts=1024,
     )
-    return _medians(lambda: planner.predict(Observation(state=CART.home[None])))[0]
+    return _median_ms(plan=lambda: planner.predict(Observation(state=CART.home[None])))["plan"]
 
 
 def beside_a_hand(folder: Path) -> float:
@@ -87,34 +85,20 @@ def beside_a_hand(folder: Path) -> float:
     planner = Planner(
         panda, panda.home + 0.3, agents=lambda _: reaching, forecaster=forecaster, rollouts=1024
     )
-    return _medians(lambda: planner.predict(Observation(state=panda.home[None])))[0]
+    return _median_ms(plan=lambda: planner.predict(Observation(state=panda.home[None])))["plan"]
 
 
-def _medians(*calls: Callable[[], object]) -> list[float]:
-    """In ms of this thread's time. The calls take turns in short bursts, so load hits all alike."""
-    taken: list[list[float]] = [[] for _ in calls]
-    for _ in range(8):
-        for call, times in zip(calls, taken, strict=True):
-            for _ in range(5):
-                began = time.thread_time()
-                call()
-                times.append(1000 * (time.thread_time() - began))
-    return [float(np.median(times)) for times in taken]
-
-
-@contextmanager
-def _timed(spent: dict[str, float], name: str) -> Iterator[None]:
-    began = time.process_time()
-    yield
-    spent[name] = time.process_time() - began
+def _median_ms(**calls: Callable[[], object]) -> dict[str, float]:
+    times = interleaved_ms(calls, rounds=8, repeats=5)
+    return {name: float(np.median(each)) for name, each in times.items()}
 
 
 def _experiments(folder: Path, spent: dict[str, float]) -> dict[str, Any]:
-    with _timed(spent, "gaussian_process"):
+    with cpu_seconds(spent, "gaussian_process"):
         found: dict[str, Any] = {"gaussian_process": process.recover(folder / "process")}
     beside = teleoperation_folder()
     if beside and (data := beside.with_name("eth_ucy")).is_dir():
-        with _timed(spent, "eth_ucy"):
+        with cpu_seconds(spent, "eth_ucy"):
             eth_ucy.train(data, folder / "eth_ucy")
         walkers = eth_ucy.splits(data)[1].contexts[:CROWD]
         found[f"eth_ucy_ms_for_{CROWD}"] = race(folder / "eth_ucy" / "low_rank", walkers)
@@ -122,7 +106,7 @@ def _experiments(folder: Path, spent: dict[str, float]) -> dict[str, Any]:
     else:
         found["eth_ucy"] = "not run: set TICKGUARD_DATA to the folder that holds eth_ucy"
     for name in ("maze", "hand"):
-        with _timed(spent, name):
+        with cpu_seconds(spent, name):
             models.TRAINERS[name](folder / name)
     for world, cells in (
         ("maze", closed_loop.maze_cells),

@@ -3,6 +3,7 @@
 An episode is judged from measured joint positions alone, by the scene's own geometry.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
@@ -49,6 +50,22 @@ class Verdict:
         return bool(self.crossings) and not self.contact
 
 
+class Kinematics:
+    """The robot's MuJoCo model within a scene, for forward kinematics only."""
+
+    def __init__(self, profile: Profile, scene: str | None = None) -> None:
+        self._rig = build_rig(profile, scene=scene)
+        self.model, self.data = self._rig.model, mujoco.MjData(self._rig.model)
+
+    def tips(self, poses: Floats) -> Iterator[Floats]:
+        """The tip's position in m at each of [poses, joints]. `data` holds the latest pose."""
+        tip = self.data.site("tip").xpos
+        for pose in poses * self._rig.scale + self._rig.offset:
+            self.data.qpos[self._rig.addresses] = pose
+            mujoco.mj_kinematics(self.model, self.data)
+            yield tip.copy()
+
+
 def start_pose(profile: Profile, seed: int) -> Floats:
     """A pose near home, which is at goal 0."""
     rng = np.random.default_rng(seed)
@@ -80,14 +97,11 @@ def judge(
 
 def _sweep(profile: Profile, positions: Floats, scene: str) -> tuple[Floats, float]:
     """The tip's place at each pose, and the least clearance over all of them."""
-    rig = build_rig(profile, scene=scene)
-    model, data = rig.model, mujoco.MjData(rig.model)
-    pillar, tip = model.geom(PILLAR).id, data.site("tip").xpos
-    links = np.flatnonzero(model.geom_bodyid).tolist()
+    kinematics = Kinematics(profile, scene)
+    model, data = kinematics.model, kinematics.data
+    pillar, links = model.geom(PILLAR).id, np.flatnonzero(model.geom_bodyid).tolist()
     tips, clearance = np.empty((len(positions), 3)), FAR
-    for row, pose in enumerate(positions * rig.scale + rig.offset):
-        data.qpos[rig.addresses] = pose
-        mujoco.mj_kinematics(model, data)
+    for row, tip in enumerate(kinematics.tips(positions)):
         tips[row] = tip
         for link in links:
             clearance = min(clearance, mujoco.mj_geomDistance(model, data, link, pillar, FAR, None))

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from tickguard.app_processor.forecasting.tubes.forecaster import Graphs
-from tickguard.app_processor.training.tubes.standalone import Backbone, ForecasterKeys, held_out
+from tickguard.app_processor.training.tubes.standalone import Backbone, ForecasterKeys
+from tickguard.hil.tubes.models import split
 from tickguard.hil.tubes.scores import (
     OBSERVED,
     PREDICTED,
@@ -48,14 +49,12 @@ def read_windows(paths: list[Path]) -> Windows:
 def splits(data: Path) -> tuple[Windows, Windows, dict[str, Windows]]:
     """Training, calibration and the tests. No walker is in two of them."""
     rest = read_windows(sorted(path for path in data.glob("*.txt") if path.stem != HELD_OUT))
-    # The smaller share is part of the larger one.
-    test, spare = held_out(rest.tracks, 0.15, 0), held_out(rest.tracks, 0.3, 0)
+    training, calibration, test = split(rest)
     tests = {
-        "held_out_tracks": rest.take(test),
-        "held_out_scene": read_windows([data / f"{HELD_OUT}.txt"]),
+        "held_out_tracks": test.at_most(JUDGED),
+        "held_out_scene": read_windows([data / f"{HELD_OUT}.txt"]).at_most(JUDGED),
     }
-    calibration = rest.take(spare & ~test).at_most(JUDGED)
-    return rest.take(~spare), calibration, {name: x.at_most(JUDGED) for name, x in tests.items()}
+    return training, calibration.at_most(JUDGED), tests
 
 
 def train(data: Path, folder: Path) -> None:
@@ -71,7 +70,7 @@ def compare(data: Path, folder: Path) -> dict[str, Any]:
     _, calibration, tests = splits(data)
     graphs = {name: Graphs(folder / name) for name in HEADS}
     found = score_peers(graphs["low_rank"], calibration, tests)
-    for split, test in tests.items():
-        found[split] |= {name: score_tubes(graphs[name], test, calibrated=False) for name in HEADS}
-        found[split]["calibrated"] = score_tubes(graphs["low_rank"], test)
+    for part, test in tests.items():
+        found[part] |= {name: score_tubes(graphs[name], test, calibrated=False) for name in HEADS}
+        found[part]["calibrated"] = score_tubes(graphs["low_rank"], test)
     return found

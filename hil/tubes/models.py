@@ -8,6 +8,8 @@ import numpy as np
 
 from tickguard.app_processor.training.tubes.standalone import Backbone, ForecasterKeys, held_out
 from tickguard.hil.tubes import corridor, hand, maze, scores
+from tickguard.hil.tubes.scores import Windows
+from tickguard.protocol.arrays import Floats
 
 FIRST_TRAINING_SEED = 1_000_000  # closed-loop crowds have lower ones
 CROWDS, QUICK_CROWDS = 400, 80
@@ -18,15 +20,21 @@ MAZE_KEYS = ForecasterKeys(modes=2, keep=1, steps=5000, batch=256, head_share=0.
 HAND_KEYS = ForecasterKeys(steps=1000, batch=64, width=48, depth=2, head_share=0.3)
 
 
-def corridor_splits(crowds: int) -> tuple[scores.Windows, scores.Windows, scores.Windows]:
+def split(windows: Windows) -> tuple[Windows, Windows, Windows]:
+    """70% of the tracks for training, 15% for calibration and 15% for the test."""
+    # With one seed, the smaller held-out share is a subset of the larger.
+    test, spare = held_out(windows.tracks, 0.15, 0), held_out(windows.tracks, 0.3, 0)
+    return windows.take(~spare), windows.take(spare & ~test), windows.take(test)
+
+
+def corridor_splits(crowds: int) -> tuple[Windows, Windows, Windows]:
     """Training, calibration and test, by whole crowds."""
-    every = corridor.windows(range(FIRST_TRAINING_SEED, FIRST_TRAINING_SEED + crowds))
-    test, spare = held_out(every.tracks, 0.15, 0), held_out(every.tracks, 0.3, 0)
-    calibration, judged = (every.take(x).at_most(4 * crowds) for x in (spare & ~test, test))
-    return every.take(~spare), calibration, judged
+    seeds = range(FIRST_TRAINING_SEED, FIRST_TRAINING_SEED + crowds)
+    training, calibration, test = split(corridor.windows(seeds))
+    return training, calibration.at_most(4 * crowds), test.at_most(4 * crowds)
 
 
-def train_corridor(folder: Path, quick: bool = False) -> tuple[scores.Windows, scores.Windows]:
+def train_corridor(folder: Path, quick: bool = False) -> tuple[Windows, Windows]:
     """Return the calibration and test splits."""
     training, calibration, test = corridor_splits(QUICK_CROWDS if quick else CROWDS)
     keys = QUICK_KEYS if quick else CORRIDOR_KEYS
@@ -38,16 +46,18 @@ def train_corridor(folder: Path, quick: bool = False) -> tuple[scores.Windows, s
 def train_maze(folder: Path) -> None:
     rng = np.random.default_rng(0)
     asked = maze.problems(rng.choice(maze.layouts()[0], 120_000), rng)
-    contexts, routes = asked.contexts, maze.demonstrations(asked, rng)
-    backbone = Backbone(contexts[500:], routes[500:], MAZE_KEYS)
-    backbone.write(folder, MAZE_KEYS, 0.4, (contexts[:500], routes[:500]))
+    _train(folder, MAZE_KEYS, 0.4, asked.contexts, maze.demonstrations(asked, rng))
 
 
 def train_hand(folder: Path) -> None:
     histories, futures = hand.windows(10_000, np.random.default_rng(0))
-    contexts = histories.reshape(len(histories), -1)
-    backbone = Backbone(contexts[500:], futures[500:], HAND_KEYS)
-    backbone.write(folder, HAND_KEYS, hand.STEP_S, (contexts[:500], futures[:500]))
+    _train(folder, HAND_KEYS, hand.STEP_S, histories.reshape(len(histories), -1), futures)
+
+
+def _train(out: Path, keys: ForecasterKeys, step_s: float, inputs: Floats, futures: Floats) -> None:
+    """For independent examples: the first 500 calibrate the tubes, and the rest train them."""
+    backbone = Backbone(inputs[500:], futures[500:], keys)
+    backbone.write(out, keys, step_s, (inputs[:500], futures[:500]))
 
 
 TRAINERS: dict[str, Callable[[Path], object]] = {

@@ -6,7 +6,7 @@ from tickguard.protocol.robot.envelope import Envelope, load_profile
 def test_at_200_ms_guidance_keeps_a_route_and_beats_waiting():
     envelope = Envelope(load_profile("so101"))
     guided, naive, waiting = (
-        seams.summary(seams.fly(envelope, method, 200, range(count)))
+        seams.summary(seams.run_episodes(envelope, method, 200, range(count)))
         for method, count in (("guided", 8), ("naive", 8), ("synchronous", 2))
     )
     assert (guided["success"], guided["flips_per_episode"]) == (100, 0)

@@ -1,6 +1,7 @@
 """A plain training loop, for the parts that are fitted in a few minutes without a checkpoint."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import torch
 from torch import Tensor, nn
@@ -35,3 +36,19 @@ def descend(
         if progress is not None:
             progress(step + 1, loss.item())
     model.eval()
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Make torch repeatable within the block, and restore its generator and threads afterwards.
+
+    It uses one thread, since the number of threads changes the order of floating-point sums.
+    """
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        with torch.random.fork_rng([]):
+            torch.manual_seed(seed)
+            yield
+    finally:
+        torch.set_num_threads(threads)

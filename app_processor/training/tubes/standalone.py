@@ -3,8 +3,6 @@
 import math
 import shutil
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +13,7 @@ from torch import Tensor, nn
 
 from tickguard.app_processor.training.algorithms.modes import ModeDiffusion
 from tickguard.app_processor.training.networks.base import TIME_WAVES, Network, Shape, perceptron
-from tickguard.app_processor.training.tubes.descent import Progress, descend
+from tickguard.app_processor.training.tubes.descent import Progress, descend, seeded
 from tickguard.app_processor.training.tubes.export import Whole, write_graphs, write_manifest
 from tickguard.app_processor.training.tubes.head import ANCHORS, distil
 from tickguard.app_processor.training.tubes.keys import TubeKeys
@@ -110,7 +108,7 @@ class Backbone(nn.Module):
         steps, axes = futures.shape[1:]
         shape = Shape(steps, axes, keys.width, keys.depth, steps)
         self._contexts = torch.from_numpy(contexts).float()
-        with _seeded(keys.seed):
+        with seeded(keys.seed):
             self.algorithm = ModeDiffusion(shape, keys, keys.steps)
             self.front, self.network = (
                 Front(contexts, futures, keys.width, keys.depth),
@@ -140,7 +138,7 @@ class Backbone(nn.Module):
         progress: Progress | None = None,
     ) -> None:
         """Distil a head, calibrate it on `held_out` contexts and futures, and write `folder`."""
-        with _seeded(keys.seed):
+        with seeded(keys.seed):
             rows = torch.randperm(len(self._contexts))[:ANCHORS]
             features = self.front(self._contexts[rows])[0]
             head = distil(self.algorithm, self.network, features, keys, keys.head_steps, progress)
@@ -158,16 +156,3 @@ def held_out(groups: Ints, share: float, seed: int) -> NDArray[np.bool_]:
     names, ranks = np.unique(groups, return_inverse=True)
     places = np.random.default_rng(seed).permutation(len(names))
     return places[ranks] < int(share * len(names))
-
-
-@contextmanager
-def _seeded(seed: int) -> Iterator[None]:
-    """One thread, which decides the order of sums. The caller's torch is left as it was."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        with torch.random.fork_rng([]):
-            torch.manual_seed(seed)
-            yield
-    finally:
-        torch.set_num_threads(threads)
