@@ -19,8 +19,9 @@ tracks = np.empty((len(agents), 2, len(times)))
 for tick in range(len(times)):
     for agent, lane in zip(agents, (0.2, -0.9, 0.0, 0.9, -0.3, 0.4), strict=True):
         place = tracks[agent, :, tick] = np.array(crowd.get_agent_position(agent).to_tuple())
-        way = (place[0] - 3, lane) - place if np.hypot(*place) < 1.5 or place[0] < 0 else -place
-        crowd.set_agent_pref_velocity(agent, tuple(way / np.linalg.norm(way)))
+        in_stem = np.hypot(*place) < 1.5 or place[0] < 0
+        direction = (place[0] - 3, lane) - place if in_stem else -place
+        crowd.set_agent_pref_velocity(agent, tuple(direction / np.linalg.norm(direction)))
     crowd.do_step()
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from tickguard.app_processor.motion.grid import check_line
-from tickguard.app_processor.motion.margins import trespass
+from tickguard.app_processor.motion.margins import inside_barrier_warning
 from tickguard.app_processor.progress import telling
 from tickguard.app_processor.record import RunWriter, check_new
 from tickguard.app_processor.report import write_report
@@ -124,7 +124,7 @@ def _fly(session: Session, source: Source, worker: Worker, setup: Setup) -> dict
     session.connect()
     if not session.interrupted:
         source.check_start(session.sense())
-        if inside := trespass(session.envelope, session.pose):
+        if inside := inside_barrier_warning(session.envelope, session.pose):
             warnings.warn(inside, stacklevel=2)
     if setup.simulated or not (setup.keys or setup.ask):
         return _arm_and_fly(session, source, worker)

@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike, NDArray
 from tickguard.protocol.errors import InputError, suggest
 
 Taps: TypeAlias = dict[str, NDArray[Any]]
-"""By name, each [episodes, ...], in whatever type of number it came."""
+"""By tap name, an array of [episodes, ...]. It keeps the numeric type that it was given in."""
 
 LEAST_REFERENCE = 20  # episodes: a classifier that is never wrong needs about 15 for an alarm
 MAX_EPISODES = 100_000
@@ -24,13 +24,13 @@ MAX_TAPS = 64
 MAX_VALUES = 1 << 20  # of one episode, over all taps
 MAX_BYTES = 1 << 30  # of one file, unpacked
 MAX_ARRAYS = 1024
-LARGEST = 1e100  # squares stay finite
+LARGEST = 1e100  # magnitude of a value, so that its square is still finite
 UNPACKING = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError)
 DAMAGE = (*UNPACKING, ValueError, TypeError, SyntaxError, tokenize.TokenError)
 
 
 def check_taps(taps: Mapping[str, ArrayLike], source: str, least: int = 1) -> Taps:
-    """Finite numbers, with `least` episodes or more in every tap. `source` opens any message."""
+    """Require finite numbers, and `least` episodes or more. Error messages begin with `source`."""
     if not isinstance(taps, Mapping) or not 1 <= len(taps) <= MAX_TAPS:
         raise InputError(f"{source}: it must hold 1 to {MAX_TAPS} named arrays, one for each tap")
     checked = {name: _numbers(rows, f"{source}: tap '{name}'") for name, rows in taps.items()}
@@ -48,7 +48,7 @@ def check_taps(taps: Mapping[str, ArrayLike], source: str, least: int = 1) -> Ta
 
 
 def check_match(shapes: Mapping[str, tuple[int, ...]], taps: Taps, source: str) -> None:
-    """Refuse taps other than the reference's, whose episodes have these `shapes`."""
+    """Refuse `taps` unless their names and episode shapes are the reference's `shapes`."""
     for name, rows in taps.items():
         if name not in shapes:
             raise InputError(

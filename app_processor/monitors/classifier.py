@@ -1,6 +1,6 @@
 """A small classifier that learns online which of two episodes is the recent one.
 
-It gives each episode a score by one rule, and takes the higher for the recent one. The rule rests
+It scores both episodes by one rule, and guesses that the higher is the recent one. The rule depends
 on earlier pairs, and on this pair only through sums over both. So the order in which the two are
 shown cannot matter, and if they are exchangeable the guess is a fair coin.
 """
@@ -9,11 +9,11 @@ import numpy as np
 
 from tickguard.protocol.arrays import Floats
 
-MEMORIES = np.array([0.85, 0.96, 0.993])  # what a pair still counts after one more
-MOST_WHITENED = 64  # values in a tap; wider ones are judged value by value
+DECAYS = np.array([0.85, 0.96, 0.993])  # a pair's weight decays by these factors with each new pair
+MAX_WHITENED = 64  # values in a tap; a wider tap is not whitened
 WHITEN_EVERY = 16  # pairs
-SOFTNESS = 2.0  # standard deviations, beyond which a value counts ever less
-NOVELTY = 1.0  # the weight, before any learning, on lying far from the reference
+SOFTNESS = 2.0  # standard deviations, beyond which values are compressed to limit outliers
+NOVELTY = 1.0  # the prior weight on an episode's distance from the reference's mean
 TINY = 1e-300
 
 
@@ -21,24 +21,24 @@ class RecencyClassifier:
     """A linear rule over each value's offset and distance from the reference's mean.
 
     Offsets show a change of mean, and distances one of spread. Episodes are [..., values]; leading
-    axes are independent streams. Every attribute is an array, and together they are its state.
+    axes are independent streams. Every attribute is an array, which `state.py` stores by its name.
     """
 
     def __init__(self, shape: tuple[int, ...]) -> None:
         *streams, width = shape
-        whitened = width if 1 < width <= MOST_WHITENED else 0
+        whitened = width if 1 < width <= MAX_WHITENED else 0
         features = 2 * (width + 1) * (2 if whitened else 1)
         self.pairs = np.zeros(())
         self.centre = np.zeros(shape)
         self.squares = np.zeros(shape)
         self.products = np.zeros((*streams, whitened, whitened))
         self.whitener = self.products + np.eye(whitened)
-        # Fading sums of each feature's difference, recent less reference, and of its square.
-        self.lead = np.zeros((len(MEMORIES), *streams, features))
+        # Decaying sums of each feature's difference, recent less reference, and of its square.
+        self.lead = np.zeros((len(DECAYS), *streams, features))
         self.noise = np.zeros_like(self.lead)
 
-    def play(self, reference: Floats, recent: Floats) -> Floats:
-        """Guess, and only then learn. Return 1 for right, -1 for wrong and 0 for no guess."""
+    def guess_and_learn(self, reference: Floats, recent: Floats) -> Floats:
+        """Guess first, then learn. Return 1 for a right guess, -1 for a wrong one, 0 for a tie."""
         if not self.pairs:
             self.centre = (reference + recent) / 2
         offsets = np.stack([reference, recent]) - self.centre
@@ -50,9 +50,9 @@ class RecencyClassifier:
         difference = new - old
         guess = np.sign((self._weights() * difference).sum(axis=-1))
 
-        memory = MEMORIES.reshape(-1, *[1] * difference.ndim)
-        self.lead = memory * self.lead + difference
-        self.noise = memory**2 * self.noise + difference**2
+        decay = DECAYS.reshape(-1, *[1] * difference.ndim)
+        self.lead = decay * self.lead + difference
+        self.noise = decay**2 * self.noise + difference**2
         self.centre = self.centre + offsets[0] / self.pairs
         self._learn_correlations(standard[0])
         return np.asarray(guess)
@@ -66,16 +66,16 @@ class RecencyClassifier:
         return np.concatenate(parts + pooled, axis=-1)
 
     def _weights(self) -> Floats:
-        """Each feature's lead in standard errors, shrunk to nothing unless it stands out."""
+        """Each feature's z-score, shrunk toward 0 unless it is significant among so many."""
         errors = np.sqrt(self.noise) + TINY
         lead = self.lead / errors
-        belief = 1 / (1 + lead.shape[-1] * np.exp(-(lead**2) / 2))
-        weights = (lead * belief).sum(axis=0)
+        significance = 1 / (1 + lead.shape[-1] * np.exp(-(lead**2) / 2))
+        weights = (lead * significance).sum(axis=0)
         weights[..., -1] += NOVELTY
         return np.asarray(weights * (errors[1] > TINY) / np.maximum(errors[1], 1e-6))
 
     def _learn_correlations(self, standard: Floats) -> None:
-        """Values that move together hide a change across them, until they are whitened."""
+        """Update the whitening, which exposes a change in how correlated values relate."""
         if not (width := self.whitener.shape[-1]):
             return
         self.products += standard[..., :, None] * standard[..., None, :]

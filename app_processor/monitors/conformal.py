@@ -6,13 +6,13 @@ from tickguard.protocol.arrays import Floats
 
 MAX_EPISODES = 5000  # its work grows with their square
 MAX_WORK = 2e10  # episodes squared, times values
-JUMP = 0.01  # of the Simple Jumper
+JUMP = 0.01  # the share of its capital that the Simple Jumper redistributes at each step
 SLOPES = np.array([-1.0, 0.0, 1.0])
-HELD_OUT = 4  # one reference episode in so many gives the scale, and takes no other part
+HELD_OUT = 4  # one in this many reference episodes is used only to standardise the values
 
 
 def p_values(reference: Floats, stream: Floats, rng: np.random.Generator) -> Floats:
-    """Of each episode of the stream. If all are exchangeable, they are independent and uniform."""
+    """One for each stream episode. They are independent and uniform if nothing has changed."""
     held, kept = np.split(rng.permutation(reference), [len(reference) // HELD_OUT])
     scale = held.std(axis=0)
     points = (np.concatenate([kept, stream]) - held.mean(axis=0)) / np.where(scale, scale, 1)

@@ -1,4 +1,4 @@
-"""A LeRobot dataset, or a lone table with its columns, as taps."""
+"""A LeRobot dataset, or a single table with the same columns, as taps."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -18,7 +18,7 @@ LEAST_ROWS = 4  # for a third difference
 
 
 def dataset_episodes(path: Path) -> Iterator[dict[str, Floats]]:
-    """In the order of their numbers."""
+    """Each episode's row for every tap, in the order of the episodes' numbers."""
     for file in _files(path):
         with tables.reading(file):
             table = tables.read_columns(file, (ACTION, STATE, EPISODE))

@@ -20,14 +20,14 @@ class Findings(BaseModel):
     cause: Cause | None = None
     advice: str = ""
     episodes: int = Field(0, ge=0, lt=1 << 53)
-    """Of the stream, so far."""
+    """Episodes of the stream so far."""
     reference_wanted: int = 0
     """Episodes still to be gathered before any is tested."""
     false_alarm: float = Field(ge=1e-12, lt=1)
-    """The bound, for all taps together."""
+    """The bound on the chance of a false alarm, for all taps together."""
     log10_threshold: float = Field(0, ge=0, le=20)
     log10_martingales: dict[str, list[float]] = {}
-    """After each of the latest episodes."""
+    """By tap, the martingale's value after each of the latest episodes."""
 
     @classmethod
     def of(cls, alarms: Alarms, log_values: Sequence[Floats], episodes: int) -> Self:

@@ -17,7 +17,7 @@ KINDS = "an .npz file, a LeRobot dataset, a run, or a folder of runs"
 
 
 def read_taps(given: Episodes, role: str, least: int, episode_s: float | None = None) -> Taps:
-    """Checked, and with `least` episodes or more. Messages name the file, or else the `role`."""
+    """Read and check at least `least` episodes. Errors name the file, or for arrays the `role`."""
     if episode_s is not None and not 0.5 <= episode_s < math.inf:
         raise InputError(f"--episode-s {episode_s:g}: it must be 0.5 or more")
     if not isinstance(given, str | Path):

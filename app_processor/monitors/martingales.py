@@ -1,5 +1,6 @@
-"""Ways to bet on a classifier's guesses. Against a fair coin none reaches C with a chance over 1/C.
+"""Test martingales, which bet on a classifier's guesses.
 
+If the guesses are a fair coin, the chance that a martingale ever reaches C is at most 1/C.
 A guess is 1 if right, -1 if wrong and 0 if the classifier abstained. Guesses come in an array of
 any one shape, an element for each martingale. Values are natural logarithms, and cannot overflow.
 """
@@ -11,17 +12,17 @@ import numpy as np
 
 from tickguard.protocol.arrays import Floats
 
-PAPER_ACCURACY = math.e / (1 + math.e)  # the paper's exp(S) / ((1 + e) / 2)^n stakes this
+PAPER_ACCURACY = math.e / (1 + math.e)  # equivalent to Hindy et al.'s exp(S) / ((1 + e) / 2)^n
 ACCURACIES = np.array([0.55, 0.6, 0.7, 0.8, 0.9, 0.99])
 
 
 def log_gain(guesses: Floats, accuracy: float | Floats) -> Floats:
-    """Of a bet on that accuracy: 2q after a right guess, and 2(1 - q) after a wrong one."""
+    """The log payoff of a bet on accuracy q: 2q for a right guess, 2(1 - q) for a wrong one."""
     return np.log1p(guesses * (2 * accuracy - 1))
 
 
 class Martingale(ABC):
-    """Every attribute is an array, and together they are its whole state."""
+    """Every attribute is an array, which `state.py` stores by its name."""
 
     @abstractmethod
     def __init__(self, shape: tuple[int, ...]) -> None: ...
@@ -32,7 +33,7 @@ class Martingale(ABC):
 
 
 class PaperBet(Martingale):
-    """One stake from the start. It loses 0.12 nats a clean round, and must win them all back."""
+    """One fixed bet. Without drift it loses 0.12 nats a round, which delays a later alarm."""
 
     def __init__(self, shape: tuple[int, ...]) -> None:
         self.wealth = np.zeros(shape)

@@ -22,17 +22,17 @@ from tickguard.protocol.arrays import Floats
 from tickguard.protocol.errors import InputError, suggest
 
 RESERVE = 200  # unused episodes to keep: enough to find a late shift at an accuracy of 0.7
-MOST_SET_ASIDE = 2  # in a row
-STREAK_ACCURACY = 0.85
-STREAK_FADE = 0.9  # at each tie, so that a tap that only ties does not stay suspect
+MAX_SET_ASIDE = 2  # consecutive episodes
+CUSUM_ACCURACY = 0.85
+CUSUM_DECAY = 0.9  # at each tie, so that a tap that only ties stops looking like drift
 
 
 class DriftMonitor:
     """Watches a stream of episodes for a change from `reference`, which has a row for each.
 
     While all episodes are exchangeable, the chance that any tap ever raises an alarm is at most
-    `false_alarm`. That needs a partner for each new episode that has never been used. So when few
-    are left, some new episodes are set aside unseen, as partners for later ones.
+    `false_alarm`. That requires pairing each new episode with one that was never used. So when few
+    are left, some new episodes are not tested, but set aside to be paired with later ones.
     """
 
     def __init__(
@@ -52,11 +52,11 @@ class DriftMonitor:
         self.shapes = shapes_of(taps)
         order = np.random.default_rng(seed).permutation(len(next(iter(taps.values()))))
         self.unused = deque([rows[index] for rows in taps.values()] for index in order)
-        """Episodes that are yet to be partners, each a row for every tap."""
+        """Episodes not yet used in a pair. Each is a list with one row for every tap."""
         self.classifiers = [RecencyClassifier((rows[0].size,)) for rows in taps.values()]
         self.martingale = BETS[method]((len(taps),))
         self.log_values = np.zeros(len(taps))
-        self.streaks = np.zeros(len(taps))
+        self.cusum = np.zeros(len(taps))
         """A CUSUM of each tap's guesses: how much the latest ones look like drift."""
         self.set_aside = 0
 
@@ -69,7 +69,7 @@ class DriftMonitor:
         return self.advance([taps[name][0] for name in self.shapes])
 
     def advance(self, rows: list[Floats], remaining: float = math.inf) -> list[str]:
-        """`remaining` counts the episodes still to come, this one among them."""
+        """`update` for checked rows. `remaining` counts the episodes left, including this one."""
         self.episodes += 1
         if self._should_set_aside(remaining):
             self.unused.append(rows)
@@ -77,20 +77,22 @@ class DriftMonitor:
             return []
         self.set_aside = 0
         pairs = zip(self.classifiers, self.unused.popleft(), rows, strict=True)
-        guesses = np.array([judge.play(_flat(old), _flat(new)) for judge, old, new in pairs])
+        guesses = np.array(
+            [each.guess_and_learn(_flat(old), _flat(new)) for each, old, new in pairs]
+        )
         self.log_values = self.martingale.update(guesses)
-        streaks = np.maximum(self.streaks + log_gain(guesses, STREAK_ACCURACY), 0)
-        self.streaks = streaks * np.where(guesses, 1, STREAK_FADE) * self.alarms.quiet
+        cusum = np.maximum(self.cusum + log_gain(guesses, CUSUM_ACCURACY), 0)
+        self.cusum = cusum * np.where(guesses, 1, CUSUM_DECAY) * self.alarms.quiet
         return self.alarms.check(self.log_values, self.episodes - 1)
 
     def _should_set_aside(self, remaining: float) -> bool:
-        """It rests on the past alone, never on the episode itself, and so keeps the bound."""
+        """The choice ignores the episode itself, so the false-alarm bound still holds."""
         if not self.unused:
             return True
-        # Chance alone keeps some tap's streak of right guesses this long for a fifth of the time.
-        suspect = self.streaks.max() > math.log(3 * len(self.streaks))
+        # Without drift, some tap's CUSUM is above this level for about a fifth of the time.
+        suspect = self.cusum.max() > math.log(3 * len(self.cusum))
         short = len(self.unused) < min(RESERVE, remaining)
-        return short and not suspect and self.set_aside < MOST_SET_ASIDE
+        return short and not suspect and self.set_aside < MAX_SET_ASIDE
 
 
 def _flat(row: Floats) -> Floats:

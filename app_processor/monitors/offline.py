@@ -28,7 +28,7 @@ def scan(
     causes: Mapping[str, Cause] | None = None,
     progress: Callable[[], object] = lambda: None,
 ) -> Findings:
-    """Both have passed `check_taps`, and match. `progress` is called for each episode."""
+    """The taps must have passed `check_taps` and `check_match`. Each episode calls `progress`."""
     if method not in METHODS:
         raise InputError(f"--method {method}: {suggest(method, METHODS)}")
     count = len(next(iter(stream.values())))

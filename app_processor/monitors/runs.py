@@ -12,7 +12,7 @@ from tickguard.protocol import wire
 from tickguard.protocol.arrays import Floats, Ints
 from tickguard.protocol.trace import Trace
 
-LEAST_ROWS = 10  # of an episode, spaced like STATE messages
+LEAST_ROWS = 10  # of an episode, at one row for each STATE message
 Key = tuple[int, int]  # a mark's or an arming's number, and the window within it
 
 

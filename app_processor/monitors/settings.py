@@ -22,7 +22,7 @@ TapFunction: TypeAlias = Callable[[Observation], ArrayLike]
 
 
 class Responses(Table):
-    """To an alarm, by its cause."""
+    """The response to an alarm of each cause."""
 
     sensor: Response = "warn"
     lighting: Response = "warn"
@@ -31,7 +31,7 @@ class Responses(Table):
     slow_speed: float = Field(0.5, ge=SLOWEST, le=1)
 
 
-class OwnTap(Table):
+class UserTap(Table):
     name: str = Field(min_length=1, max_length=100)
     function: str = Field(max_length=500)
     cause: Cause | None = None
@@ -44,7 +44,7 @@ class Settings(Table):
     false_alarm: float = Field(FALSE_ALARM, ge=1e-12, lt=1)
     episode_s: float | None = Field(None, ge=0.5)
     alarm: Responses = Responses()
-    tap: tuple[OwnTap, ...] = Field((), max_length=32)
+    tap: tuple[UserTap, ...] = Field((), max_length=32)
 
     @property
     def causes(self) -> dict[str, Cause]:

@@ -1,4 +1,4 @@
-"""All that the monitors know, and the .npz file in which it survives a restart."""
+"""The monitors' state, and the .npz file that keeps it from one process to the next."""
 
 import fcntl
 import os
@@ -30,12 +30,12 @@ VERSION = 1
 HISTORY = 200  # episodes that are kept for plots
 
 
-class _Head(BaseModel):
+class _Header(BaseModel):
     alarms: dict[str, int | None] = Field(max_length=MAX_TAPS)  # by tap, in the arrays' order
     first: str | None = None
     episodes: int = Field(0, ge=0, lt=1 << 53)
     set_aside: int = 0
-    false_alarm: float | None = Field(None, ge=1e-12, lt=1)  # None until the reference is whole
+    false_alarm: float | None = Field(None, ge=1e-12, lt=1)  # None while gathering the reference
 
 
 class MonitorState:
@@ -48,7 +48,7 @@ class MonitorState:
         self.history: deque[Floats] = deque(maxlen=HISTORY)
 
     def take(self, episode: Mapping[str, Floats]) -> list[str]:
-        """Return the taps whose alarm it raises."""
+        """Add one episode. Return the taps whose alarm it raises."""
         if self.monitor:
             raised = self.monitor.update(episode)
             self.history.append(self.monitor.log_values.copy())
@@ -70,10 +70,10 @@ class MonitorState:
         return Findings(false_alarm=self.settings.false_alarm, reference_wanted=wanted)
 
     def save(self, path: Path) -> None:
-        """The old file stays until the new one is whole. Raise `OSError` if the disk fails."""
+        """Replace the file atomically. Raise `OSError` if the disk fails."""
         arrays: dict[str, Any] = {}
         if monitor := self.monitor:
-            head = _Head(
+            head = _Header(
                 alarms=monitor.alarms.episodes,
                 first=monitor.alarms.first,
                 episodes=monitor.episodes,
@@ -82,9 +82,11 @@ class MonitorState:
             )
             unused: list[list[Floats]] = list(monitor.unused)
             widths = [shape[0] for shape in monitor.shapes.values()]
-            arrays = _learnt(monitor) | {"history": np.reshape(self.history, (-1, len(widths)))}
+            arrays = _learned_arrays(monitor) | {
+                "history": np.reshape(self.history, (-1, len(widths)))
+            }
         else:
-            head = _Head(alarms=dict.fromkeys(self.gathered[0]) if self.gathered else {})
+            head = _Header(alarms=dict.fromkeys(self.gathered[0]) if self.gathered else {})
             unused = [[episode[tap][0] for tap in head.alarms] for episode in self.gathered]
             widths = [len(row) for row in unused[0]] if unused else []
         for index, width in enumerate(widths):
@@ -104,14 +106,14 @@ class MonitorState:
                     f"{path}: version: {version!r:.20}, where this release reads {VERSION}; "
                     "upgrade tickguard"
                 )
-            self._restore(_Head.model_validate_json(arrays["head"].item()), arrays, path)
+            self._restore(_Header.model_validate_json(arrays["head"].item()), arrays, path)
         except InputError:
             raise
         except (KeyError, ValueError, TypeError, IndexError) as error:
             cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else repr(error)
             raise InputError(f"{path}: damaged, or not the monitors' state: {cause}") from None
 
-    def _restore(self, head: _Head, arrays: Taps, path: Path) -> None:
+    def _restore(self, head: _Header, arrays: Taps, path: Path) -> None:
         unused = {tap: arrays[f"unused.{index}"] for index, tap in enumerate(head.alarms)}
         episodes = list(zip(*unused.values(), strict=True))
         if episodes:
@@ -129,20 +131,20 @@ class MonitorState:
         monitor.unused = deque(map(list, episodes))
         monitor.alarms.episodes, monitor.alarms.first = head.alarms, head.first
         monitor.episodes, monitor.set_aside = head.episodes, head.set_aside
-        for name, array in _learnt(monitor).items():
+        for name, array in _learned_arrays(monitor).items():
             if arrays[name].shape != array.shape or not (arrays[name] < np.inf).all():
                 raise ValueError(f"{name} does not fit")
             array[...] = arrays[name]
         self.history.extend(arrays["history"][-HISTORY:])
-        self.findings()
+        self.findings()  # validates the restored values
 
     def _monitor(self, reference: Taps, false_alarm: float) -> DriftMonitor:
         return DriftMonitor(reference, false_alarm=false_alarm, causes=self.settings.causes)
 
 
-def _learnt(monitor: DriftMonitor) -> dict[str, Floats]:
+def _learned_arrays(monitor: DriftMonitor) -> dict[str, Floats]:
     """The monitor's own arrays, by the names under which they are stored."""
-    arrays = {"log_values": monitor.log_values, "streaks": monitor.streaks}
+    arrays = {"log_values": monitor.log_values, "streaks": monitor.cusum}
     for owner, part in [("bet", monitor.martingale), *enumerate(monitor.classifiers)]:
         arrays |= {f"{name}.{owner}": array for name, array in vars(part).items()}
     return arrays
@@ -150,7 +152,7 @@ def _learnt(monitor: DriftMonitor) -> dict[str, Floats]:
 
 @contextmanager
 def claiming(path: Path) -> Iterator[None]:
-    """Keep other processes from the state: two would use the same reference episodes."""
+    """Lock the state file. Two processes would each use the same reference episodes."""
     try:
         lock = path.with_name(f".{path.name}.lock").open("a")
     except OSError as error:
@@ -164,7 +166,7 @@ def claiming(path: Path) -> Iterator[None]:
 
 
 def restart(settings: Settings, path: Path) -> MonitorState:
-    """Begin afresh, with the old state kept beside the new. The caller holds the claim."""
+    """Return an empty state, and rename the old file to `.old`. The caller holds the lock."""
     state = MonitorState(settings)
     try:
         if path.is_file():

@@ -1,14 +1,14 @@
 """The built-in taps. Each gives samples through an episode, whose mean and spread are its row.
 
-Each is made to answer to one cause: noise is measured so that motion and edges hardly count, and
-a picture's layout so that its brightness does not.
+Each is designed to respond to one cause: the noise taps barely respond to motion or to edges, and
+an image's layout does not depend on its brightness.
 """
 
 from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
-from PIL import Image as Pictures
+from PIL import Image as PilImage
 
 from tickguard.app_processor.policies.base import Observation
 from tickguard.protocol import wire
@@ -17,11 +17,11 @@ from tickguard.protocol.errors import InputError
 from tickguard.protocol.messages import State
 from tickguard.protocol.robot.envelope import Envelope
 
-RECENT_STATES = 6  # messages that are looked at with each prediction
-MOST_OWN_VALUES = 4096
-LAYOUT = (4, 4)  # cells of a picture
-LINES = 48  # rows and columns of a picture that are looked at, about
-SMOOTH_SHARE = 0.7  # of a picture, taken to be free of edges
+RECENT_STATES = 6  # STATE messages that are sampled with each prediction
+MAX_USER_VALUES = 4096
+LAYOUT = (4, 4)  # cells that an image is averaged into
+LINES = 48  # an image is subsampled to about this many rows and columns
+SMOOTH_SHARE = 0.7  # of an image's pixels: the smoothest, which are assumed to hold no edge
 CORRECTED = (
     wire.LIMITED_ACCELERATION
     | wire.LIMITED_VELOCITY
@@ -38,7 +38,7 @@ class Episode:
         self._sums: dict[str, Floats] = {}
 
     def add(self, samples: dict[str, Floats]) -> None:
-        """Each is [samples, values]."""
+        """`samples` holds, by tap, [samples, values]."""
         for tap, rows in samples.items():
             if len(rows):
                 offsets = rows - self._origins.setdefault(tap, rows[0])
@@ -46,6 +46,7 @@ class Episode:
                 self._sums[tap] = self._sums.get(tap, 0.0) + sums
 
     def rows(self) -> dict[str, Floats]:
+        """By tap, the mean of each value and then the standard deviation of each."""
         rows = {}
         for tap, (count, total, squares) in sorted(self._sums.items()):
             spread = np.sqrt(np.maximum(squares / count - (total / count) ** 2, 0))
@@ -54,7 +55,7 @@ class Episode:
 
 
 def state_taps(measured: Floats) -> dict[str, Floats]:
-    """Of evenly spaced positions, [samples, joints]. A smooth motion has no third difference."""
+    """From evenly spaced positions, [samples, joints]. The third difference measures noise."""
     return {"state.pose": measured, "state.noise": np.abs(np.diff(measured, 3, axis=0))}
 
 
@@ -70,14 +71,16 @@ def correction_taps(limited: Ints) -> dict[str, Floats]:
 
 
 def image_taps(camera: str, frame: Image) -> dict[str, Floats]:
-    """Of one RGB frame. The work hardly grows with its size."""
+    """From one RGB frame. It is subsampled, so a large one costs little more."""
     lines = frame[:: max(len(frame) // LINES, 1)]
-    small = Pictures.fromarray(np.ascontiguousarray(lines[:, :: max(frame.shape[1] // LINES, 1)]))
-    bands = (band.convert("F").resize(LAYOUT, Pictures.Resampling.BOX) for band in small.split())
+    small = PilImage.fromarray(np.ascontiguousarray(lines[:, :: max(frame.shape[1] // LINES, 1)]))
+    bands = (band.convert("F").resize(LAYOUT, PilImage.Resampling.BOX) for band in small.split())
     cells = np.array([np.asarray(band) for band in bands], np.float64).reshape(1, -1)
     brightness = cells.mean(keepdims=True)
-    bends = np.abs(np.diff(lines[..., 1].astype(np.int16), 2, axis=1)).ravel()
-    smooth = np.sort(bends, kind="stable")[: max(int(SMOOTH_SHARE * len(bends)), 1)]
+    second_differences = np.abs(np.diff(lines[..., 1].astype(np.int16), 2, axis=1)).ravel()
+    smooth = np.sort(second_differences, kind="stable")[
+        : max(int(SMOOTH_SHARE * len(second_differences)), 1)
+    ]
     return {
         f"image.{camera}.layout": cells / (brightness + 1e-3),
         f"image.{camera}.brightness": brightness,
@@ -88,7 +91,7 @@ def image_taps(camera: str, frame: Image) -> dict[str, Floats]:
 def live_taps(
     envelope: Envelope, states: Sequence[State], positions: Floats, features: Floats | None
 ) -> dict[str, Floats]:
-    """Of one prediction. One that holds a NaN is never sent, and is left out here too."""
+    """From one prediction. Actions that are not finite are never sent, so they are left out."""
     words = np.array([state.words[wire.STATUS_WORDS :] for state in states[-RECENT_STATES:]])
     samples = state_taps(envelope.to_units(words[:, wire.MEASURED :: wire.JOINT_WORDS]))
     samples |= correction_taps(words[:, wire.LIMITED :: wire.JOINT_WORDS])
@@ -104,8 +107,8 @@ def own_tap(name: str, function: Callable[[Observation], ArrayLike], seen: Obser
         values = np.array(function(seen), np.float64).reshape(1, -1)
     except Exception as error:  # the user's code must not end the monitors
         raise InputError(f"tap '{name}': its function failed: {error!r:.200}") from None
-    if not 1 <= values.size <= MOST_OWN_VALUES or not np.isfinite(values).all():
+    if not 1 <= values.size <= MAX_USER_VALUES or not np.isfinite(values).all():
         raise InputError(
-            f"tap '{name}': its function must give 1 to {MOST_OWN_VALUES} finite numbers"
+            f"tap '{name}': its function must give 1 to {MAX_USER_VALUES} finite numbers"
         )
     return values

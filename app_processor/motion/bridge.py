@@ -12,7 +12,7 @@ from tickguard.protocol.arrays import Floats
 from tickguard.protocol.messages import Chunk
 from tickguard.protocol.robot.envelope import Envelope
 
-# Of each limit, what closing the gap between the two motions may use.
+# The share of each limit that closing the gap between the two motions may use.
 VELOCITY_SHARE = 0.7
 ACCELERATION_SHARE = 0.3
 # The peak slope and curvature of the fade, 10u^3 - 15u^4 + 6u^5.
@@ -51,9 +51,9 @@ def bridge(
     middle = position - bend / 6
     opening = np.array([middle - slope + bend / 2, middle, middle + slope + bend / 2])
     # A spline through a corner that the arm cannot turn would ring on both sides of it.
-    turn = np.array([joint.acceleration for joint in envelope.joints]) * period**2
-    sharp = np.abs(np.diff(faded[1:], 2, axis=0)) > turn
-    rounded = np.concatenate([sharp, np.ones((1, len(turn)), bool)])
+    max_bend = np.array([joint.acceleration for joint in envelope.joints]) * period**2
+    sharp = np.abs(np.diff(faded[1:], 2, axis=0)) > max_bend
+    rounded = np.concatenate([sharp, np.ones((1, len(max_bend)), bool)])
     points = np.concatenate([opening, _solve(faded[2:], opening[2], rounded)])
 
     start = math.ceil(first - 1e-6)
@@ -63,7 +63,7 @@ def bridge(
 
 
 def _fade_knots(envelope: Envelope, gap: Floats, period: float) -> float:
-    """The shortest fade that is gentle for the largest gap within it."""
+    """The knots of the shortest fade that closes its largest gap within the shares of limits."""
     velocity = np.array([joint.velocity for joint in envelope.joints]) * VELOCITY_SHARE
     acceleration = np.array([joint.acceleration for joint in envelope.joints]) * ACCELERATION_SHARE
     size = np.maximum.accumulate(np.abs(gap))

@@ -1,4 +1,4 @@
-"""The knot grid of a chunk: what the line can carry, and samples moved onto it."""
+"""How many knots of a chunk the serial line can carry, and resampling a motion to fit."""
 
 import math
 
@@ -12,7 +12,7 @@ from tickguard.protocol.messages import most_knots
 from tickguard.protocol.robot.profile import Profile
 from tickguard.protocol.trace import row_words
 
-BITS_PER_BYTE = 10  # with start and stop
+BITS_PER_BYTE = 10  # with the start and stop bits
 MAX_KNOTS = 256
 LEAST_KNOTS = 10  # fewer leave no room for a bridge
 MAX_PERIOD = 50.0  # ticks. A chunk can take over only at a knot, so slower samples are filled in
@@ -74,7 +74,7 @@ def regrid(samples: Floats, period: float, profile: Profile) -> tuple[Floats, fl
 
 
 def _fill_in(samples: Floats, parts: int) -> Floats:
-    """Cubic pieces through the samples that overshoot none: slopes are harmonic means."""
+    """Split each step into `parts` by monotone cubic interpolation, which cannot overshoot."""
     steps = np.diff(samples, axis=0)
     if not len(steps):
         return samples

@@ -1,4 +1,4 @@
-"""How near an arm is to its barriers, for people."""
+"""An arm's distance from its barriers, for the status and for warnings."""
 
 from typing import TypedDict
 
@@ -12,7 +12,7 @@ class Nearest(TypedDict):
 
 
 def margins_at(envelope: Envelope, pose: Floats) -> dict[str, Nearest]:
-    """By barrier."""
+    """By barrier name, the nearest point and its margin. A negative margin is inside."""
     if envelope.barriers is None or not envelope.profile.barriers:
         return {}
     workspace, points = envelope.barriers.workspace, envelope.profile.points
@@ -23,8 +23,8 @@ def margins_at(envelope: Envelope, pose: Floats) -> dict[str, Nearest]:
     }
 
 
-def trespass(envelope: Envelope, pose: Floats) -> str:
-    """A warning if the arm stands inside a barrier, or else nothing."""
+def inside_barrier_warning(envelope: Envelope, pose: Floats) -> str:
+    """A warning if the arm stands inside a barrier, or else an empty string."""
     for name, nearest in margins_at(envelope, pose).items():
         if nearest["margin_mm"] < 0:
             return (

@@ -18,8 +18,8 @@ LEAST_ROWS = 3  # one to take over at, one for the bridge and one to reach
 BEYOND = 0.1  # of the range: how far outside it an unfiltered sample is sent
 
 
-class Planner:
-    """Plans chunks for one robot. `sent` is the tick by which a short frame would be heard."""
+class ChunkPlanner:
+    """Plans chunks for one robot. `sent` is the tick at which a frame sent now would arrive."""
 
     def __init__(self, envelope: Envelope, host_filter: bool = True) -> None:
         self.envelope = envelope
@@ -34,18 +34,18 @@ class Planner:
         return self._barriers.note if self._barriers else ""
 
     def lead(self, proposal: Proposal) -> float:
-        """Ticks that such a chunk needs from `sent` until it can start."""
+        """Ticks from `sent` until a chunk of this proposal can start."""
         rows = min(len(proposal.positions), self.envelope.profile.timing.lease_ms / proposal.period)
         knots = min(math.ceil(rows) + 6, self._budget)
         return line_ticks(self.envelope.profile, knots) + self.envelope.lookahead + 1
 
     def end(self, proposal: Proposal) -> float:
-        """The last tick at which it can be followed: its last row's, or else its lease's."""
-        lapse = proposal.evidence + self.envelope.profile.timing.lease_ms + self.envelope.lookahead
-        return min(proposal.first + (len(proposal.positions) - 1) * proposal.period, lapse)
+        """The last tick at which it can be followed: its last row, or the end of its lease."""
+        expiry = proposal.evidence + self.envelope.profile.timing.lease_ms + self.envelope.lookahead
+        return min(proposal.first + (len(proposal.positions) - 1) * proposal.period, expiry)
 
     def prepare(self, proposal: Proposal) -> Proposal:
-        """A finite proposal, within reach and on a grid that suits a chunk."""
+        """Clamp a finite proposal to the joints' ranges, and resample it to suit a chunk."""
         profile = self.envelope.profile
         if self._host_filter:
             positions = self.envelope.clamp(proposal.positions)
@@ -58,21 +58,21 @@ class Planner:
     def join(self, proposal: Proposal, flight: Trajectory, sent: float) -> Chunk | None:
         """A chunk that keeps the proposal's times; None if too little of it is left."""
         row = max(0, math.ceil((sent + self.lead(proposal) - proposal.first) / proposal.period))
-        lapse = proposal.evidence + self.envelope.profile.timing.lease_ms + self.envelope.lookahead
+        expiry = proposal.evidence + self.envelope.profile.timing.lease_ms + self.envelope.lookahead
         first = proposal.first + row * proposal.period
         # Rows well past the lease are never reached, but the governor looks ahead to them.
-        useful = math.ceil((lapse - first) / proposal.period) + 4
+        useful = math.ceil((expiry - first) / proposal.period) + 4
         rows = proposal.positions[row : row + max(0, min(useful, self._budget - 2))]
-        if len(rows) < LEAST_ROWS or math.ceil(first) > lapse:
+        if len(rows) < LEAST_ROWS or math.ceil(first) > expiry:
             return None
         counts = self._counts(rows)
         period, evidence = proposal.period, proposal.evidence
         return bridge(self.envelope, flight, counts, first, period, evidence, self._barriers)
 
     def delayed(self, proposal: Proposal, pose: Ints, sent: float, due: int, used: int) -> Proposal:
-        """The proposal for an arm at rest: it waits for the arm, and starts no earlier than `due`.
+        """The proposal retimed for an arm at rest at `pose`. It starts no earlier than `due`.
 
-        Of its first `used` rows, those before the one nearest to `pose` are behind the arm.
+        Of its first `used` rows, those before the one nearest to `pose` are dropped.
         """
         gaps = np.abs(self._counts(proposal.positions[: used + 1]) - pose).max(axis=1)
         rows = proposal.positions[int(gaps.argmin()) :]

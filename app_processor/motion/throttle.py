@@ -1,4 +1,4 @@
-"""Slowing a policy down, or holding it still, for whoever has a reason to."""
+"""Slowing a policy down or holding it still, as the drift monitors and tubes may ask."""
 
 import math
 import threading
@@ -10,14 +10,14 @@ from tickguard.protocol.arrays import Floats
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.robot.envelope import Envelope
 
-SLOWEST = 0.05  # of the policy's own speed, short of a hold
+SLOWEST = 0.05  # the lowest share of the policy's own speed, other than 0 for a hold
 HOLD_PERIOD = 25.0  # ticks between the rows of a hold
 BRAKING_SHARE = 0.3  # of the acceleration limits, on the way into a hold
 LEAST_BRAKING = 150.0  # ticks. The bridge would overshoot a shorter stop, and come back
 
 
 class Throttle:
-    """Named caps on the share of its own speed at which a policy plays. The lowest one rules.
+    """Named caps on the share of its own speed at which a policy plays. The lowest applies.
 
     At 0 the arm comes to rest on its path and stays armed, and the policy is still asked. Any
     thread may set a cap; it takes effect with the next chunk.
@@ -44,7 +44,7 @@ class Throttle:
 
 
 class PolicyClock:
-    """A policy's own time, which runs as slowly as it is played."""
+    """The time that a policy sees. It slows down with the throttle."""
 
     def __init__(self) -> None:
         self._start_tick: int | None = None

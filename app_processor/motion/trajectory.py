@@ -30,7 +30,7 @@ class Trajectory:
         return cls(np.tile(pose, (4, 1)), 0.0, 1.0)
 
     def positions(self, ticks: Floats) -> Floats:
-        """[ticks, joints]."""
+        """In counts: [ticks, joints]."""
         place = np.clip((ticks - self.first) / self.period, 0, self.segments)
         segment = np.minimum(place.astype(np.int64), self.segments - 1)
         weights = np.vander(place - segment, 4, increasing=True) @ BASIS
@@ -38,7 +38,7 @@ class Trajectory:
         return np.asarray((weights[:, :, None] * points).sum(axis=1))
 
     def motion(self, tick: float) -> tuple[Floats, Floats, Floats]:
-        """Position, velocity and acceleration, by ticks."""
+        """Position, velocity and acceleration, in counts and ticks."""
         place = min(max((tick - self.first) / self.period, 0), self.segments)
         segment = min(int(place), self.segments - 1)
         u = place - segment

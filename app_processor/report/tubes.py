@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import ValidationError
 
 from tickguard.app_processor.forecasting.tubes.calibration import LEVELS
-from tickguard.app_processor.forecasting.tubes.log import Review
+from tickguard.app_processor.forecasting.tubes.log import TubeSummary
 from tickguard.app_processor.record import JSON
 from tickguard.protocol.arrays import Floats
 
@@ -19,7 +19,7 @@ HUES = ("blue", "orange", "violet", "green")
 def tubes_section(found: JSON) -> str:
     """Empty unless `found` holds a review."""
     try:
-        review = Review.model_validate(found)
+        review = TubeSummary.model_validate(found)
     except ValidationError:
         return ""
     words = (
@@ -41,7 +41,7 @@ def tubes_section(found: JSON) -> str:
     )
 
 
-def _axis(review: Review, axis: int) -> str:
+def _axis(review: TubeSummary, axis: int) -> str:
     sketches, top = review.sketches, axis * ROW + TOP
     means = [np.array(each.means)[..., axis] for each in sketches]
     reaches = [NINETY * np.array(each.deviations)[..., axis] for each in sketches]
@@ -74,7 +74,7 @@ def _axis(review: Review, axis: int) -> str:
     return "".join(parts)
 
 
-def _coverage(review: Review) -> str:
+def _coverage(review: TubeSummary) -> str:
     left, bottom = WIDTH - SQUARE - 20, TOP + SQUARE
     xs, ys = left + SQUARE * np.array(LEVELS), bottom - SQUARE * np.array(review.coverage)
     parts = [

@@ -16,7 +16,7 @@ from tickguard.app_processor.budget.pacing import (
     RESENDS,
     TOP_UP_LEADS,
 )
-from tickguard.app_processor.motion.planner import LEAST_ROWS, Planner
+from tickguard.app_processor.motion.planner import LEAST_ROWS, ChunkPlanner
 from tickguard.app_processor.motion.trajectory import Trajectory
 from tickguard.app_processor.runtime.link import Link
 from tickguard.app_processor.runtime.sources import Proposal, Situation, Source
@@ -67,7 +67,7 @@ class Pilot:
         self.warning = ""
         """Why the latest answer was dropped; empty once one has been sent."""
         self._link, self._source, self._worker, self._recorder = link, source, worker, recorder
-        self._planner = Planner(link.envelope, host_filter)
+        self._planner = ChunkPlanner(link.envelope, host_filter)
         self._start_tick, self._synchronous = start_tick, synchronous
         kept = math.ceil(source.memory / link.envelope.profile.link.state_ms) + 2
         self._states: deque[State] = deque(maxlen=kept)

@@ -1,1 +1,1 @@
-"""The bench for workspace barriers: random cells, hostile trials and an independent judge."""
+"""Tests of workspace barriers: random workcells, hostile trials and an independent judge."""

@@ -20,7 +20,7 @@ LEAST_START_M = 0.008  # nearer than this an arm may count as armed inside the b
 
 
 def random_chain(random: np.random.Generator) -> Tables:
-    """A profile's tables: up to eight joints that turn or slide, at times in two branches."""
+    """A profile's tables: up to eight joints that turn or slide, sometimes in two branches."""
     count = int(random.integers(1, 9))
     size = 10 ** random.uniform(-0.5, 0.2) / count
     joints = [_random_joint(random, index, size) for index in range(count)]
@@ -63,12 +63,14 @@ def _random_joint(random: np.random.Generator, index: int, size: float) -> Table
     }
 
 
-def fence_in(tables: Tables, random: np.random.Generator, count: int) -> tuple[Envelope, Floats]:
+def add_barriers(
+    tables: Tables, random: np.random.Generator, count: int
+) -> tuple[Envelope, Floats]:
     """That robot with `count` more barriers, and a pose from which one of them is near."""
     bare = Profile.model_validate(tables)
     while True:
         pose = random.uniform(bare.lower, bare.upper)
-        ends = random.random(len(pose)) < 0.2  # where a joint's limit bends the stop
+        ends = random.random(len(pose)) < 0.2  # near a limit, which changes the braking path
         pose[ends] += ((bare.upper if random.random() < 0.5 else bare.lower) - pose)[ends] * 0.9
         centers = Chain(bare).place(pose[None]).centers[0]
         added = [_random_barrier(random, bare, centers) for _ in range(count)]
@@ -86,22 +88,22 @@ def random_cell(random: np.random.Generator, robot: Profile | None) -> tuple[Env
     while True:
         try:
             if robot is None:
-                return fence_in(random_chain(random), random, int(random.integers(1, 5)))
+                return add_barriers(random_chain(random), random, int(random.integers(1, 5)))
             tables = robot.model_dump(by_alias=True, exclude_none=True)
-            return fence_in(tables, random, int(random.choice([0, 0, 1, 3])))
-        except InputError:  # too fine for 32 bits
+            return add_barriers(tables, random, int(random.choice([0, 0, 1, 3])))
+        except InputError:  # the governor's 32-bit arithmetic cannot represent this robot
             continue
 
 
 def _random_barrier(random: np.random.Generator, robot: Profile, centers: Floats) -> Tables:
     radii = np.array([point.radius for point in robot.points])
     gap = 10 ** random.uniform(-2, -0.7)
-    way = random.normal(size=3)
-    way /= np.linalg.norm(way)
+    direction = random.normal(size=3)
+    direction /= np.linalg.norm(direction)
     kind = random.choice(["plane", "box", "sphere", "sphere", "pair"])
     if kind == "plane":
-        offset = (centers @ way - radii).min() - gap
-        return {"kind": "plane", "normal": way.tolist(), "offset": offset}
+        offset = (centers @ direction - radii).min() - gap
+        return {"kind": "plane", "normal": direction.tolist(), "offset": offset}
     if kind == "box":
         low, high = (centers - radii[:, None]).min(axis=0), (centers + radii[:, None]).max(axis=0)
         spare = gap * random.uniform(1, 8, (2, 3))
@@ -112,7 +114,7 @@ def _random_barrier(random: np.random.Generator, robot: Profile, centers: Floats
         names = [robot.points[one].name, robot.points[other].name]
         return {"kind": "pair", "points": names, "distance": apart - gap}
     radius = 10 ** random.uniform(-2.5, -0.7)
-    center = centers[one] + way * (radii[one] + gap + radius)
+    center = centers[one] + direction * (radii[one] + gap + radius)
     return {"kind": "sphere", "center": center.tolist(), "radius": radius}
 
 
@@ -124,19 +126,20 @@ class RammingSource(Source):
         self._random = np.random.default_rng(seed)
         self._hostile = HostileSource(envelope.profile, seed)
         self._speeds = np.array([joint.max_velocity for joint in envelope.profile.joints]) / 1000
-        self._pace: Floats | None = None
+        self._velocity: Floats | None = None
 
     def propose(self, situation: Situation) -> Proposal:
         random = self._random
         if random.random() < 0.2 or not self._workspace.rules:
             return self._hostile.propose(situation)
         pose = self._envelope.to_units(situation.states[-1].joints(wire.COMMAND))
-        if self._pace is None or random.random() < 0.3:
+        if self._velocity is None or random.random() < 0.3:
             margins, gradients, _ = self._workspace.linearize(pose)
-            down = -gradients[(margins * random.uniform(0.2, 1, len(margins))).argmin()]
-            down *= self._speeds / max(np.abs(down * self._speeds).max(), 1e-12)
+            toward = -gradients[(margins * random.uniform(0.2, 1, len(margins))).argmin()]
+            toward *= self._speeds / max(np.abs(toward * self._speeds).max(), 1e-12)
             aside = random.normal(size=len(pose)) * 10 ** random.uniform(-1.5, 0.7)
-            self._pace = np.clip(down + aside, -1, 1) * self._speeds * 10 ** random.uniform(-1, 0.5)
+            share = 10 ** random.uniform(-1, 0.5)
+            self._velocity = np.clip(toward + aside, -1, 1) * self._speeds * share
         period = 20.0
-        rows = pose + self._pace * period * np.arange(30)[:, None]
+        rows = pose + self._velocity * period * np.arange(30)[:, None]
         return Proposal(rows, situation.sensed, period, situation.sensed)

@@ -1,4 +1,4 @@
-"""An arm with its points and barriers, on an offline page that can be turned round."""
+"""An arm with its points and barriers, as a rotatable 3-D plot on an offline page."""
 
 import itertools
 from html import escape

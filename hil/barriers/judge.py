@@ -1,4 +1,4 @@
-"""Margins by MuJoCo's kinematics and the profile's own words. It shares no code with the guard."""
+"""Barrier margins from MuJoCo's kinematics and the profile. It shares no code with the governor."""
 
 import mujoco
 import numpy as np

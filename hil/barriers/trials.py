@@ -16,25 +16,25 @@ from tickguard.protocol.robot.envelope import Envelope, load_profile
 from tickguard.protocol.trace import Trace
 
 ROBOTS = ("so101", "panda", None)  # None is a random chain
-SECONDS = 0.1  # past `start_tick`. The policy sets off at arming, about 0.3 s before that
+SECONDS = 0.1  # past `start_tick`. The policy starts at arming, about 0.3 s before that
 FAULTS = {"bitflip": 1e-4, "drop": 0.4, "delay": 0.03, "repeat": 1, "reorder": 0.5, "cut": 1}
 
 _load = cache(load_profile)
 
 
 @dataclass(frozen=True)
-class Ramming:
+class TrialResult:
     trace: Trace
-    margin: float  # the least, in metres
-    speed_use: float  # of a point's limit
-    stopped: bool  # by a barrier
+    margin: float  # the least distance to any barrier, in m
+    speed_use: float  # the largest share of its speed limit that a point used
+    stopped: bool  # whether a barrier stopped the arm
 
     @property
     def held(self) -> bool:
         return self.margin >= 0 and self.speed_use <= 1
 
 
-def ram(seed: int, runtime: Callable[[Envelope], Lockstep] = PythonLockstep) -> Ramming:
+def ram(seed: int, runtime: Callable[[Envelope], Lockstep] = PythonLockstep) -> TrialResult:
     """One trial. The seed picks the robot, its barriers, its start, the policy and a fault."""
     random = np.random.default_rng(seed)
     robot = ROBOTS[seed % len(ROBOTS)]
@@ -57,4 +57,6 @@ def ram(seed: int, runtime: Callable[[Envelope], Lockstep] = PythonLockstep) -> 
     judge, commands = Judge(envelope.profile), trace.command
     centers = judge.centers(commands[np.diff(commands, axis=0, prepend=np.inf).any(axis=1)])
     stopped = bool((trace.word(wire.CAUSE) == wire.CAUSE_BARRIER).any())
-    return Ramming(trace, float(judge.margins(centers).min()), judge.speed_use(centers), stopped)
+    return TrialResult(
+        trace, float(judge.margins(centers).min()), judge.speed_use(centers), stopped
+    )

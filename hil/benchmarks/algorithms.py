@@ -59,21 +59,21 @@ COMMON = "width=96 depth=2 modes=6 learning_rate=0.006 validation=0"
 EXAMPLES, STEPS = 30_000, 1200
 CHUNKS, EPISODES = 100, 3
 SECONDS = 3.0  # time to reach the goal once
-TAKEN = 0.4  # of the way to a route: the script's first chunks all end further across than this
+SIDE = 0.4  # lateral offset that counts as a route; the script's first chunks all exceed it
 
 
 @dataclass(frozen=True)
 class Trial:
-    leans: Floats
-    """[chunks, rows]: how far across first chunks go; see `pillar_expert.lean`."""
+    offsets: Floats
+    """[chunks, rows]: how far across first chunks go; see `pillar_expert.lateral_offset`."""
     verdicts: list[Verdict]
 
     def figures(self) -> dict[str, Any]:
-        ends, flown = self.leans[:, -1], pillar.summary(self.verdicts)
-        sides = {"inner": ends < -TAKEN, "between": np.abs(ends) <= TAKEN, "outer": ends > TAKEN}
+        ends, totals = self.offsets[:, -1], pillar.summary(self.verdicts)
+        sides = {"inner": ends < -SIDE, "between": np.abs(ends) <= SIDE, "outer": ends > SIDE}
         return {
             "first_chunks_percent": {name: round(100 * x.mean(), 1) for name, x in sides.items()},
-            **{key: flown[key] for key in ("successes", "inner", "outer", "contacts")},
+            **{key: totals[key] for key in ("successes", "inner", "outer", "contacts")},
         }
 
 
@@ -82,16 +82,16 @@ def recipe_of(name: str, *more: str) -> Recipe:
     return Recipe.model_validate(nest(parse_settings(words)))
 
 
-def first_leans(policy: Policy, starts: Floats) -> Floats:
-    """Of one chunk from rest at each of `starts`."""
+def first_chunk_offsets(policy: Policy, starts: Floats) -> Floats:
+    """The lateral offsets of one chunk from rest at each of `starts`."""
     policy.reset(0)
     return np.array(
-        [pillar_expert.lean(policy.predict(Observation(state=x[None]))) for x in starts]
+        [pillar_expert.lateral_offset(policy.predict(Observation(state=x[None]))) for x in starts]
     )
 
 
 def trial(recipe: Recipe, examples: Examples, episodes: int) -> Trial:
-    """Train, export, load as a run does, and fly through the governor."""
+    """Train a policy, sample its first chunks, and run it through the governor."""
     profile = examples.profile
     policy, _ = train_and_load(examples, recipe)
     starts = np.array([start_pose(profile, seed) for seed in range(CHUNKS)])
@@ -100,7 +100,7 @@ def trial(recipe: Recipe, examples: Examples, episodes: int) -> Trial:
         pillar.episode(policy, envelope, seed, seconds=SECONDS, massless=True)
         for seed in range(episodes)
     ]
-    return Trial(first_leans(policy, starts), verdicts)
+    return Trial(first_chunk_offsets(policy, starts), verdicts)
 
 
 def trials(quick: bool) -> dict[str, Trial]:
@@ -127,6 +127,6 @@ if __name__ == "__main__":
     from tickguard.hil.benchmarks.algorithms_plot import draw
 
     results = trials(quick=False)
-    draw({name: result.leans for name, result in results.items()}, TAKEN).write_html(sys.argv[1])
+    draw({name: result.offsets for name, result in results.items()}, SIDE).write_html(sys.argv[1])
     for variant, result in results.items():
         print(f"{variant}: {result.figures()}")

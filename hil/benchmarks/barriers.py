@@ -32,7 +32,7 @@ SPHERES = [
 CELLS = {"two_planes_two_spheres": PLANES + SPHERES[:2], "four_spheres": SPHERES}
 
 
-def fenced(barriers: list[dict[str, Any]]) -> Envelope:
+def with_barriers(barriers: list[dict[str, Any]]) -> Envelope:
     """The so101, with its six joints and three points, among these barriers."""
     tables = load_profile("so101").model_dump(by_alias=True)
     return Envelope(Profile.model_validate(tables | {"barrier": barriers}))
@@ -76,7 +76,9 @@ def run_trials(count: int) -> dict[str, Any]:
 
 def measure(quick: bool) -> Result:
     require_installed()
-    ticks = {name: time_ticks(fenced(cell), 2 if quick else 10) for name, cell in CELLS.items()}
+    ticks = {
+        name: time_ticks(with_barriers(cell), 2 if quick else 10) for name, cell in CELLS.items()
+    }
     return Result(
         ours=max(cell["rp2040_worst_us"] for cell in ticks.values()),
         peer=BUDGET_US,

@@ -38,14 +38,14 @@ SPEC = parse_source("sim:{},size={}x{}".format(pillar_camera.CAMERA, *pillar_cam
 
 
 class _NewestFrame(SimulatedFeed):
-    """Draws no older frame, since the policy takes none."""
+    """Renders only the newest frame, since the policy uses no older one."""
 
     def view(self, moment: Moment) -> View:
         return super().view(replace(moment, poses=moment.poses[-1:]))
 
 
 def evaluate(policy: Policy, profile: Profile, episodes: int) -> dict[str, Any]:
-    """Through the runtime and the governor, each time with the pillar in a new place."""
+    """Run episodes through the governor, each with the pillar in a new place."""
     envelope = pillar.bare_envelope()
     rng, verdicts, right = np.random.default_rng(1), [], 0
     for seed in range(episodes):

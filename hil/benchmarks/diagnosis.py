@@ -1,7 +1,7 @@
 """The experiments of Hindy et al. (arXiv 2407.21748), on the simulated so101 and its camera.
 
 `ours` and `peer` are mean episodes until the first alarm that names the right cause, over the
-three shifts. The conformal martingale has the same taps, threshold and rule for close races.
+three shifts. The conformal martingale has the same taps, threshold and tie-breaking rule.
 """
 
 from collections import defaultdict
@@ -13,8 +13,8 @@ import numpy as np
 from tickguard.app_processor.monitors.arrays import Taps
 from tickguard.app_processor.monitors.diagnosis import Cause, cause_of
 from tickguard.app_processor.monitors.offline import scan
-from tickguard.hil.benchmarks.life_cycle import LESSON, NOISY, TAUGHT, life_cycles
-from tickguard.hil.benchmarks.reach import Episodes, Learner, Reacher, Table, World
+from tickguard.hil.benchmarks.life_cycle import FIRST_DEMOS, NEW_DEMOS, NOISY, life_cycles
+from tickguard.hil.benchmarks.reach import Episodes, ImagePool, LinearPolicy, ReachPolicy, World
 from tickguard.hil.benchmarks.result import Result
 
 SHIFTS: dict[Cause, World] = {
@@ -23,22 +23,22 @@ SHIFTS: dict[Cause, World] = {
     "lighting": World(lamp=0.6),
 }
 METHODS = ("restart", "conformal")
-REFERENCE, PATIENCE = 200, 100  # episodes; a later alarm counts as coming then
+REFERENCE, MAX_DELAY = 200, 100  # episodes; delays are capped at the second
 CLEAN = {"shift_at_once": 0, "shift_after_50": 50}
-JUDGED = 100  # episodes after an intervention
+TEST_EPISODES = 100  # episodes after an intervention
 
 
 def measure(quick: bool) -> Result:
     rng = np.random.default_rng(0)
-    table = Table(600 if quick else 3000, rng)
+    pool = ImagePool(600 if quick else 3000, rng)
     trials = 5 if quick else 100
-    policy = Reacher.taught(table.draw(World(), TAUGHT, rng, taught=True))
-    pools = {
-        name: policy.taps(table.draw(world, 400 if quick else 2000, rng, taught=False).pictures)
+    policy = LinearPolicy.train(pool.draw(World(), FIRST_DEMOS, rng, training=True))
+    taps = {
+        name: policy.taps(pool.draw(world, 400 if quick else 2000, rng, training=False).images)
         for name, world in [("clean", World()), *SHIFTS.items()]
     }
     found = {
-        when: {cause: detection(pools["clean"], pools[cause], cause, clean, trials, rng)
+        when: {cause: detection(taps["clean"], taps[cause], cause, clean, trials, rng)
                for cause in SHIFTS}
         for when, clean in CLEAN.items()
     }  # fmt: skip
@@ -46,7 +46,7 @@ def measure(quick: bool) -> Result:
         method: float(np.mean([by[method]["episodes"] for by in found["shift_at_once"].values()]))
         for method in METHODS
     }
-    clean_streams = (_drawn(pools["clean"], [REFERENCE, REFERENCE], rng) for _ in range(trials))
+    clean_streams = (_drawn(taps["clean"], [REFERENCE, REFERENCE], rng) for _ in range(trials))
     return Result(
         ours=delays["restart"],
         peer=delays["conformal"],
@@ -55,12 +55,12 @@ def measure(quick: bool) -> Result:
         details={
             "trials": trials,
             **found,
-            "false_alarms": sum(scan(*taps).first is not None for taps in clean_streams),
-            "error_mm": interventions(table, Reacher.taught, 1 if quick else 30, rng),
+            "false_alarms": sum(scan(*pair).first is not None for pair in clean_streams),
+            "error_mm": interventions(pool, LinearPolicy.train, 1 if quick else 30, rng),
             "life_cycle": life_cycles(
-                table, 1 if quick else 5, 200 if quick else 1000, np.random.default_rng(2)
+                pool, 1 if quick else 5, 200 if quick else 1000, np.random.default_rng(2)
             ),
-            **({} if quick else _with_a_network(table)),
+            **({} if quick else _with_a_network(pool)),
         },
     )
 
@@ -72,7 +72,7 @@ def detection(
     outcomes = defaultdict(list)
     for trial in range(trials):
         reference, opening = _drawn(clean, [REFERENCE, before], rng)
-        (rest,) = _drawn(shifted, [PATIENCE], rng)
+        (rest,) = _drawn(shifted, [MAX_DELAY], rng)
         stream = {tap: np.concatenate([opening[tap], rest[tap]]) for tap in reference}
         for method in METHODS:
             found = scan(reference, stream, method=method, seed=trial)
@@ -81,47 +81,47 @@ def detection(
                 for tap, at in found.alarms.items()
                 if at is not None and at >= before and cause_of(tap, {}) == cause
             ]
-            outcomes[method].append((min(right, default=PATIENCE), 100 * (found.cause == cause)))
+            outcomes[method].append((min(right, default=MAX_DELAY), 100 * (found.cause == cause)))
     means = {method: np.mean(pairs, axis=0).round(1).tolist() for method, pairs in outcomes.items()}
     return {m: {"episodes": delay, "right_first": share} for m, (delay, share) in means.items()}
 
 
 def interventions(
-    table: Table, teach: Callable[[Episodes], Learner], trials: int, rng: np.random.Generator
+    pool: ImagePool, train: Callable[[Episodes], ReachPolicy], trials: int, rng: np.random.Generator
 ) -> dict[str, dict[str, float]]:
     """The tip's mean distance from the ball. A retraining adds new demonstrations."""
     errors: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for _ in range(trials):
-        policy = teach(table.draw(World(), TAUGHT, rng, taught=True))
+        policy = train(pool.draw(World(), FIRST_DEMOS, rng, training=True))
         for cause, world in SHIFTS.items():
-            lesson = table.draw(world, LESSON, rng, taught=True)
-            retrained = (policy.retrained(lesson, weighted=True), world)
-            mended = (policy, replace(World(), tray=world.tray))
+            dataset = pool.draw(world, NEW_DEMOS, rng, training=True)
+            retrained = (policy.retrained(dataset, weighted=True), world)
+            repaired = (policy, replace(World(), tray=world.tray))
             cases = {
                 "before": (policy, World()),
                 "none": (policy, world),
-                "generic": (policy.retrained(lesson, weighted=False), world),
-                "wrong": mended if cause == "environment" else retrained,
-                "right": retrained if cause == "environment" else mended,
+                "generic": (policy.retrained(dataset, weighted=False), world),
+                "wrong": repaired if cause == "environment" else retrained,
+                "right": retrained if cause == "environment" else repaired,
             }
-            for name, (reacher, after) in cases.items():
-                episodes = table.draw(after, JUDGED, rng, taught=False)
-                errors[cause][name].append(table.errors_mm(reacher, episodes).mean())
+            for name, (tested, after) in cases.items():
+                episodes = pool.draw(after, TEST_EPISODES, rng, training=False)
+                errors[cause][name].append(pool.errors_mm(tested, episodes).mean())
     return {
         cause: {name: round(float(np.mean(values)), 1) for name, values in cases.items()}
         for cause, cases in errors.items()
     }
 
 
-def _with_a_network(table: Table) -> dict[str, object]:
-    from tickguard.hil.benchmarks.reach_network import NetworkReacher  # it needs torch
+def _with_a_network(pool: ImagePool) -> dict[str, object]:
+    from tickguard.hil.benchmarks.reach_network import NetworkPolicy  # it needs torch
 
     rng = np.random.default_rng(1)
-    return {"error_mm_of_a_network": interventions(table, NetworkReacher.taught, 1, rng)}
+    return {"error_mm_of_a_network": interventions(pool, NetworkPolicy.train, 1, rng)}
 
 
 def _drawn(pool: Taps, counts: list[int], rng: np.random.Generator) -> list[Taps]:
-    """Sets of these sizes, with no episode twice: twins would blunt the baseline's distances."""
+    """Sets of these sizes, with no episode twice: a duplicate would be at distance 0."""
     drawn = rng.choice(len(pool["actions"]), sum(counts), replace=False)
     chosen = np.split(drawn, np.cumsum(counts)[:-1])
     return [{tap: rows[each] for tap, rows in pool.items()} for each in chosen]

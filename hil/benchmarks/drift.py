@@ -18,7 +18,7 @@ from tickguard.hil.benchmarks.result import Result
 from tickguard.protocol.arrays import Floats
 
 CLEAN = 1000  # episodes before the shift
-PATIENCE = 5000  # episodes after it; a later alarm counts as coming then
+MAX_DELAY = 5000  # episodes after it; a longer delay counts as this
 VALUES = 8  # of an episode
 SHIFTS: dict[str, Callable[[Floats], Floats]] = {
     "mean": lambda episodes: episodes + np.array([1.0, -1.0, 0, 0, 0, 0, 0, 0]),
@@ -58,9 +58,9 @@ def delays(
     classifier = RecencyClassifier((trials, VALUES))
     bets = [bet((trials,)) for bet in BETS.values()]
     found = np.full((len(bets), trials), np.inf)
-    for episode in range(1 - clean, PATIENCE + 1):
+    for episode in range(1 - clean, MAX_DELAY + 1):
         reference, recent = rng.normal(size=(2, trials, VALUES))
-        guesses = classifier.play(reference, shift(recent) if episode > 0 else recent)
+        guesses = classifier.guess_and_learn(reference, shift(recent) if episode > 0 else recent)
         levels = np.array([bet.update(guesses) for bet in bets])
         found = np.minimum(
             found, np.where(levels >= log_threshold(1, FALSE_ALARM), episode, np.inf)
@@ -68,7 +68,7 @@ def delays(
         if np.isfinite(found).all():
             break
     return {
-        name: round(float(np.minimum(row[row > 0], PATIENCE).mean()), 1)
+        name: round(float(np.minimum(row[row > 0], MAX_DELAY).mean()), 1)
         for name, row in zip(BETS, found, strict=True)
     }
 
@@ -78,7 +78,9 @@ def clean_peaks(streams: int, episodes: int, rng: np.random.Generator) -> Floats
     classifier, bet = RecencyClassifier((streams, 3)), BETS["restart"]((streams,))
     peaks = np.zeros(streams)
     for _ in range(episodes):
-        peaks = np.maximum(peaks, bet.update(classifier.play(*rng.normal(size=(2, streams, 3)))))
+        peaks = np.maximum(
+            peaks, bet.update(classifier.guess_and_learn(*rng.normal(size=(2, streams, 3))))
+        )
     return np.exp(peaks)
 
 

@@ -1,7 +1,7 @@
 """What the online monitors add to the time that a chunk takes to be proposed.
 
-The shipped policy is asked in real time, with a camera, in situations from a simulated run. Spells
-with and without the monitors take turns. An episode ends, and is saved, in each spell.
+The shipped policy is called in real time, with a camera, on inputs from a simulated run. Blocks of
+calls with and without the monitors alternate. One episode ends, and is saved, in each block.
 """
 
 import contextlib
@@ -19,7 +19,7 @@ from tickguard.app_processor.runtime.sources import PolicySource, Situation
 from tickguard.hil.virtual import simulate
 from tickguard.protocol.robot.envelope import Envelope, load_profile
 
-SPELL = 20  # chunks
+BLOCK = 20  # chunks
 REFERENCE = 20
 
 
@@ -36,29 +36,29 @@ class StillFeed(Feed):
 def added_latency(rounds: int) -> dict[str, float]:
     envelope = Envelope(load_profile("so101"))
     policy, situations = load_policy("demo", envelope.profile), []
-    plain, watched = (
+    plain, monitored = (
         PolicySource(policy, envelope, "", Cameras({"top": StillFeed()})) for _ in "ab"
     )
     plain.observers.append(lambda situation, *_: situations.append(situation))
     simulate(envelope, plain, seconds=1.5)
     plain.observers.clear()
-    spell = [situations[n % len(situations)] for n in range(SPELL)]
+    block = [situations[n % len(situations)] for n in range(BLOCK)]
     without, beside = [], []
     with tempfile.TemporaryDirectory() as folder:
         settings = Path(folder, "drift.toml")
         settings.write_text(f"reference = {REFERENCE}\n")
         with contextlib.closing(OnlineMonitor(settings)) as monitor:
-            monitor.attach(watched)
+            monitor.attach(monitored)
             for _ in range(REFERENCE):
-                for situation in spell[-3:]:
-                    watched.propose(situation)
+                for situation in block[-3:]:
+                    monitored.propose(situation)
                 monitor.mark("end")
             monitor.start()
             for _ in range(rounds):
                 monitor.catch_up()
-                without += _time(plain, spell)
+                without += _time(plain, block)
                 monitor.mark("end")
-                beside += _time(watched, spell)
+                beside += _time(monitored, block)
     gaps = np.reshape(np.subtract(beside, without), (rounds, -1)).mean(axis=1) / np.mean(without)
     return {
         "chunks": len(beside),

@@ -1,8 +1,8 @@
-"""A working life in which sensors wear and the tray moves, under scheduled or monitored upkeep.
+"""A long deployment in which the sensor wears and the tray moves, under two kinds of maintenance.
 
-Scheduled upkeep replaces the sensor and retrains, every time. Monitored upkeep does what the first
-alarm advises, and restarts the monitors. Their new reference is either at hand, as in the paper,
-from trial episodes that are no part of the life; or it is gathered at work, as a daemon does.
+Scheduled maintenance replaces the sensor and retrains, every time. Monitored maintenance does what
+the first alarm advises, and restarts the monitors. Their new reference is either ready at once, as
+in the paper, from extra episodes that are not scored; or it is gathered in use, as a daemon does.
 """
 
 from dataclasses import replace
@@ -13,34 +13,34 @@ import numpy as np
 from tickguard.app_processor.monitors.settings import Settings
 from tickguard.app_processor.monitors.state import MonitorState
 from tickguard.firmware_sim.arm.scenes import GOAL_RADIUS
-from tickguard.hil.benchmarks.reach import TRAY, Episodes, Reacher, Table, World
+from tickguard.hil.benchmarks.reach import TRAY, Episodes, ImagePool, LinearPolicy, World
 from tickguard.protocol.arrays import Floats
 
 NOISY = 35.0  # grey levels, of a worn sensor
-TAUGHT, LESSON = 300, 40  # demonstrations: at first, and with each retraining
-AT_HAND = 100  # episodes of a reference
+FIRST_DEMOS, NEW_DEMOS = 300, 40  # demonstrations: at first, and with each retraining
+REFERENCE = 100  # episodes of a reference that is ready at once
 LEAST_MOVE = 0.25  # of the table
-PLANS = ((100, 100), (100, 50), (50, 50))  # episodes between shifts on average, and between upkeeps
+PLANS = ((100, 100), (100, 50), (50, 50))  # mean episodes between shifts, and between maintenance
 
-Upkeep: TypeAlias = int | Literal["reference_at_hand", "reference_gathered"]
-MONITORED: tuple[Upkeep, ...] = ("reference_at_hand", "reference_gathered")
+Maintenance: TypeAlias = int | Literal["reference_at_hand", "reference_gathered"]
+MONITORED: tuple[Maintenance, ...] = ("reference_at_hand", "reference_gathered")
 
 
-class Life:
-    """`upkeep` is the episodes between scheduled ones, or else how the monitors get a reference."""
+class Deployment:
+    """`maintenance` is a period in episodes, or else how the monitors get a reference."""
 
-    def __init__(self, table: Table, upkeep: Upkeep, rng: np.random.Generator) -> None:
+    def __init__(self, pool: ImagePool, maintenance: Maintenance, rng: np.random.Generator) -> None:
         self.world, self.interventions = World(), 0
-        self._table, self._upkeep, self._rng = table, upkeep, rng
-        self._policy = Reacher.taught(table.draw(self.world, TAUGHT, rng, taught=True))
+        self._pool, self._maintenance, self._rng = pool, maintenance, rng
+        self._policy = LinearPolicy.train(pool.draw(self.world, FIRST_DEMOS, rng, training=True))
         self._restart_monitors()
 
-    def work(self, number: int) -> float:
-        """One episode, and any upkeep after it. Return its error in mm."""
-        episode = self._table.draw(self.world, 1, self._rng, taught=False)
-        error = float(self._table.errors_mm(self._policy, episode)[0])
-        if isinstance(self._upkeep, int):
-            if (number + 1) % self._upkeep == 0:
+    def run_episode(self, number: int) -> float:
+        """One episode, and any maintenance after it. Return its error in mm."""
+        episode = self._pool.draw(self.world, 1, self._rng, training=False)
+        error = float(self._pool.errors_mm(self._policy, episode)[0])
+        if isinstance(self._maintenance, int):
+            if (number + 1) % self._maintenance == 0:
                 self._replace_sensor()
                 self._retrain()
         elif cause := self._monitor(episode):
@@ -49,50 +49,51 @@ class Life:
         return error
 
     def _monitor(self, episodes: Episodes) -> str | None:
-        taps = self._policy.taps(episodes.pictures)
-        for index in range(len(episodes.pictures)):
+        taps = self._policy.taps(episodes.images)
+        for index in range(len(episodes.images)):
             if self._monitors.take({tap: rows[index] for tap, rows in taps.items()}):
                 return self._monitors.findings().cause
         return None
 
     def _restart_monitors(self) -> None:
-        at_hand = self._upkeep == "reference_at_hand"
-        self._monitors = MonitorState(Settings(reference=AT_HAND) if at_hand else Settings())
-        if at_hand:
-            self._monitor(self._table.draw(self.world, AT_HAND, self._rng, taught=False))
+        ready = self._maintenance == "reference_at_hand"
+        self._monitors = MonitorState(Settings(reference=REFERENCE) if ready else Settings())
+        if ready:
+            self._monitor(self._pool.draw(self.world, REFERENCE, self._rng, training=False))
 
     def _replace_sensor(self) -> None:
         self.world = replace(self.world, noise=World().noise)
         self.interventions += 1
 
     def _retrain(self) -> None:
-        lesson = self._table.draw(self.world, LESSON, self._rng, taught=True)
-        self._policy = self._policy.retrained(lesson, weighted=True)
+        dataset = self._pool.draw(self.world, NEW_DEMOS, self._rng, training=True)
+        self._policy = self._policy.retrained(dataset, weighted=True)
         self.interventions += 1
 
 
 def life_cycles(
-    table: Table, lives: int, length: int, rng: np.random.Generator
+    pool: ImagePool, lives: int, length: int, rng: np.random.Generator
 ) -> dict[str, dict[str, dict[str, float]]]:
-    """Means over `lives`, for each plan. All kinds of upkeep meet the same shifts."""
+    """Means over `lives`, for each plan. All kinds of maintenance meet the same shifts."""
     gaps = dict.fromkeys(gap for gap, _ in PLANS)
-    fates = {gap: [_shifts(gap, length, rng) for _ in range(lives)] for gap in gaps}
+    schedules = {gap: [_shifts(gap, length, rng) for _ in range(lives)] for gap in gaps}
 
-    def outcome(gap: int, upkeep: Upkeep) -> dict[str, float]:
-        lived = np.array([_live(Life(table, upkeep, rng), fate, length) for fate in fates[gap]])
+    def outcome(gap: int, maintenance: Maintenance) -> dict[str, float]:
+        runs = [_run(Deployment(pool, maintenance, rng), each, length) for each in schedules[gap]]
+        results = np.array(runs)
         names = ("failures", "error_mm", "interventions")
-        figures = dict(zip(names, lived.mean(axis=0).round(1).tolist(), strict=True))
+        figures = dict(zip(names, results.mean(axis=0).round(1).tolist(), strict=True))
         return figures | {
-            "failures_standard_error": round(float(lived[:, 0].std() / lives**0.5), 1)
+            "failures_standard_error": round(float(results[:, 0].std() / lives**0.5), 1)
         }
 
     monitored = {gap: {str(kind): outcome(gap, kind) for kind in MONITORED} for gap in gaps}
     return {
-        f"shifts every {gap}, upkeep every {upkeep}": {
+        f"shifts every {gap}, upkeep every {maintenance}": {
             **monitored[gap],
-            "scheduled": outcome(gap, upkeep),
+            "scheduled": outcome(gap, maintenance),
         }
-        for gap, upkeep in PLANS
+        for gap, maintenance in PLANS
     }
 
 
@@ -108,13 +109,16 @@ def _shifts(gap: int, length: int, rng: np.random.Generator) -> dict[int, Floats
     return shifts
 
 
-def _live(life: Life, shifts: dict[int, Floats | None], length: int) -> tuple[float, float, float]:
+def _run(
+    deployment: Deployment, shifts: dict[int, Floats | None], length: int
+) -> tuple[float, float, float]:
     """Reaches that missed the ball, the mean error in mm, and interventions."""
     errors = np.empty(length)
     for episode in range(length):
         if (tray := shifts.get(episode)) is not None:
-            life.world = replace(life.world, tray=(tray[0], tray[1]))
+            deployment.world = replace(deployment.world, tray=(tray[0], tray[1]))
         elif episode in shifts:
-            life.world = replace(life.world, noise=NOISY)
-        errors[episode] = life.work(episode)
-    return float((errors > 1000 * GOAL_RADIUS).sum()), float(errors.mean()), life.interventions
+            deployment.world = replace(deployment.world, noise=NOISY)
+        errors[episode] = deployment.run_episode(episode)
+    misses = float((errors > 1000 * GOAL_RADIUS).sum())
+    return misses, float(errors.mean()), deployment.interventions

@@ -73,6 +73,7 @@ def measure(quick: bool) -> Result:
 
 
 def summary(verdicts: Sequence[Verdict]) -> dict[str, float | None]:
+    """Counts over the episodes. Routes and times are of the first crossing of each success."""
     firsts = [verdict.crossings[0] for verdict in verdicts if verdict.success]
     routes = Counter(crossing.route for crossing in firsts)
     times = [crossing.arrival_s for crossing in firsts]

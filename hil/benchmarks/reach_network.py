@@ -1,4 +1,4 @@
-"""The reaching policy as a network, taught and retrained by the code behind `tickguard train`."""
+"""The reaching policy as a network, trained and retrained by the code behind `tickguard train`."""
 
 import numpy as np
 
@@ -27,25 +27,28 @@ RETRAINING_STEPS = 200
 HALF_LIFE = 20.0  # episodes
 
 
-class NetworkReacher:
-    def __init__(self, lessons: list[Episodes], recipe: Recipe, start: Model | None = None) -> None:
-        self._profile, self._lessons = load_profile(ROBOT), lessons
-        pictures = np.concatenate([lesson.pictures for lesson in lessons])
-        poses = np.concatenate([lesson.poses for lesson in lessons])
-        self._model = fit(self._examples(pictures, poses), recipe, start=start, device="cpu").model
+class NetworkPolicy:
+    def __init__(
+        self, datasets: list[Episodes], recipe: Recipe, start: Model | None = None
+    ) -> None:
+        self._profile, self._datasets = load_profile(ROBOT), datasets
+        images = np.concatenate([dataset.images for dataset in datasets])
+        poses = np.concatenate([dataset.poses for dataset in datasets])
+        self._model = fit(self._examples(images, poses), recipe, start=start, device="cpu").model
 
     @classmethod
-    def taught(cls, lesson: Episodes) -> "NetworkReacher":
-        return cls([lesson], RECIPE)
+    def train(cls, dataset: Episodes) -> "NetworkPolicy":
+        return cls([dataset], RECIPE)
 
-    def retrained(self, lesson: Episodes, *, weighted: bool) -> "NetworkReacher":
+    def retrained(self, dataset: Episodes, *, weighted: bool) -> "NetworkPolicy":
         keys = {"steps": RETRAINING_STEPS, "half_life": HALF_LIFE if weighted else None}
-        return NetworkReacher([*self._lessons, lesson], RECIPE.model_copy(update=keys), self._model)
+        recipe = RECIPE.model_copy(update=keys)
+        return NetworkPolicy([*self._datasets, dataset], recipe, self._model)
 
-    def predict(self, pictures: Image) -> Floats:
-        return predictions(self._model, self._examples(pictures, self._profile.home))[:, -1]
+    def predict(self, images: Image) -> Floats:
+        return predictions(self._model, self._examples(images, self._profile.home))[:, -1]
 
-    def _examples(self, pictures: Image, poses: Floats) -> Examples:
-        home = np.tile(self._profile.home, (len(pictures), 1, 1))
+    def _examples(self, images: Image, poses: Floats) -> Examples:
+        home = np.tile(self._profile.home, (len(images), 1, 1))
         chunks = np.concatenate([home, np.broadcast_to(poses, home[:, 0].shape)[:, None]], axis=1)
-        return Examples(self._profile, 1.0, home, chunks, {"top": pictures}, np.arange(len(home)))
+        return Examples(self._profile, 1.0, home, chunks, {"top": images}, np.arange(len(home)))

@@ -7,7 +7,7 @@ import numpy as np
 import ruckig
 from scipy.interpolate import CubicHermiteSpline, CubicSpline
 
-from tickguard.hil.benchmarks.motions import Sample
+from tickguard.hil.benchmarks.motions import ReferenceMotion
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.robot.envelope import TICK_S
 
@@ -23,38 +23,41 @@ class Setting:
     time_synchronised: bool = True
 
 
-def track(sample: Sample, setting: Setting) -> tuple[Floats, Floats]:
+def track(motion: ReferenceMotion, setting: Setting) -> tuple[Floats, Floats]:
     """Its positions at each tick from the first sample on, and the µs of each `update`."""
-    joints = sample.envelope.profile.joints
-    times = np.arange(len(sample.positions)) / sample.rate_hz
-    slopes = np.gradient(sample.positions, times, axis=0)
-    spline = CubicHermiteSpline(times, sample.positions, slopes)
+    joints = motion.envelope.profile.joints
+    times = np.arange(len(motion.positions)) / motion.rate_hz
+    slopes = np.gradient(motion.positions, times, axis=0)
+    spline = CubicHermiteSpline(times, motion.positions, slopes)
     if not setting.catmull_rom:
-        spline = CubicSpline(times, sample.positions, bc_type="clamped")
+        spline = CubicSpline(times, motion.positions, bc_type="clamped")
     ticks = np.arange(-LEAD_IN, times[-1] / TICK_S + 1)
     ahead = np.clip((ticks + setting.ahead_ms) * TICK_S, 0, times[-1])
     moving = ((ahead > 0) & (ahead < times[-1]))[:, None]
-    top, push, jerk = np.array([(j.max_velocity, j.max_acceleration, j.max_jerk) for j in joints]).T
-    accelerations = np.clip(spline(ahead, 2), -push * INSIDE, push * INSIDE) * moving
-    reachable = top * INSIDE - accelerations**2 / (2 * jerk)
+    limits = np.array([(j.max_velocity, j.max_acceleration, j.max_jerk) for j in joints]).T
+    max_velocity, max_acceleration, max_jerk = limits
+    accelerations = (
+        np.clip(spline(ahead, 2), -max_acceleration * INSIDE, max_acceleration * INSIDE) * moving
+    )
+    reachable = max_velocity * INSIDE - accelerations**2 / (2 * max_jerk)
     velocities = np.clip(spline(ahead, 1), -reachable, reachable)
 
     tracker = ruckig.Ruckig(len(joints), TICK_S)
-    given, out = ruckig.InputParameter(len(joints)), ruckig.OutputParameter(len(joints))
-    given.max_velocity, given.max_acceleration, given.max_jerk = top, push, jerk
-    given.current_position = sample.positions[0]
+    inputs, out = ruckig.InputParameter(len(joints)), ruckig.OutputParameter(len(joints))
+    inputs.max_velocity, inputs.max_acceleration, inputs.max_jerk = limits
+    inputs.current_position = motion.positions[0]
     if setting.minimum_duration:
-        given.minimum_duration = setting.ahead_ms * TICK_S
+        inputs.minimum_duration = setting.ahead_ms * TICK_S
     if not setting.time_synchronised:
-        given.synchronization = ruckig.Synchronization.No
-    positions, costs = [given.current_position], []
+        inputs.synchronization = ruckig.Synchronization.No
+    positions, costs = [inputs.current_position], []
     for target in zip(
         *(a.tolist() for a in (spline(ahead), velocities, accelerations)), strict=True
     ):
-        given.target_position, given.target_velocity, given.target_acceleration = target
+        inputs.target_position, inputs.target_velocity, inputs.target_acceleration = target
         began = time.perf_counter_ns()
-        tracker.update(given, out)
+        tracker.update(inputs, out)
         costs.append(time.perf_counter_ns() - began)
-        out.pass_to_input(given)
+        out.pass_to_input(inputs)
         positions.append(out.new_position)
     return np.array(positions[LEAD_IN:]), np.array(costs[LEAD_IN:]) / 1000

@@ -45,7 +45,7 @@ class Size:
     widths: tuple[int, ...]
     quick_rounds: int
     calls: int
-    """In a row for each contender, so that each is timed with its own weights in the cache."""
+    """Consecutive calls of each sampler, so that it is timed with its own weights in the cache."""
 
 
 SMALL = Size((32, 64, 128), quick_rounds=12, calls=4)
@@ -67,9 +67,9 @@ def measure(quick: bool) -> Result:
 
 
 def compare(size: Size, rounds: int) -> dict[str, Any]:
-    """Each contender's fastest chunk, and its median. Errors are in actions that span -1..1."""
+    """Each sampler's fastest chunk, and its median. Errors are in actions that span -1..1."""
     try:
-        from tickguard.app_processor.training.tubes.descent import seeded
+        from tickguard.app_processor.training.tubes.optimize import seeded
         from tickguard.hil.benchmarks import sampler_unet
     except ImportError as error:
         raise InputError(f"sampler: {error}; pip install 'tickguard[bench]'") from None
@@ -78,7 +78,7 @@ def compare(size: Size, rounds: int) -> dict[str, Any]:
         network = sampler_unet.UNet(size.widths, JOINTS, HISTORY).eval()
         sampler_unet.export(network, Path(folder) / "model.onnx", HORIZON, JOINTS, HISTORY)
         ours, plain = _load(Path(folder)), _load(Path(folder), rewrite=False)
-        # The gate is opened so that int8 is timed even where the default would refuse it.
+        # The tolerance is raised so that int8 is timed even where the default would refuse it.
         int8 = _load(Path(folder), int8=True, int8_tolerance=1.0)
     noise = np.random.default_rng(SEED).standard_normal((1, HORIZON, JOINTS))
     calls = {

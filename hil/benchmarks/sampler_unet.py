@@ -94,8 +94,7 @@ class UNet(nn.Module):
 def export(network: UNet, path: Path, horizon: int, joints: int, history: int) -> None:
     """A plain export of the whole network, as a user would make it."""
     inputs = (torch.zeros(1, horizon, joints), torch.zeros(1), torch.zeros(1, history, joints))
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
+    with warnings.catch_warnings(action="ignore"):
         names = ["sample", "time", "state"]
         torch.onnx.export(network, inputs, path, input_names=names, dynamo=False)
 

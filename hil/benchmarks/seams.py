@@ -1,6 +1,6 @@
 """Whether successive chunks keep to one route round the pillar, as inference gets slower.
 
-The shipped diffusion policy flies through the runtime and the governor in virtual time. Every
+The shipped diffusion policy runs through the runtime and the governor in virtual time. Every
 method gets the same seeds, and so the same starts and the same noise.
 """
 
@@ -25,7 +25,7 @@ METHODS = {"guided": "guide", "naive": "none", "synchronous": "none"}
 ADDED_MS = (0, 100, 200)
 EPISODES, QUICK_EPISODES = 100, 80
 SECONDS = 15.0  # so long that only an arm that is stuck runs out of time
-LOOK_EVERY = 10  # calls of the watcher
+LOOK_EVERY = 10  # calls of `watch` between two checks of the tip
 
 
 def measure(quick: bool) -> Result:
@@ -89,7 +89,7 @@ def _end_at_goal(profile: Profile) -> Callable[[Session], None]:
     def watch(session: Session) -> None:
         if session.pilot and next(calls) % LOOK_EVERY == 0:
             (tip,) = kinematics.tips(session.pose[None])
-            # Well inside, so that the judge, who samples other ticks, sees the arrival too.
+            # Well inside, so that the judge, which samples other ticks, sees the arrival too.
             if np.linalg.norm(tip - GOALS[1]) < 0.9 * GOAL_RADIUS:
                 session.interrupt()
 

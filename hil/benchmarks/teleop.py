@@ -1,4 +1,4 @@
-"""A policy trained on 40 real SO-101 episodes, beside rules of thumb on the other 10."""
+"""A policy trained on 40 real SO-101 episodes, beside simple baselines on the other 10."""
 
 from typing import Any
 
@@ -47,12 +47,12 @@ def measure(quick: bool) -> Result:
         peer=errors[best],
         unit="% of a joint's range, RMS over chunks of 0.8 s",
         peer_name=f"the best rule of thumb ({best.replace('_', ' ')})",
-        details={"training_cpu_s": cpu_s, **errors, "run": _fly(policy, tested)},
+        details={"training_cpu_s": cpu_s, **errors, "run": _run(policy, tested)},
     )
 
 
 def _errors(policy: Policy, trained: Examples, tested: Examples) -> dict[str, float]:
-    """The rules that start from the last two commands know more than the policy does."""
+    """RMS error by predictor. Baselines that use the last commands know more than the policy."""
     horizon, columns = tested.actions.shape[1], list(range(len(tested.profile.joints)))
 
     def inside(examples: Examples) -> tuple[Examples, Floats]:
@@ -62,12 +62,13 @@ def _errors(policy: Policy, trained: Examples, tested: Examples) -> dict[str, fl
         return examples.take(rows), examples.actions[rows - 2, :2]
 
     def coasting(pair: Floats, decay: float, first: int) -> Floats:
+        """Extrapolate from a pair of rows, with a velocity that shrinks by `decay` each row."""
         travel = np.cumsum([0, *decay ** np.arange(1, horizon + 1)])[first : first + horizon]
         return np.asarray(pair[:, 1:] + np.diff(pair, axis=1) * travel[:, None])
 
     (trained, before), (tested, commands) = inside(trained), inside(tested)
     tuned = min(DECAYS, key=lambda decay: rms_error(coasting(before, decay, 1), trained, columns))
-    guesses = {
+    predictions = {
         "policy": np.array([policy.predict(Observation(state=state)) for state in tested.states]),
         "hold_still": coasting(tested.states, 0, 0),
         "constant_velocity": coasting(tested.states, 1, 0),
@@ -75,21 +76,21 @@ def _errors(policy: Policy, trained: Examples, tested: Examples) -> dict[str, fl
         "constant_commanded_velocity": coasting(commands, 1, 1),
         "decaying_commanded_velocity": coasting(commands, tuned, 1),
     }
-    return {name: rms_error(guess, tested, columns) for name, guess in guesses.items()}
+    return {name: rms_error(predicted, tested, columns) for name, predicted in predictions.items()}
 
 
-def _fly(policy: Policy, tested: Examples) -> dict[str, Any]:
+def _run(policy: Policy, tested: Examples) -> dict[str, Any]:
     """Through the governor on a simulated arm, from the start of the first tested episode."""
     profile, envelope = tested.profile, Envelope(tested.profile)
     start = envelope.clamp(tested.states[0, -1])
     outcome = simulate(envelope, PolicySource(policy, envelope), seconds=SECONDS, start=start)
     trace, span = outcome.trace, profile.upper - profile.lower
-    flown = (trace.ticks >= outcome.start_tick) & (trace.ticks < outcome.end_tick)
+    running = (trace.ticks >= outcome.start_tick) & (trace.ticks < outcome.end_tick)
     limits = np.array([(j.max_velocity, j.max_acceleration, j.max_jerk) for j in profile.joints])
     uses = [np.diff(trace.command, n, axis=0) / TICK_S**n / limits[:, n - 1] for n in (1, 2, 3)]
     return {
         "chunks_admitted": int(trace.word(wire.ADMITTED)[-1]),
-        "percent_of_ticks_tracking": 100 * (trace.word(wire.STATE)[flown] == wire.TRACK).mean(),
+        "percent_of_ticks_tracking": 100 * (trace.word(wire.STATE)[running] == wire.TRACK).mean(),
         "largest_share_of_a_limit": max(float(np.abs(use).max()) for use in uses),
         "percent_of_range_travelled": np.round(100 * np.ptp(trace.command, axis=0) / span).tolist(),
     }

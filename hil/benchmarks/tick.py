@@ -19,13 +19,13 @@ from tickguard.safety_mcu.core.governor import Governor
 
 
 def measure(quick: bool) -> Result:
-    sample = swing("arm8", 5.0 if quick else 10.0)
-    tape = Tape(sample.envelope)
-    simulate(sample.envelope, sample.source(), start=sample.positions[0], governor=tape)
+    motion = swing("arm8", 5.0 if quick else 10.0)
+    tape = Tape(motion.envelope)
+    simulate(motion.envelope, motion.source(), start=motion.positions[0], governor=tape)
     ours, peer, micropython = [], [], []
     for _ in range(5 if quick else 15):
         ours.append(tracking_ticks(tape))
-        peer.append(track(sample, Setting(25))[1])
+        peer.append(track(motion, Setting(25))[1])
         if shutil.which("micropython"):
             micropython.append(play_on_micropython(tape).microseconds / tape.ticks)
     # Each repeat does the same work tick for tick, so a median drops the machine's other work.
@@ -36,7 +36,7 @@ def measure(quick: bool) -> Result:
         unit="us",
         peer_name=f"Ruckig {ruckig.__version__} update",
         details={
-            "joints": len(sample.envelope.joints),
+            "joints": len(motion.envelope.joints),
             "ticks": len(costs),
             "p99_us": float(np.percentile(costs, 99)),
             "micropython_us": statistics.median(micropython) if micropython else None,

@@ -7,7 +7,7 @@ from dataclasses import asdict, replace
 import numpy as np
 import ruckig
 
-from tickguard.hil.benchmarks.motions import Sample, teleoperation
+from tickguard.hil.benchmarks.motions import ReferenceMotion, teleoperation
 from tickguard.hil.benchmarks.result import Result
 from tickguard.hil.benchmarks.ruckig_peer import Setting, track
 from tickguard.hil.virtual import simulate
@@ -15,9 +15,9 @@ from tickguard.protocol.arrays import Floats
 
 
 def measure(quick: bool) -> Result:
-    sample = teleoperation()
+    motion = teleoperation()
     began = time.process_time()
-    command = _follow(sample)
+    command = _follow(motion)
     speed = len(command) / 1000 / (time.process_time() - began)
     lags = np.arange(-50, 51) / 10
     both = (True, False)
@@ -25,49 +25,49 @@ def measure(quick: bool) -> Result:
         settings = itertools.product(range(15, 40, 5), both, [True], [True])
     else:
         settings = itertools.product(range(5, 65, 5), both, both, both)
-    errors = {s: _peer_error(sample, s) for s in itertools.starmap(Setting, settings)}
+    errors = {s: _peer_error(motion, s) for s in itertools.starmap(Setting, settings)}
     best = min(errors, key=errors.__getitem__)
     return Result(
-        ours=_error(sample, command),
+        ours=_error(motion, command),
         peer=errors[best],
         unit="mrad RMS",
         peer_name=f"Ruckig {ruckig.__version__}",
         details={
-            "data": sample.name,
-            "lag_ms": float(min(lags, key=lambda lag: _error(sample, command, lag))),
+            "data": motion.name,
+            "lag_ms": float(min(lags, key=lambda lag: _error(motion, command, lag))),
             "peer_setting": asdict(best),
             "peer_settings_tried": len(errors),
-            "overshoot_percent": _overshoot(sample),
+            "overshoot_percent": _overshoot(motion),
             "times_real_time": speed,
         },
     )
 
 
-def _follow(sample: Sample) -> Floats:
+def _follow(motion: ReferenceMotion) -> Floats:
     """The command at each tick from the first sample on, through the whole path."""
-    outcome = simulate(sample.envelope, sample.source(), start=sample.positions[0])
+    outcome = simulate(motion.envelope, motion.source(), start=motion.positions[0])
     return outcome.trace.command[outcome.trace.ticks >= outcome.start_tick]
 
 
-def _error(sample: Sample, command: Floats, lag: float = 0.0) -> float:
-    due = np.arange(len(sample.positions)) * 1000 / sample.rate_hz + lag
+def _error(motion: ReferenceMotion, command: Floats, lag: float = 0.0) -> float:
+    due = np.arange(len(motion.positions)) * 1000 / motion.rate_hz + lag
     met = np.column_stack([np.interp(due, np.arange(len(command)), joint) for joint in command.T])
-    return float(np.sqrt(np.mean((met - sample.positions) ** 2)) * 1000)
+    return float(np.sqrt(np.mean((met - motion.positions) ** 2)) * 1000)
 
 
-def _peer_error(sample: Sample, setting: Setting) -> float:
+def _peer_error(motion: ReferenceMotion, setting: Setting) -> float:
     try:
-        return _error(sample, track(sample, setting)[0])
+        return _error(motion, track(motion, setting)[0])
     except ruckig.RuckigError:
         return float("inf")
 
 
-def _overshoot(sample: Sample) -> float:
+def _overshoot(motion: ReferenceMotion) -> float:
     """The worst of steps and too-fast ramps, from 0.1% to 40% of the range."""
-    profile, worst = sample.envelope.profile, 0.0
+    profile, worst = motion.envelope.profile, 0.0
     middle, span = (profile.lower + profile.upper) / 2, profile.upper - profile.lower
     for size, rows in itertools.product((0.001, 0.02, 0.4), (1, 4)):
         shape = np.clip((np.arange(30) - 10) / rows, 0, 1)[:, None]
-        share = (_follow(replace(sample, positions=middle + shape * size * span)) - middle) / span
+        share = (_follow(replace(motion, positions=middle + shape * size * span)) - middle) / span
         worst = max(worst, share.max() / size - 1, -share.min() / size)
     return 100 * worst

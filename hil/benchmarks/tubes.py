@@ -17,8 +17,9 @@ from tickguard.app_processor.policies import Observation
 from tickguard.hil.benchmarks.motions import teleoperation_folder
 from tickguard.hil.benchmarks.result import Result
 from tickguard.hil.benchmarks.timing import cpu_seconds, interleaved_ms
-from tickguard.hil.tubes import closed_loop, ensemble, eth_ucy, hand, models, process, scores
+from tickguard.hil.tubes import closed_loop, ensemble, eth_ucy, hand, models, scores
 from tickguard.hil.tubes.corridor import CART, clearance
+from tickguard.hil.tubes.gaussian_process import recover
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.robot.envelope import load_profile
 
@@ -33,10 +34,10 @@ def measure(quick: bool) -> Result:
             calibration, test = models.train_corridor(corridor, quick)
         details: dict[str, Any] = {"training_cpu_s": spent}
         details |= forecasts(corridor, calibration, test)
-        details["mppi_1024_ms"] = {"corridor": among_pedestrians(corridor, test.histories[:CROWD])}
+        details["mppi_1024_ms"] = {"corridor": cart_planner_ms(corridor, test.histories[:CROWD])}
         if not quick:
             details |= _experiments(folder, spent)
-            details["mppi_1024_ms"]["panda"] = beside_a_hand(folder / "hand")
+            details["mppi_1024_ms"]["panda"] = panda_planner_ms(folder / "hand")
     ours, peer = details[f"ms_for_{CROWD}"].values()
     return Result(
         ours=ours,
@@ -50,12 +51,12 @@ def measure(quick: bool) -> Result:
 def forecasts(folder: Path, calibration: scores.Windows, test: scores.Windows) -> dict[str, Any]:
     graphs = Graphs(folder)
     found = scores.score_peers(graphs, calibration, {"test": test})["test"]
-    times = {f"ms_for_{count}": race(folder, test.contexts[:count]) for count in (1, CROWD)}
+    times = {f"ms_for_{count}": forecast_ms(folder, test.contexts[:count]) for count in (1, CROWD)}
     return times | found | {"tubes": scores.score_tubes(graphs, test)}
 
 
-def race(folder: Path, contexts: Floats) -> dict[str, float]:
-    """From contexts to a mean and a covariance at every step, on one thread."""
+def forecast_ms(folder: Path, contexts: Floats) -> dict[str, float]:
+    """The ms from contexts to a mean and a covariance at every step, on one thread."""
     forecaster, graphs, rng = Forecaster(folder), Graphs(folder), np.random.default_rng(0)
     return _median_ms(
         tubes=lambda: forecaster.forecast(contexts),
@@ -63,7 +64,7 @@ def race(folder: Path, contexts: Floats) -> dict[str, float]:
     )
 
 
-def among_pedestrians(folder: Path, histories: Floats) -> float:
+def cart_planner_ms(folder: Path, histories: Floats) -> float:
     """The ms of a planner's whole call, forecast included, with the crowd drawn close around it."""
     near = histories - histories[:, -1:] + np.random.default_rng(0).uniform(-2, 2, (CROWD, 1, 2))
     planner = Planner(
@@ -77,7 +78,7 @@ def among_pedestrians(folder: Path, histories: Floats) -> float:
     return _median_ms(plan=lambda: planner.predict(Observation(state=CART.home[None])))["plan"]
 
 
-def beside_a_hand(folder: Path) -> float:
+def panda_planner_ms(folder: Path) -> float:
     """The same for a Panda: seven joints, three spheres and its table."""
     panda = load_profile("panda")
     reaching = np.linspace(hand.REST, hand.TARGETS[1], 2 * hand.OBSERVED)[None, -hand.OBSERVED :]
@@ -95,13 +96,13 @@ def _median_ms(**calls: Callable[[], object]) -> dict[str, float]:
 
 def _experiments(folder: Path, spent: dict[str, float]) -> dict[str, Any]:
     with cpu_seconds(spent, "gaussian_process"):
-        found: dict[str, Any] = {"gaussian_process": process.recover(folder / "process")}
-    beside = teleoperation_folder()
-    if beside and (data := beside.with_name("eth_ucy")).is_dir():
+        found: dict[str, Any] = {"gaussian_process": recover(folder / "process")}
+    teleop = teleoperation_folder()
+    if teleop and (data := teleop.with_name("eth_ucy")).is_dir():
         with cpu_seconds(spent, "eth_ucy"):
             eth_ucy.train(data, folder / "eth_ucy")
         walkers = eth_ucy.splits(data)[1].contexts[:CROWD]
-        found[f"eth_ucy_ms_for_{CROWD}"] = race(folder / "eth_ucy" / "low_rank", walkers)
+        found[f"eth_ucy_ms_for_{CROWD}"] = forecast_ms(folder / "eth_ucy" / "low_rank", walkers)
         found |= {f"eth_ucy_{k}": v for k, v in eth_ucy.compare(data, folder / "eth_ucy").items()}
     else:
         found["eth_ucy"] = "not run: set TICKGUARD_DATA to the folder that holds eth_ucy"

@@ -27,7 +27,7 @@ POSTURE_CURVE = np.polyfit([-1, 0, 1], POSTURES, 2)
 ACROSS_CURVE = np.polyfit(POSTURES[:, 0] - POSTURES[:, 1], [-1, 0, 1], 2)
 ROLL_LEVEL, ROLL_TILT, JAW_OPEN = 1.6, 0.35, 0.4  # rad
 
-GAIN = 4.0  # 1/s, from a distance to a wished velocity
+GAIN = 4.0  # 1/s, from a distance to a desired velocity
 # The share of its velocity that the arm keeps over a row. A runtime's correction of one chunk
 # toward the next looks like velocity, so a script with more momentum swings ever wider.
 MOMENTUM = 0.3
@@ -38,39 +38,39 @@ SENSOR_NOISE = 0.001  # rad; a servo's count is 0.0015
 def demonstrations(
     profile: Profile, count: int, rng: np.random.Generator, free: Floats | None = None
 ) -> Examples:
-    """Chunks from arms that are under way, pushed off their route, slowed, or standing still.
+    """Chunks from arms that are moving, pushed off their route, slowed, or standing still.
 
     `free` is as for `follow`.
     """
-    positions = _scatter(count, rng)
+    positions = _random_poses(count, rng)
     velocities = np.zeros_like(positions)
     path = follow(positions, velocities, 2 * RATE_HZ, rng, free)
     arms, rows = np.arange(count), (rng.random(count) ** 3 * (2 * RATE_HZ - 2)).astype(int)
-    positions = path[arms, rows] + _sometimes(0.5, count, rng) * rng.normal(0, 0.03, (count, 6))
+    positions = path[arms, rows] + _random_mask(0.5, count, rng) * rng.normal(0, 0.03, (count, 6))
     velocities = (path[arms, rows + 1] - path[arms, rows]) * RATE_HZ
-    velocities *= 1 + _sometimes(0.5, count, rng) * rng.uniform(-1, 0.4, (count, 1))
-    velocities += _sometimes(0.4, count, rng) * rng.normal(0, 0.25, (count, 6))
-    velocities *= _sometimes(0.85, count, rng)
+    velocities *= 1 + _random_mask(0.5, count, rng) * rng.uniform(-1, 0.4, (count, 1))
+    velocities += _random_mask(0.4, count, rng) * rng.normal(0, 0.25, (count, 6))
+    velocities *= _random_mask(0.85, count, rng)
     states = np.stack([positions - velocities / RATE_HZ, positions], axis=1)
-    states[:, 0] += _sometimes(0.5, count, rng) * rng.normal(0, SENSOR_NOISE, (count, 6))
+    states[:, 0] += _random_mask(0.5, count, rng) * rng.normal(0, SENSOR_NOISE, (count, 6))
     return Examples(profile, RATE_HZ, states, follow(positions, velocities, HORIZON, rng, free))
 
 
-def lean(positions: Floats) -> Floats:
+def lateral_offset(positions: Floats) -> Floats:
     """How far across each pose is: -1 on the inner route, 0 on the pillar's arc, 1 on the outer."""
-    return _place(positions)[1]
+    return _task_coordinates(positions)[1]
 
 
-def _scatter(count: int, rng: np.random.Generator) -> Floats:
-    """Poses all over the task's space: two fifths near a goal, many of those yet to choose."""
+def _random_poses(count: int, rng: np.random.Generator) -> Floats:
+    """Poses all over the task's space: 40% near a goal, half of those with no route chosen."""
     along, across, jaw, tilt = rng.uniform(-1.25, 1.25, (4, count))
-    luck = rng.random(count)
-    along = np.where(luck < 0.4, np.sign(along) + rng.normal(0, 0.08, count), along)
-    across = np.where(luck < 0.4, across / 5, across)
-    jaw = np.where(luck < 0.2, -np.sign(along) + jaw / 4, jaw)
-    tilt = np.where(luck < 0.2, tilt / 5, tilt)
+    draw = rng.random(count)
+    along = np.where(draw < 0.4, np.sign(along) + rng.normal(0, 0.08, count), along)
+    across = np.where(draw < 0.4, across / 5, across)
+    jaw = np.where(draw < 0.2, -np.sign(along) + jaw / 4, jaw)
+    tilt = np.where(draw < 0.2, tilt / 5, tilt)
     poses = _pose(along, across, jaw, tilt)
-    return poses + _sometimes(0.6, count, rng) * rng.normal(0, 0.05, poses.shape)
+    return poses + _random_mask(0.6, count, rng) * rng.normal(0, 0.05, poses.shape)
 
 
 def follow(
@@ -84,43 +84,43 @@ def follow(
 
     With `free`, each arm has one route only, both ways: 1 for the outer, or -1 for the inner.
     """
-    path, way = [positions], _choose_way(positions, rng)
+    path, route = [positions], _choose_route(positions, rng)
     for _ in range(rows - 1):
         if free is not None:
-            way = free * np.where(_place(positions)[2] < 0, -1.0, 1.0)
-        wish = GAIN * (_aim(positions, way) - positions)
-        velocities = wish + MOMENTUM * (velocities - wish)
+            route = free * np.where(_task_coordinates(positions)[2] < 0, -1.0, 1.0)
+        desired = GAIN * (_target_pose(positions, route) - positions)
+        velocities = desired + MOMENTUM * (velocities - desired)
         positions = positions + velocities / RATE_HZ
         path.append(positions)
     return np.stack(path, axis=1)
 
 
-def _choose_way(positions: Floats, rng: np.random.Generator) -> Floats:
+def _choose_route(positions: Floats, rng: np.random.Generator) -> Floats:
     """1 to go out by the outer route, or -1 by the inner."""
-    along, across, jaw, tilt = _place(positions)
+    along, across, jaw, tilt = _task_coordinates(positions)
     coin, by_tilt, by_side = rng.random((3, len(positions)))
-    way = np.where(by_tilt < _ramp(np.abs(tilt), 0.15, 0.5), tilt, coin - 0.5)
+    route = np.where(by_tilt < _smoothstep(np.abs(tilt), 0.15, 0.5), tilt, coin - 0.5)
     # Beside the pillar it is too late to change sides, whatever the wrist says.
-    beside = (1 - _ramp(np.abs(along), 0.4, 0.65)) * _ramp(np.abs(across), 0.0, 0.3)
-    return np.sign(np.where(by_side < beside, across * jaw, way))
+    beside = (1 - _smoothstep(np.abs(along), 0.4, 0.65)) * _smoothstep(np.abs(across), 0.0, 0.3)
+    return np.sign(np.where(by_side < beside, across * jaw, route))
 
 
-def _aim(positions: Floats, way: Floats) -> Floats:
-    """A pose a little further on the `way` round."""
-    along, across, jaw, tilt = _place(positions)
+def _target_pose(positions: Floats, route: Floats) -> Floats:
+    """A pose a little further along the `route`."""
+    along, across, jaw, tilt = _task_coordinates(positions)
     heading = np.where(jaw < 0, -1.0, 1.0)
-    progress, side = along * heading, way * heading
+    progress, side = along * heading, route * heading
     # The open jaw trails the tip, so the route stays wide until well past the pillar.
-    wide = 1 - _ramp(progress, 0.35, 0.85)
-    clear = np.maximum(_ramp(side * across, 0.2, 0.6), _ramp(progress, 0.0, 0.3))
+    wide = 1 - _smoothstep(progress, 0.35, 0.85)
+    clear = np.maximum(_smoothstep(side * across, 0.2, 0.6), _smoothstep(progress, 0.0, 0.3))
     stop = WAITING_PLACE + (1 - WAITING_PLACE) * clear
-    pace = _ramp(np.abs(jaw), 0.0, 0.5) * _ramp(way * tilt, 0.0, 0.7)
-    arrived = 1 - _ramp(np.hypot(2 * (1 - np.abs(along)), across), 0.15, 0.35)
+    pace = _smoothstep(np.abs(jaw), 0.0, 0.5) * _smoothstep(route * tilt, 0.0, 0.7)
+    arrived = 1 - _smoothstep(np.hypot(2 * (1 - np.abs(along)), across), 0.15, 0.35)
     return _pose(
-        along + heading * pace * _at_most(stop - progress, 0.28),
-        across + pace * _at_most(side * wide - across, 0.4),
+        along + heading * pace * _soft_clip(stop - progress, 0.28),
+        across + pace * _soft_clip(side * wide - across, 0.4),
         np.tanh(4 * (np.clip(jaw, -1, 1) - 2 * arrived * np.sign(along))),
-        way,
+        route,
     )
 
 
@@ -130,22 +130,22 @@ def _pose(along: Floats, across: Floats, jaw: Floats, tilt: Floats) -> Floats:
     return np.column_stack([pan, posture, ROLL_LEVEL + ROLL_TILT * tilt, JAW_OPEN * (1 - jaw) / 2])
 
 
-def _place(positions: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+def _task_coordinates(positions: Floats) -> tuple[Floats, Floats, Floats, Floats]:
     """The inverse of `_pose`."""
     pan, lift, elbow, _, roll, jaw = positions.T
     along, across = (pan - PAN_MIDDLE) / PAN_SWING, np.vander(lift - elbow, 3) @ ACROSS_CURVE
     return along, across, 1 - 2 * jaw / JAW_OPEN, (roll - ROLL_LEVEL) / ROLL_TILT
 
 
-def _ramp(values: Floats, low: float, high: float) -> Floats:
+def _smoothstep(values: Floats, low: float, high: float) -> Floats:
     """Rises smoothly from 0 at `low` to 1 at `high`."""
     share = np.clip((values - low) / (high - low), 0, 1)
     return share * share * (3 - 2 * share)
 
 
-def _at_most(values: Floats, size: float) -> Floats:
+def _soft_clip(values: Floats, size: float) -> Floats:
     return size * np.tanh(values / size)
 
 
-def _sometimes(chance: float, count: int, rng: np.random.Generator) -> Floats:
+def _random_mask(chance: float, count: int, rng: np.random.Generator) -> Floats:
     return (rng.random((count, 1)) < chance).astype(float)

@@ -19,13 +19,13 @@ from tickguard.protocol.robot.profile import Profile
 ROBOT = "so101"
 START_SPREAD = 0.05  # rad, each way from home on every joint
 STRIDE_S = 0.005  # between judged poses: the tip covers about 1 mm in it
-LEANING = 0.025  # m off the arc between the goals: the arm has taken a side
+SIDE_CHOSEN = 0.025  # m off the arc between the goals, from which the arm counts as on one side
 FAR = 1.0  # m: clearances are measured up to this
 
 
 @dataclass(frozen=True)
 class Crossing:
-    """One journey that ended at the other goal."""
+    """One move that ended at the other goal."""
 
     route: str
     """`inner` or `outer`: the side of the pillar on which the tip passed, seen from the base."""
@@ -89,14 +89,14 @@ def judge(
     for start, end in pairwise(arrivals):
         offsets = outward[start:end]
         abreast = np.argmin(np.abs(tips[start:end, 1] - PILLAR_CENTRE[1]))
-        sides = len(list(groupby(np.sign(offsets[np.abs(offsets) > LEANING]))))
+        sides = len(list(groupby(np.sign(offsets[np.abs(offsets) > SIDE_CHOSEN]))))
         route = "outer" if offsets[abreast] > 0 else "inner"
         crossings.append(Crossing(route, end * stride * period_s, max(0, sides - 1)))
     return Verdict(tuple(crossings), clearance)
 
 
 def _sweep(profile: Profile, positions: Floats, scene: str) -> tuple[Floats, float]:
-    """The tip's place at each pose, and the least clearance over all of them."""
+    """The tip's position at each pose, and the least clearance over all of them."""
     kinematics = Kinematics(profile, scene)
     model, data = kinematics.model, kinematics.data
     pillar, links = model.geom(PILLAR).id, np.flatnonzero(model.geom_bodyid).tolist()

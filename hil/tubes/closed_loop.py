@@ -1,4 +1,4 @@
-"""The maze and the corridor, cell by cell. Every method is tuned on a grid of the same size."""
+"""Success rates in the maze and the corridor. Every method is tuned on a grid of the same size."""
 
 import itertools
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ from tickguard.hil.tubes.kalman import Kalman
 
 Grid = dict[str, tuple[Any, ...]]
 Cell = tuple[str, int, dict[str, Any]]
-"""A method, its rollouts or pedestrians, and the figures."""
+"""A cell of the results table: the method, its number of rollouts or pedestrians, the figures."""
 
 TUNING_ROOMS = 100  # of those that training never saw; the others are for the test
 ROLLOUTS, PEDESTRIANS, CROWDS = (4, 64, 1024), (3, 6, 9, 12), 100
@@ -45,7 +45,7 @@ def tune(
 
 
 def maze_cells(folder: Path) -> Iterator[Cell]:
-    """Rooms that training never saw. 1,024 rollouts take the tuning of 64."""
+    """Results in rooms that training never saw. 1,024 rollouts reuse the tuning found for 64."""
     rooms, forecaster = maze.layouts()[1], Forecaster(folder)
     trial = Mazes(np.tile(rooms[:TUNING_ROOMS], (2, 1, 1)), 1, forecaster)
     test = Mazes(rooms[TUNING_ROOMS:], 2, forecaster)
@@ -67,8 +67,8 @@ def corridor_cells(folder: Path) -> Iterator[Cell]:
 
     def methods(pedestrians: int, first_seed: int) -> Iterator[tuple[str, Crowds]]:
         crowds = Crowds(pedestrians, range(first_seed, first_seed + CROWDS))
-        yield "kalman", crowds.heeding(kalman.forecast)
-        tubes = crowds.heeding(forecaster.forecast)
+        yield "kalman", crowds.with_forecast(kalman.forecast)
+        tubes = crowds.with_forecast(forecaster.forecast)
         yield "uncalibrated", tubes.scaled(1 / scales)
         yield "tubes", tubes
 

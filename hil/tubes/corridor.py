@@ -12,7 +12,7 @@ TICK_S = 0.2
 HALF_WIDTH, ARM = 1.75, 7.0  # m, of each of the three arms
 RADIUS = 0.3  # of a pedestrian, in m
 BEYOND = 14.0  # m past an arm's end, from which pedestrians come and to which they go
-JITTER_M = 0.01  # of a tracker
+JITTER_M = 0.01  # the standard deviation of a tracker's noise
 ANGLES = np.radians([180.0, 60.0, -60.0])
 ARMS = np.stack([np.cos(ANGLES), np.sin(ANGLES)], axis=1)
 STRIDE = round(STEP_S / TICK_S)
@@ -52,23 +52,23 @@ def crowd(count: int, ticks: int, seed: int) -> Floats:
     world.process_obstacles()
 
     arms = rng.integers(3, size=count)
-    come, go = (ARMS[x] @ [1, 1j] for x in (arms, (arms + rng.integers(1, 3, count)) % 3))
+    entry, leave = (ARMS[x] @ [1, 1j] for x in (arms, (arms + rng.integers(1, 3, count)) % 3))
     lanes = rng.uniform(-1, 1, (2, count)) * (HALF_WIDTH - 2 * RADIUS)
-    places = come * (rng.permutation(np.linspace(3, ARM + 6, count)) + 1j * lanes[0])
-    paces = rng.uniform(0.7, 1.2, count)
+    positions = entry * (rng.permutation(np.linspace(3, ARM + 6, count)) + 1j * lanes[0])
+    speeds = rng.uniform(0.7, 1.2, count)
     sways = np.exp(1j * rng.normal(0, 0.04, (ticks, count)))
-    for place in places:
-        world.add_agent((place.real, place.imag))
+    for position in positions:
+        world.add_agent((position.real, position.imag))
     tracks, turned = np.empty((ticks, count), complex), np.zeros(count, bool)
     for tick in range(ticks):
-        places = tracks[tick] = [
+        positions = tracks[tick] = [
             complex(p.x, p.y) for p in map(world.get_agent_position, range(count))
         ]
-        turned |= (places / come).real < 1.2
-        ahead = np.maximum((places / go).real, 0) + 3
-        aims = np.where(turned, go * (ahead + 1j * lanes[1]), come * 1j * lanes[0]) - places
-        for agent, wish in enumerate((aims / np.abs(aims) * paces * sways[tick]).tolist()):
-            world.set_agent_pref_velocity(agent, (wish.real, wish.imag))
+        turned |= (positions / entry).real < 1.2
+        ahead = np.maximum((positions / leave).real, 0) + 3
+        aims = np.where(turned, leave * (ahead + 1j * lanes[1]), entry * 1j * lanes[0]) - positions
+        for agent, velocity in enumerate((aims / np.abs(aims) * speeds * sways[tick]).tolist()):
+            world.set_agent_pref_velocity(agent, (velocity.real, velocity.imag))
         world.do_step()
     return np.stack([tracks.real, tracks.imag], axis=-1)
 
@@ -78,7 +78,7 @@ def tracked(tracks: Floats, seed: int) -> Floats:
 
 
 def windows(seeds: range) -> Windows:
-    """Of crowds of 3, 6, 9 and 12. A track's number is its crowd's seed."""
+    """Windows from crowds of 3, 6, 9 and 12. A track's number is its crowd's seed."""
     span, parts = STRIDE * (OBSERVED + PREDICTED), []
     ticks = span + math.ceil(12 / TICK_S)
     rows = np.arange(0, ticks - span, 3)[:, None] + np.arange(0, span, STRIDE)

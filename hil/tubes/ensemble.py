@@ -1,4 +1,4 @@
-"""The peer of tubes: many samples of the same backbone, drawn in one batch."""
+"""The baseline for tubes: many samples of the same backbone, drawn in one batch."""
 
 import itertools
 from dataclasses import dataclass
@@ -25,8 +25,8 @@ def sample(graphs: Graphs, contexts: Floats, rng: np.random.Generator) -> Floats
 def moments(paths: Floats) -> tuple[Floats, Floats]:
     """Each step's mean and covariance: the least that a planner needs of the samples."""
     mean = paths.mean(axis=1)
-    misses = np.ascontiguousarray((paths - mean[:, None]).transpose(0, 2, 3, 1))
-    return mean, misses @ misses.swapaxes(2, 3) / (SAMPLES - 1)
+    errors = np.ascontiguousarray((paths - mean[:, None]).transpose(0, 2, 3, 1))
+    return mean, errors @ errors.swapaxes(2, 3) / (SAMPLES - 1)
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Density:
     """A kernel on each sample. With no `spread` it is one Gaussian with a shrunk covariance."""
 
     spread: float
-    """Of the kernels' centres about the mean, as a share of the samples' own."""
+    """The spread of the kernels' centres about the mean, as a share of the samples' spread."""
     own: float
     """The share of the samples' covariance in a kernel's."""
     shared: Floats
@@ -42,9 +42,9 @@ class Density:
 
     @classmethod
     def fit(cls, paths: Floats, futures: Floats) -> Self:
-        """The likeliest of a grid, on a calibration split."""
-        misses = (futures - paths.mean(axis=1)).reshape(len(paths), -1)
-        pooled = misses.T @ misses / len(misses)
+        """Search a grid for the parameters with the highest likelihood on a calibration split."""
+        errors = (futures - paths.mean(axis=1)).reshape(len(paths), -1)
+        pooled = errors.T @ errors / len(errors)
         scored = []
         for own, share in itertools.product((0.1, 0.25, 0.5, 1, 2, 4), (0.01, 0.03, 0.1, 0.3, 1)):
             losses = cls(0, own, share * pooled).losses(paths, futures, (0, 0.5, 1))
@@ -59,11 +59,11 @@ class Density:
         mean, offsets, kernels = self.kernels(paths)
         roots = np.linalg.cholesky(kernels)
         whitening = np.linalg.inv(roots).swapaxes(1, 2)
-        miss, offsets = (futures.reshape(mean.shape) - mean) @ whitening, offsets @ whitening
+        error, offsets = (futures.reshape(mean.shape) - mean) @ whitening, offsets @ whitening
         volume = np.log(np.einsum("bii->bi", roots) * np.sqrt(2 * np.pi)).sum(axis=1).mean()
         found = {}
         for spread in spreads:
-            each = -np.square(miss - spread * offsets).sum(axis=2) / 2 - np.log(SAMPLES)
+            each = -np.square(error - spread * offsets).sum(axis=2) / 2 - np.log(SAMPLES)
             found[spread] = float(volume - np.logaddexp.reduce(each, axis=1).mean())
         return found
 

@@ -19,21 +19,21 @@ from tickguard.hil.tubes.scores import (
 )
 
 HELD_OUT = "crowds_zara01"
-FRAMES_A_STEP = 10
-# Most tracks were drawn as straight pieces, on which a likelihood would have no bound.
+FRAMES_PER_STEP = 10
+# Added noise. Most tracks are piecewise straight, and without it the likelihood is unbounded.
 BLUR_M = 0.01
-JUDGED = 2000  # windows of each split
+MAX_WINDOWS = 2000  # windows of each split
 KEYS = ForecasterKeys(steps=1500, batch=96, head_share=0.15, teacher_noise=0.7)
 HEADS = {"diagonal": (0, 0), "banded": (2, 0), "low_rank": (2, 4)}  # bandwidth and rank
 
 
 def read_windows(paths: list[Path]) -> Windows:
-    """Every stretch of 8 s, about its last observed position and turned to head along x."""
+    """Every window of 8 s, centred on its last observed position and rotated to head along x."""
     stretches, tracks, length = [], [], OBSERVED + PREDICTED
     for scene, path in enumerate(paths):
         table = np.loadtxt(path)
         rows = sliding_window_view(table[np.lexsort(table[:, :2].T)], length, axis=0)
-        whole = rows[:, 0, -1] - rows[:, 0, 0] == FRAMES_A_STEP * (length - 1)
+        whole = rows[:, 0, -1] - rows[:, 0, 0] == FRAMES_PER_STEP * (length - 1)
         rows = rows[whole & (rows[:, 1, 0] == rows[:, 1, -1])]
         stretches.append(rows[:, 2] + 1j * rows[:, 3])
         tracks.append(rows[:, 1, 0].astype(np.int64) * len(paths) + scene)
@@ -51,10 +51,10 @@ def splits(data: Path) -> tuple[Windows, Windows, dict[str, Windows]]:
     rest = read_windows(sorted(path for path in data.glob("*.txt") if path.stem != HELD_OUT))
     training, calibration, test = split(rest)
     tests = {
-        "held_out_tracks": test.at_most(JUDGED),
-        "held_out_scene": read_windows([data / f"{HELD_OUT}.txt"]).at_most(JUDGED),
+        "held_out_tracks": test.at_most(MAX_WINDOWS),
+        "held_out_scene": read_windows([data / f"{HELD_OUT}.txt"]).at_most(MAX_WINDOWS),
     }
-    return training, calibration.at_most(JUDGED), tests
+    return training, calibration.at_most(MAX_WINDOWS), tests
 
 
 def train(data: Path, folder: Path) -> None:

@@ -11,17 +11,17 @@ JITTER_M = 0.002
 
 
 def windows(count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
-    """Histories [count, OBSERVED, 3] and futures [count, PREDICTED, 3], each of its own reach."""
+    """Histories [count, OBSERVED, 3] and futures [count, PREDICTED, 3], each from a new reach."""
     times = rng.uniform(-1.5, 5, (count, 1)) + STEP_S * np.arange(1 - OBSERVED, PREDICTED + 1)
     travel, stay = rng.uniform(1.2, 1.8, (count, 1)), rng.uniform(1, 2.5, (count, 1))
-    share = _eased(times / travel) - _eased((times - travel - stay) / travel)
+    share = _minimum_jerk(times / travel) - _minimum_jerk((times - travel - stay) / travel)
     rest = rng.normal(REST, 0.04, (count, 3))[:, None]
     target = rng.normal(TARGETS[rng.integers(len(TARGETS), size=count)], 0.03)[:, None]
     track = rng.normal(rest + share[..., None] * (target - rest), JITTER_M)
     return track[:, :OBSERVED], track[:, OBSERVED:]
 
 
-def _eased(progress: Floats) -> Floats:
+def _minimum_jerk(progress: Floats) -> Floats:
     """The minimum-jerk profile, which people's reaches follow closely."""
     share = progress.clip(0, 1)
     return np.asarray(share**3 * (10 - 15 * share + 6 * share**2))

@@ -15,10 +15,10 @@ from tickguard.protocol.arrays import Floats
 class Kalman:
     step_s: float
     steps: int
-    push: float
+    process_noise: float
     """The deviation of a random acceleration that lasts one step, in m/s²."""
-    jitter: float
-    """That of a measured position, in m."""
+    measurement_noise: float
+    """The deviation of a measured position, in m."""
 
     @classmethod
     def fit(cls, histories: Floats, futures: Floats, step_s: float) -> Self:
@@ -44,21 +44,21 @@ class Kalman:
         gain, covariance = self._solve(histories.shape[1])
         precision = np.kron(np.linalg.inv(covariance), np.eye(histories.shape[2]))
         precisions = np.broadcast_to(precision, (len(futures), 1, *precision.shape))
-        misses = (futures - gain @ histories)[:, None]
-        return Likelihood(np.ones((len(futures), 1)), misses, precisions)
+        errors = (futures - gain @ histories)[:, None]
+        return Likelihood(np.ones((len(futures), 1)), errors, precisions)
 
     def _loss(self, histories: Floats, futures: Floats) -> float:
         gain, covariance = self._solve(histories.shape[1])
-        misses = (futures - gain @ histories).swapaxes(0, 1).reshape(self.steps, -1)
-        scatter = np.linalg.solve(covariance, misses @ misses.T / misses.shape[1])
+        errors = (futures - gain @ histories).swapaxes(0, 1).reshape(self.steps, -1)
+        scatter = np.linalg.solve(covariance, errors @ errors.T / errors.shape[1])
         return float(scatter.trace() + np.linalg.slogdet(covariance)[1])
 
     def _solve(self, rows: int) -> tuple[Floats, Floats]:
         """The filter and its prediction in one: the future is conditioned on the whole history."""
         times = self.step_s * np.arange(rows + self.steps)
         since = times[:, None] - times - self.step_s / 2
-        pushes = self.push * self.step_s * np.maximum(since, 0)
-        unknown = 1e4 * (1 + np.outer(times, times))  # the first position and velocity
-        whole = pushes @ pushes.T + unknown + self.jitter**2 * np.eye(len(times))
-        gain = np.linalg.solve(whole[:rows, :rows], whole[:rows, rows:]).T
-        return gain, whole[rows:, rows:] - gain @ whole[:rows, rows:]
+        effects = self.process_noise * self.step_s * np.maximum(since, 0)
+        prior = 1e4 * (1 + np.outer(times, times))  # the first position and velocity
+        joint = effects @ effects.T + prior + self.measurement_noise**2 * np.eye(len(times))
+        gain = np.linalg.solve(joint[:rows, :rows], joint[:rows, rows:]).T
+        return gain, joint[rows:, rows:] - gain @ joint[:rows, rows:]

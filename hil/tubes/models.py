@@ -13,7 +13,7 @@ from tickguard.protocol.arrays import Floats
 
 FIRST_TRAINING_SEED = 1_000_000  # closed-loop crowds have lower ones
 CROWDS, QUICK_CROWDS = 400, 80
-# Walkers go straight or turn at once, so the peak of a mode is far narrower than its whole.
+# Walkers go straight or turn sharply, so a mode has a narrow peak. A high teacher noise smooths it.
 CORRIDOR_KEYS = ForecasterKeys(steps=1600, batch=96, width=192, head_share=0.2, teacher_noise=0.7)
 QUICK_KEYS = CORRIDOR_KEYS.model_copy(update={"steps": 200, "batch": 48, "head_share": 0.3})
 MAZE_KEYS = ForecasterKeys(modes=2, keep=1, steps=5000, batch=256, head_share=0.08)
@@ -45,8 +45,8 @@ def train_corridor(folder: Path, quick: bool = False) -> tuple[Windows, Windows]
 
 def train_maze(folder: Path) -> None:
     rng = np.random.default_rng(0)
-    asked = maze.problems(rng.choice(maze.layouts()[0], 120_000), rng)
-    _train(folder, MAZE_KEYS, 0.4, asked.contexts, maze.demonstrations(asked, rng))
+    tasks = maze.problems(rng.choice(maze.layouts()[0], 120_000), rng)
+    _train(folder, MAZE_KEYS, 0.4, tasks.contexts, maze.demonstrations(tasks, rng))
 
 
 def train_hand(folder: Path) -> None:

@@ -17,14 +17,14 @@ TIMES = STEP_S * np.arange(1.0, PREDICTED + 1)
 
 @dataclass(frozen=True)
 class Windows:
-    """Stretches of tracks, in m."""
+    """Fixed-length pieces of tracks, in m."""
 
     histories: Floats
     """[windows, OBSERVED, 2]."""
     futures: Floats
     """[windows, PREDICTED, 2]."""
     tracks: Ints
-    """Which walker each is of."""
+    """[windows]: the track that each was cut from."""
 
     @property
     def contexts(self) -> Floats:
@@ -64,17 +64,17 @@ def score_peers(
 
 
 def _samples(graphs: Graphs, windows: Windows, rng: np.random.Generator) -> Floats:
-    parts = np.array_split(windows.contexts, len(windows.tracks) // 8 + 1)  # they stay in the cache
+    parts = np.array_split(windows.contexts, len(windows.tracks) // 8 + 1)  # to fit in the cache
     return np.concatenate([ensemble.sample(graphs, part, rng) for part in parts])
 
 
 def _scores(tubes: Tubes, loss: float, test: Windows) -> dict[str, float]:
     """ADE and FDE are of each forecast's mean: one guess, not the best of several."""
     mean = np.einsum("bk,bkta->bta", tubes.weights, tubes.means)
-    misses, levels = np.linalg.norm(mean - test.futures, axis=2), tubes.levels(test.futures)
+    errors, levels = np.linalg.norm(mean - test.futures, axis=2), tubes.levels(test.futures)
     return {
-        "ade_m": float(misses.mean()),
-        "fde_m": float(misses[:, -1].mean()),
+        "ade_m": float(errors.mean()),
+        "fde_m": float(errors[:, -1].mean()),
         "nll": loss,
         "covered_50": float((levels < 0.5).mean()),
         "covered_90": float((levels < 0.9).mean()),

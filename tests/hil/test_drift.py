@@ -15,8 +15,8 @@ from tickguard.app_processor.monitors.inputs import read_taps
 from tickguard.app_processor.monitors.online import OnlineMonitor
 from tickguard.app_processor.runtime.sources import PolicySource
 from tickguard.hil.benchmarks import diagnosis
-from tickguard.hil.benchmarks.life_cycle import TAUGHT, life_cycles
-from tickguard.hil.benchmarks.reach import Reacher, Table, World
+from tickguard.hil.benchmarks.life_cycle import FIRST_DEMOS, life_cycles
+from tickguard.hil.benchmarks.reach import ImagePool, LinearPolicy, World
 from tickguard.hil.virtual import simulate
 from tickguard.protocol.robot.envelope import Envelope
 
@@ -200,15 +200,15 @@ def test_a_daemon_is_stopped_by_a_standing_alarm_and_counts_marked_episodes(
 
 def test_the_camera_experiments_find_each_cause_and_its_remedy():
     rng = np.random.default_rng(0)
-    table = Table(400, rng)
-    policy = Reacher.taught(table.draw(World(), TAUGHT, rng, taught=True))
+    table = ImagePool(400, rng)
+    policy = LinearPolicy.train(table.draw(World(), FIRST_DEMOS, rng, training=True))
     clean, *shifted = (
-        policy.taps(table.draw(world, 200, rng, taught=False).pictures)
+        policy.taps(table.draw(world, 200, rng, training=False).images)
         for world in (World(), *diagnosis.SHIFTS.values())
     )
     for cause, taps in zip(diagnosis.SHIFTS, shifted, strict=True):
         assert diagnosis.detection(clean, taps, cause, 0, 2, rng)["restart"]["right_first"] == 100
-    for errors in diagnosis.interventions(table, Reacher.taught, 1, rng).values():
+    for errors in diagnosis.interventions(table, LinearPolicy.train, 1, rng).values():
         assert errors["right"] < min(errors["none"], errors["wrong"])
     lived = life_cycles(table, 1, 50, rng)["shifts every 50, upkeep every 50"]
     assert lived["scheduled"]["interventions"] == 2

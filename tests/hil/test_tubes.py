@@ -57,7 +57,7 @@ def test_a_route_gets_through_mazes_where_plain_mppi_is_trapped():
 
 
 def test_a_robot_that_ignores_its_forecasts_is_run_into():
-    crowds = episodes.Crowds(9, range(16)).heeding(Kalman(0.4, 12, 0.2, 0.01).forecast)
+    crowds = episodes.Crowds(9, range(16)).with_forecast(Kalman(0.4, 12, 0.2, 0.01).forecast)
     blind = episodes.run(crowds, closed_loop.CORRIDOR.model_copy(update={"risk_weight": 0}))
     assert blind.collided.sum() >= episodes.run(crowds, closed_loop.CORRIDOR).collided.sum() + 4
 

@@ -14,7 +14,7 @@ from tickguard.protocol.arrays import AnyFloats, Floats
 
 Rollouts: TypeAlias = AnyFloats
 
-SHARPNESS = 4.0  # of a penalty's knee, in one clearance or one budget
+SHARPNESS = 4.0  # of the softplus: its argument changes by this over one clearance or risk budget
 NEGLIGIBLE = 4.5  # standard deviations, beyond which a mode's chance is below 4e-6
 
 
@@ -29,10 +29,10 @@ def wall_cost(distances: Rollouts, tuning: Tuning) -> Rollouts:
 
 
 def risk_cost(risks: Rollouts, tuning: Tuning) -> Rollouts:
-    """Next to nothing within the budget, and quadratic above it.
+    """Nearly zero within the risk budget, and quadratic above it.
 
-    Later steps count for less, as new plans will come before them. If all counted alike, a plan
-    would brush past one agent now to be clear of a vague crowd later.
+    Later steps are discounted, since they will be replanned. Without that, a plan would pass close
+    to one agent now to avoid an uncertain crowd later.
     """
     excess = softplus(risks * (SHARPNESS / tuning.risk) - SHARPNESS)
     fading = np.exp(-np.arange(len(risks), dtype=risks.dtype) * tuning.step_s / tuning.risk_fade_s)
@@ -40,12 +40,12 @@ def risk_cost(risks: Rollouts, tuning: Tuning) -> Rollouts:
 
 
 class Agents:
-    """Forecasts of others, at the `times` of a plan's steps. Each problem has as many of them."""
+    """Other agents' tubes at the `times` of a plan's steps. All problems have equally many."""
 
-    def __init__(self, tubes: Tubes, places: Floats, times: Floats, problems: int = 1) -> None:
-        """`places`, [agents, axes], is where they were seen: it leads up to their first step."""
+    def __init__(self, tubes: Tubes, starts: Floats, times: Floats, problems: int = 1) -> None:
+        """`starts`, [agents, axes], are the last observed, from which the forecasts start."""
         known, first = np.append(0.0, tubes.times), tubes.means[:, :, :1]
-        means = np.concatenate([np.zeros_like(first) + places[:, None, None], tubes.means], axis=2)
+        means = np.concatenate([np.zeros_like(first) + starts[:, None, None], tubes.means], axis=2)
         # A covariance grows about as the square of time.
         early = np.square(np.clip(times / tubes.times[0], 0.1, 1))[:, None, None]
         covariances = interpolate(tubes.covariances, tubes.times, times, 2) * early
@@ -62,8 +62,8 @@ class Agents:
     def risks(self, points: Rollouts, radius: float) -> Rollouts:
         """A bound on the chance that any agent is within `radius`: [steps, problems, rollouts].
 
-        A mode that is so near lies beyond a plane that faces the point. The chance of that is
-        Phi((radius - distance) / deviation along the line), and the bound is the weighted sum.
+        To be that near, an agent must be past a plane at `radius` from the point. For one mode that
+        chance is Phi((radius - distance) / deviation along the line). These are summed by weight.
         """
         points = points[: self._means.shape[-1]]
         axes, steps, problems, rollouts = points.shape

@@ -90,7 +90,7 @@ class Planner(Policy):
         self._mppi: Mppi | None = None
 
     def predict(self, observation: Observation) -> Floats:
-        # The rows that will run whatever comes are kept, and the plan begins where they end.
+        # The rows that run during inference are kept, and the new plan begins where they end.
         kept = observation.state[-1:]
         if observation.planned is not None and len(observation.planned):
             kept = observation.planned[: observation.delay_rows + 1]
@@ -98,10 +98,10 @@ class Planner(Policy):
         if self._mppi is None:
             self._mppi = Mppi(self._tuning, self._speeds, kept[-1:], goals, self._rng, self._route)
         else:
-            self._mppi.wait(max(observation.time + lead - self._time, 0))
+            self._mppi.shift(max(observation.time + lead - self._time, 0))
         self._time, self._mppi.goals = observation.time + lead, goals
         others = self._forecast(observation, lead + self._mppi.times)
-        path = self._mppi.plan(kept[-1:], lambda paths: self._hazards(paths, others))[0]
+        path = self._mppi.plan(kept[-1:], lambda paths: self._obstacle_cost(paths, others))[0]
         return np.concatenate([kept, path.clip(self._robot.lower, self._robot.upper)])
 
     def _forecast(self, observation: Observation, times: Floats) -> Agents | None:
@@ -122,7 +122,7 @@ class Planner(Policy):
         self.outlook = Outlook(tubes, ("x (m)", "y (m)", "z (m)")[:axes], places)
         return Agents(tubes, places, times)
 
-    def _hazards(self, paths: Rollouts, others: Agents | None) -> Rollouts:
+    def _obstacle_cost(self, paths: Rollouts, others: Agents | None) -> Rollouts:
         robot, tuning, shape = self._robot, self._tuning, paths.shape[1:]
         poses = paths.reshape(len(paths), -1).T
         outside = np.abs(poses - poses.clip(robot.lower, robot.upper)) @ (1 / self._speeds)
@@ -150,7 +150,7 @@ class Planner(Policy):
         return np.asarray(costs)
 
     def _margins(self, centers: Floats) -> Floats:
-        """The least margin of each pose. `Workspace.margins` would place the points once more."""
+        """The least margin of each pose. `Workspace.margins` would repeat the kinematics."""
         least = np.full(len(centers), np.inf)
         for rule in self._workspace.rules:
             at = centers[:, rule.point] - (0 if rule.other is None else centers[:, rule.other])

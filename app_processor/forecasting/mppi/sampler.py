@@ -11,16 +11,16 @@ from tickguard.app_processor.forecasting.mppi.tuning import Tuning
 from tickguard.app_processor.forecasting.tubes.mixture import Tubes, interpolate
 from tickguard.protocol.arrays import Floats
 
-STEPS_A_KNOT = 4  # noise is straight between knots: white noise would go nowhere, and shake
+STEPS_PER_KNOT = 4  # noise is linear between knots: white noise would average out, and jitter
 
-Hazards = Callable[[Rollouts], Rollouts]
+ObstacleCost = Callable[[Rollouts], Rollouts]
 """From positions, [axes, steps, problems, rollouts], to every cost but the goal's."""
 
 
 class Mppi:
     """`starts` and `goals` are [problems, axes]. `routes`, if given, lead from one to the other.
 
-    Within, each axis is divided by its entry of `speeds`, and velocities lie in the unit ball.
+    Internally, each axis is divided by its entry of `speeds`, and velocities lie in the unit ball.
     """
 
     def __init__(
@@ -34,7 +34,7 @@ class Mppi:
     ) -> None:
         self.tuning, self.goals, self._speeds, self._rng = tuning, goals, speeds, rng
         self.times = tuning.step_s * np.arange(1.0, tuning.horizon + 1)
-        knots = np.linspace(self.times[0], self.times[-1], tuning.horizon // STEPS_A_KNOT + 2)
+        knots = np.linspace(self.times[0], self.times[-1], tuning.horizon // STEPS_PER_KNOT + 2)
         spline = interpolate(np.eye(len(knots)), knots, self.times, 0)
         self._spline = (spline / np.linalg.norm(spline, axis=1, keepdims=True)).astype(np.float32)
         self._travel = np.tri(tuning.horizon, dtype=np.float32) * np.float32(tuning.step_s)
@@ -44,41 +44,41 @@ class Mppi:
             points = self._route.ahead(np.append(0.0, self.times))[0]
             self._nominal = np.diff(points, axis=1) / tuning.step_s
 
-    def plan(self, starts: Floats, hazards: Hazards) -> Floats:
+    def plan(self, starts: Floats, obstacle_cost: ObstacleCost) -> Floats:
         """Improve the plan once, and return its positions at `times`: [problems, steps, axes]."""
-        tuning, places = self.tuning, starts / self._speeds
+        tuning, positions = self.tuning, starts / self._speeds
         subgoals, tube = self.goals / self._speeds, None
         if self._route:
-            self._route.advance(places)
+            self._route.advance(positions)
             subgoals = self._route.ahead(np.array([tuning.lookahead_s]))[0][:, 0]
             tube = self._route.ahead(self.times)[1] if tuning.tube_gain else None
 
         velocities = self._explore(tube)
         velocities[..., 0] = 0
-        velocities += _spread(self._nominal)
+        velocities += _as_rollout(self._nominal)
         if tuning.beeline:
-            velocities[..., 1:2] = _spread(self._beeline(subgoals - places))
+            velocities[..., 1:2] = _as_rollout(self._beeline(subgoals - positions))
         velocities /= np.maximum(_lengths(velocities), 1)
-        paths = _along_steps(self._travel, velocities) + _spread(places[:, None])
+        paths = _along_steps(self._travel, velocities) + _as_rollout(positions[:, None])
 
-        costs = _lengths(paths - _spread(subgoals[:, None])).sum(axis=0)
-        costs += hazards(paths * _spread(self._speeds[None, None]))
+        costs = _lengths(paths - _as_rollout(subgoals[:, None])).sum(axis=0)
+        costs += obstacle_cost(paths * _as_rollout(self._speeds[None, None]))
         weights = np.exp(np.maximum((costs.min(axis=1)[:, None] - costs) / tuning.temperature, -50))
         weights /= weights.sum(axis=1, keepdims=True)
         self._nominal = np.einsum("aspr,pr->psa", velocities, weights).astype(np.float64)
         return np.asarray(starts[:, None] + self._nominal.cumsum(1) * tuning.step_s * self._speeds)
 
-    def wait(self, seconds: float) -> None:
-        """Drop that much from the front of the plan."""
+    def shift(self, seconds: float) -> None:
+        """Drop the first `seconds` of the plan."""
         self._nominal = interpolate(self._nominal, self.times, self.times + seconds, 1)
 
     def keep(self, rows: Any) -> None:
-        """Go on with some of the problems."""
+        """Keep only the problems in `rows`."""
         self.goals, self._nominal = self.goals[rows], self._nominal[rows]
         self._route = self._route and self._route.take(rows)
 
     def _explore(self, tube: Floats | None) -> Rollouts:
-        """The tube only adds: at a goal it has no width, and a plan must still be able to stop."""
+        """Velocity noise. A tube only adds: it has no width at the goal, where a plan must stop."""
         problems, _, axes = self._nominal.shape
         shape = (axes, self._spline.shape[1], problems, self.tuning.rollouts)
         noise = _along_steps(self._spline, self._rng.standard_normal(shape, np.float32))
@@ -88,7 +88,7 @@ class Mppi:
         roots = np.linalg.cholesky(least + self.tuning.tube_gain**2 * tube)
         shaped = np.zeros_like(noise)
         for axis in range(axes):
-            shaped += _spread(roots[..., axis]) * noise[axis]
+            shaped += _as_rollout(roots[..., axis]) * noise[axis]
         return shaped
 
     def _beeline(self, gaps: Floats) -> Floats:
@@ -98,8 +98,8 @@ class Mppi:
         return np.asarray(gaps[:, None] / lengths * (left / (2 * self.tuning.step_s)).clip(0, 1))
 
 
-def _spread(values: Rollouts) -> Rollouts:
-    """[problems, steps, axes] as one rollout."""
+def _as_rollout(values: Rollouts) -> Rollouts:
+    """From [problems, steps, axes] to [axes, steps, problems, 1]."""
     return values.T[..., None].astype(np.float32)
 
 

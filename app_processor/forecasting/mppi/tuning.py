@@ -6,7 +6,7 @@ from tickguard.protocol.config.tables import Table
 
 
 class Tuning(Table):
-    """A second's travel from the goal, for one step, costs 1. The other costs are in that unit."""
+    """The unit of cost is one step spent at one second's travel from the goal."""
 
     rollouts: int = Field(default=256, ge=2, le=16_384)
     horizon: int = Field(default=16, ge=2, le=128)

@@ -26,7 +26,7 @@ class Hypotheses:
     weights: Floats
     means: Floats
     precision: Precision
-    """Of each mode of each context, as one batch."""
+    """For every mode of every context, flattened into one batch."""
     entropy: Floats
 
     def likelihood(self, futures: Floats) -> Likelihood:
@@ -46,7 +46,7 @@ class Hypotheses:
 
 
 class Graphs:
-    """The three graphs of a folder."""
+    """A forecaster's three ONNX graphs: the modes, one denoising step, and the precision head."""
 
     def __init__(self, folder: Path) -> None:
         self.manifest = read_toml(folder / manifest.FILE_NAME, manifest.TubeManifest)
@@ -93,17 +93,18 @@ class Graphs:
         return np.add(paths, modes["trend"][:, None], dtype=np.float64), feeds
 
     def propose(self, contexts: Floats) -> Hypotheses:
+        """The likeliest modes for [batch, numbers], each with its mean path and precision."""
         modes = self.modes(contexts)
-        chances = np.maximum(modes["probabilities"], 1e-30, dtype=np.float64)
-        picks = np.argsort(-chances, axis=1)[:, : self.manifest.keep]
-        weights = chances[np.arange(len(picks))[:, None], picks]
+        probabilities = np.maximum(modes["probabilities"], 1e-30, dtype=np.float64)
+        picks = np.argsort(-probabilities, axis=1)[:, : self.manifest.keep]
+        weights = probabilities[np.arange(len(picks))[:, None], picks]
         means, feeds = self.decode(modes, picks, None)
         factors = {name: x.astype(np.float64) for name, x in self._head.run(feeds).items()}
         return Hypotheses(
             weights / weights.sum(axis=1, keepdims=True),
             means,
             Precision(factors["regression"], factors["roots"], factors["low_rank"]),
-            -(chances * np.log(chances)).sum(axis=1),
+            -(probabilities * np.log(probabilities)).sum(axis=1),
         )
 
 
@@ -133,7 +134,7 @@ class Forecaster:
 
 
 def as_rows(values: ArrayLike, name: str) -> Floats:
-    """A batch of anything as [batch, numbers]."""
+    """A batch of arrays of any shape, checked and flattened to [batch, numbers]."""
     try:
         array = np.asarray(values, np.float64)
     except (TypeError, ValueError) as error:

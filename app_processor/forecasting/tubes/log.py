@@ -13,16 +13,16 @@ from tickguard.protocol.arrays import Floats
 from tickguard.protocol.config.tables import Table
 
 KEPT = 64  # forecasts. When there are more, every other one is dropped
-DRAWN = 4
-SUBJECTS = 16  # of one forecast
+DRAWN = 4  # forecasts in the report
+MAX_SUBJECTS = 16  # agents or arms that are logged from one batch of forecasts
 DRAWN_STEPS = 16
 
 Rows = tuple[tuple[float, ...], ...]
 """[steps, axes]."""
 
 
-class Sketch(Table):
-    """One forecast of one subject."""
+class PlottedForecast(Table):
+    """One forecast of one subject, and its actual path."""
 
     start_s: float
     times: tuple[float, ...] = Field(min_length=1)
@@ -32,7 +32,7 @@ class Sketch(Table):
     actual: Rows
 
 
-class Review(Table):
+class TubeSummary(Table):
     """The `tubes` key of a run's summary."""
 
     version: Literal[1] = 1
@@ -43,8 +43,8 @@ class Review(Table):
     most_entropy: float
     judged_steps: int
     coverage: tuple[float, ...]
-    """Of the regions of `LEVELS`; empty if no forecast was seen out."""
-    sketches: tuple[Sketch, ...]
+    """The share of steps in each region of `LEVELS`. Empty if no forecast reached its end."""
+    sketches: tuple[PlottedForecast, ...]
 
     @model_validator(mode="after")
     def _check_shapes(self) -> Self:
@@ -63,14 +63,14 @@ class Review(Table):
 
 
 @dataclass
-class _Watched:
+class _Tracked:
     start: float
     outlook: Outlook
     times: list[float] = field(default_factory=list)
     places: list[Floats] = field(default_factory=list)
 
     @property
-    def over(self) -> bool:
+    def complete(self) -> bool:
         return bool(self.times) and self.times[-1] >= self.outlook.tubes.times[-1]
 
     def actual(self) -> Floats:
@@ -79,10 +79,14 @@ class _Watched:
 
 
 class TubeLog:
-    """A subject is known by its place in the batch. If their number changes, it starts anew."""
+    """Compares a run's forecasts with the positions that follow them.
+
+    Subjects are matched by their index in the batch. If their number changes, incomplete forecasts
+    are dropped.
+    """
 
     def __init__(self) -> None:
-        self._watched: list[_Watched] = []
+        self._tracked: list[_Tracked] = []
         self._lock = threading.Lock()
         self._calls = self._slowed = self._held = self._subjects = 0
         self._stride, self._entropy, self._time = 1, 0.0, 0.0
@@ -93,16 +97,16 @@ class TubeLog:
         with self._lock:
             # A policy that is held is not followed, so its tubes cannot be judged.
             if len(outlook.places) != self._subjects or not outlook.speed or time < self._time:
-                self._watched = [each for each in self._watched if each.over]
+                self._tracked = [each for each in self._tracked if each.complete]
             self._subjects, self._axes, self._time = len(outlook.places), outlook.axes, time
-            tubes, places = outlook.tubes, outlook.places[:SUBJECTS].copy()
+            tubes, places = outlook.tubes, outlook.places[:MAX_SUBJECTS].copy()
             if outlook.speed and self._calls % self._stride == 0 and tubes.is_sound():
-                if len(self._watched) == KEPT:
-                    self._watched, self._stride = self._watched[::2], 2 * self._stride
+                if len(self._tracked) == KEPT:
+                    self._tracked, self._stride = self._tracked[::2], 2 * self._stride
                 few = replace(outlook, tubes=tubes.take(np.arange(len(places))), places=places)
-                self._watched.append(_Watched(time, few))
-            for each in self._watched:
-                if not each.over and [time - each.start] > each.times[-1:]:
+                self._tracked.append(_Tracked(time, few))
+            for each in self._tracked:
+                if not each.complete and [time - each.start] > each.times[-1:]:
                     each.times.append(time - each.start)
                     each.places.append(places)
             self._calls += 1
@@ -113,11 +117,11 @@ class TubeLog:
     def outcome(self) -> dict[str, Any]:
         """Its part of the summary: nothing, for a policy that has no tubes."""
         with self._lock:
-            over = [each for each in self._watched if each.over]
+            complete = [each for each in self._tracked if each.complete]
         if not self._calls:
             return {}
-        levels = [level for x in over for level in x.outlook.tubes.levels(x.actual()).ravel()]
-        review = Review(
+        levels = [level for x in complete for level in x.outlook.tubes.levels(x.actual()).ravel()]
+        summary = TubeSummary(
             axes=self._axes,
             calls=self._calls,
             slowed=self._slowed,
@@ -125,30 +129,30 @@ class TubeLog:
             most_entropy=round(self._entropy, 3),
             judged_steps=len(levels),
             coverage=coverage(np.array(levels)) if levels else (),
-            sketches=tuple(map(_sketch, _apart(over))),
+            sketches=tuple(map(_plotted, _spread_out(complete))),
         )
-        return {"tubes": review.model_dump(mode="json")}
+        return {"tubes": summary.model_dump(mode="json")}
 
 
-def _apart(watched: list[_Watched]) -> list[_Watched]:
-    """A few that are spread over the run, and do not overlap."""
-    chosen = watched[:1]
-    for each in watched:
-        least = max(each.outlook.tubes.times[-1], (watched[-1].start - watched[0].start) / DRAWN)
+def _spread_out(tracked: list[_Tracked]) -> list[_Tracked]:
+    """A few forecasts that are spread over the run, and do not overlap."""
+    chosen = tracked[:1]
+    for each in tracked:
+        least = max(each.outlook.tubes.times[-1], (tracked[-1].start - tracked[0].start) / DRAWN)
         if each.start >= chosen[-1].start + least:
             chosen.append(each)
     return chosen[:DRAWN]
 
 
-def _sketch(watched: _Watched) -> Sketch:
-    tubes = watched.outlook.tubes
+def _plotted(tracked: _Tracked) -> PlottedForecast:
+    tubes = tracked.outlook.tubes
     steps = np.unique(np.linspace(0, len(tubes.times) - 1, DRAWN_STEPS).round().astype(int))
     arrays = {
         "times": tubes.times[steps],
         "weights": tubes.weights[0],
         "means": tubes.means[0][:, steps],
         "deviations": np.sqrt(np.einsum("ktaa->kta", tubes.covariances[0]))[:, steps],
-        "actual": watched.actual()[0, steps],
+        "actual": tracked.actual()[0, steps],
     }
     lists = {name: values.round(4).tolist() for name, values in arrays.items()}
-    return Sketch(start_s=round(watched.start, 3), **lists)
+    return PlottedForecast(start_s=round(tracked.start, 3), **lists)

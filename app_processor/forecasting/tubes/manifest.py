@@ -1,4 +1,4 @@
-"""`tubes.toml`: the shape of a forecaster, its calibration, and when it asks for caution."""
+"""`tubes.toml`: the shape of a forecaster, its calibration, and its throttle thresholds."""
 
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -24,7 +24,7 @@ Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class Caution(Table):
-    """Widths are shares of a joint's range, and entropies are in nats."""
+    """Thresholds for slowing and holding. Widths are shares of a range; entropies are in nats."""
 
     slow_width: PositiveFloat | None = None
     hold_width: PositiveFloat | None = None
@@ -59,9 +59,9 @@ class TubeManifest(Table):
     keep: int = Field(ge=1, le=MAX_MODES)
     passes: Passes
     scales: tuple[Annotated[float, Field(ge=1e-3, le=1e3)], ...] = Field(min_length=1)
-    """One for each step."""
+    """The calibration factor on the standard deviations of each step."""
     coverage: tuple[Share, ...] = Field((), max_length=len(LEVELS))
-    """Of the regions of `LEVELS`, on the calibration split. Empty if there was none."""
+    """The share of the calibration split in each region of `LEVELS`. Empty if uncalibrated."""
     caution: Caution = Caution()
 
     def write(self, folder: Path) -> None:

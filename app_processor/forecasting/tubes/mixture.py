@@ -8,7 +8,7 @@ import numpy as np
 
 from tickguard.protocol.arrays import Floats
 
-DRAWS = 128  # from each mode, to size a region
+DRAWS = 128  # samples from each mode, to estimate a region's probability
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,7 +48,7 @@ class Tubes:
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
-        """Batches of one forecaster as one."""
+        """Concatenate batches from one forecaster."""
         fields = ("weights", "means", "covariances", "entropy")
         joined = {name: np.concatenate([getattr(part, name) for part in parts]) for name in fields}
         return cls(times=parts[0].times, **joined)
@@ -82,13 +82,13 @@ def _even_draws(axes: int) -> Floats:
 
 @dataclass(frozen=True)
 class Outlook:
-    """What a policy expected at its latest call, for the runtime to heed and to report."""
+    """A policy's latest forecast, which the runtime uses for the throttle and the report."""
 
     tubes: Tubes
     axes: tuple[str, ...]
-    """Their names, with units."""
+    """The axes' names, with units."""
     places: Floats
-    """Where the subjects of the forecasts were then: [batch, axes]."""
+    """The subjects' positions at the time of the forecast: [batch, axes]."""
     speed: float = 1.0
     """The share of its own speed that the policy asks for; 0 is a hold."""
 

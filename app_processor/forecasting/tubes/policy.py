@@ -30,7 +30,7 @@ class TubePolicy(OnnxPolicy):
             (len(graphs.scales), graphs.axes) != (self.horizon, self._map.width)
         ):
             raise InputError(f"{path}: the tubes beside it are of another policy")
-        # A network's numbers become the robot's by a linear map, and a shift.
+        # The map from the network's outputs to joint positions is affine. Find its matrix.
         rest = Observation(state=profile.home[None])
         corners = self._map.positions(np.eye(graphs.axes + 1, graphs.axes, -1), rest)
         gains = (corners[1:] - corners[0]).T
@@ -49,12 +49,12 @@ class TubePolicy(OnnxPolicy):
         outputs = [feeds[name].ravel() for name in self._encoder.outputs]
         self.features, encoded = np.concatenate(outputs, dtype=np.float64), time.perf_counter()
         times = np.arange(self.horizon) / self.rate_hz
-        scores = graphs.propose(feeds["features"]).tubes(times, graphs.scales)
-        chunks = np.array([self._map.positions(mean, observation) for mean in scores.means[0]])
+        normalized = graphs.propose(feeds["features"]).tubes(times, graphs.scales)
+        chunks = np.array([self._map.positions(mean, observation) for mean in normalized.means[0]])
         tubes = replace(
-            scores,
+            normalized,
             means=chunks[None][..., self._moved],
-            covariances=self._gains @ scores.covariances @ self._gains.T,
+            covariances=self._gains @ normalized.covariances @ self._gains.T,
         )
 
         width, holding = (tubes.widths / self._spans).max(), self.outlook and not self.outlook.speed

@@ -26,23 +26,25 @@ PORTS = {
     manifest.STEP: (["condition", "centre", "scale", "sample", "level"], ["noise", "path"]),
     manifest.HEAD: (["condition", "scale", "sample"], ["regression", "roots", "low_rank"]),
 }
-ROWS = {
+BATCH_AXES = {
     "contexts": ["context", *PORTS[manifest.MODES][1]],
     "draws": ["condition", "centre", "scale", "sample", "noise", "path", *PORTS[manifest.HEAD][1]],
 }
-MOST_JUDGED, MOST_NUMBERS = 2048, 1 << 24  # trajectories to calibrate on, and their precisions
-LEAST_JUDGED = 20
+MAX_CALIBRATION, MAX_NUMBERS = 2048, 1 << 24  # trajectories, and entries of their precisions
+MIN_CALIBRATION = 20
 
-Front = Callable[[Tensor], tuple[Tensor, Tensor]]
+Encode = Callable[[Tensor], tuple[Tensor, Tensor]]
 """From contexts to features, and to a trend that is added to every path."""
 
 
-class Whole(nn.Module):
-    """One graph, to be cut in three."""
+class ExportGraph(nn.Module):
+    """The whole forecaster as one module. Its ONNX export is cut into the graphs of `PORTS`."""
 
-    def __init__(self, front: Front, backbone: ModeDiffusion, network: Network, head: Head) -> None:
+    def __init__(
+        self, encode: Encode, backbone: ModeDiffusion, network: Network, head: Head
+    ) -> None:
         super().__init__()
-        self.front, self.backbone, self.network, self.head = front, backbone, network, head
+        self.encode, self.backbone, self.network, self.head = encode, backbone, network, head
 
     def forward(
         self,
@@ -53,23 +55,23 @@ class Whole(nn.Module):
         sample: Tensor,
         level: Tensor,
     ) -> tuple[Tensor, ...]:
-        backbone, (features, trend) = self.backbone, self.front(context)
+        backbone, (features, trend) = self.backbone, self.encode(context)
         modes = (backbone.prior(features).softmax(1), *backbone.given(features), trend)
         noise = backbone.noise_in(self.network, Given(condition, centre, scale), sample, level)
         path = backbone.chunks(sample - level * noise)
         return (*modes, noise, path, *self.head(condition, scale, sample))
 
 
-def write_graphs(whole: Whole, inputs: int, folder: Path) -> None:
-    backbone = whole.backbone
+def write_graphs(graph: ExportGraph, inputs: int, folder: Path) -> None:
+    backbone = graph.backbone
     sizes = (backbone.shape.width, *[backbone.size] * 3)
     example = (torch.ones(2, inputs), *(torch.ones(3, size) for size in sizes))
-    rows = {name: {0: axis} for axis, ports in ROWS.items() for name in ports}
+    rows = {name: {0: axis} for axis, ports in BATCH_AXES.items() for name in ports}
     file = io.BytesIO()
     # By tracing: with open batch sizes, torch.export takes longer than a small model's training.
     with warnings.catch_warnings(action="ignore"):  # torch warns of its own internals
         torch.onnx.export(
-            whole.eval(),
+            graph.eval(),
             (*example, torch.ones(1)),
             file,  # type: ignore[arg-type]
             input_names=["context", *PORTS[manifest.STEP][0]],
@@ -84,26 +86,26 @@ def write_graphs(whole: Whole, inputs: int, folder: Path) -> None:
 
 
 def write_manifest(
-    whole: Whole, step_s: float, contexts: Floats, futures: Floats, folder: Path
+    graph: ExportGraph, step_s: float, contexts: Floats, futures: Floats, folder: Path
 ) -> None:
     """Calibrate the graphs in `folder` on held-out `contexts` and `futures`."""
-    keys, size = whole.head.keys, whole.backbone.size
+    keys, size = graph.head.keys, graph.backbone.size
     table = manifest.TubeManifest(
         step_s=step_s,
         keep=keys.keep,
         passes=keys.passes,
-        scales=(1.0,) * whole.backbone.shape.horizon,
+        scales=(1.0,) * graph.backbone.shape.horizon,
         caution=manifest.Caution(**keys.model_dump(include=set(manifest.Caution.model_fields))),
     )
     table.write(folder)
     graphs = Graphs(folder)
     if not keys.calibrate:
         return
-    if len(contexts) < LEAST_JUDGED:
-        text = f"the tubes are not calibrated: that takes {LEAST_JUDGED} held-out examples"
+    if len(contexts) < MIN_CALIBRATION:
+        text = f"the tubes are not calibrated: that takes {MIN_CALIBRATION} held-out examples"
         warnings.warn(text, stacklevel=2)
         return
-    most = max(min(MOST_JUDGED, MOST_NUMBERS // (keys.keep * size * size)), LEAST_JUDGED)
+    most = max(min(MAX_CALIBRATION, MAX_NUMBERS // (keys.keep * size * size)), MIN_CALIBRATION)
     rows = np.linspace(0, len(contexts) - 1, min(most, len(contexts))).astype(int)
     found = graphs.propose(contexts[rows])
     scales = found.likelihood(futures[rows]).best_scales().round(4)

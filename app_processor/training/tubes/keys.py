@@ -8,6 +8,8 @@ from tickguard.app_processor.forecasting.tubes.manifest import MAX_MODES, Cautio
 
 
 class TubeKeys(Caution):
+    """docs/tubes.md describes each."""
+
     modes: int = Field(default=6, ge=1, le=MAX_MODES)
     keep: int = Field(default=3, ge=1, le=MAX_MODES)
     passes: Passes = 5

@@ -11,8 +11,8 @@ from tickguard.app_processor.training.algorithms.modes import ModeDiffusion
 from tickguard.app_processor.training.data import Examples
 from tickguard.app_processor.training.model import Model
 from tickguard.app_processor.training.tubes.export import (
-    MOST_JUDGED,
-    Whole,
+    MAX_CALIBRATION,
+    ExportGraph,
     write_graphs,
     write_manifest,
 )
@@ -32,14 +32,15 @@ def write_tubes(model: Model, examples: Examples, folder: Path) -> None:
     features = _encoded(model, examples, rows, ANCHORS)[0]
     head = distil(backbone, model.network, features, recipe.tubes, steps)
 
-    def front(context: Tensor) -> tuple[Tensor, Tensor]:
+    def identity(context: Tensor) -> tuple[Tensor, Tensor]:
         return context, 0 * context[:, :1, None]
 
-    whole = Whole(front, backbone, model.network, head)
-    write_graphs(whole, recipe.width, folder)
-    judged = _encoded(model, examples, held, MOST_JUDGED) if len(held) else (torch.empty(0),) * 2
-    contexts, futures = (x.double().numpy() for x in judged)
-    write_manifest(whole, 1 / examples.rate_hz, contexts, futures, folder)
+    graph = ExportGraph(identity, backbone, model.network, head)
+    write_graphs(graph, recipe.width, folder)
+    empty = (torch.empty(0),) * 2
+    held_out = _encoded(model, examples, held, MAX_CALIBRATION) if len(held) else empty
+    contexts, futures = (x.double().numpy() for x in held_out)
+    write_manifest(graph, 1 / examples.rate_hz, contexts, futures, folder)
 
 
 @torch.no_grad()

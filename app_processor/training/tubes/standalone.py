@@ -13,13 +13,13 @@ from torch import Tensor, nn
 
 from tickguard.app_processor.training.algorithms.modes import ModeDiffusion
 from tickguard.app_processor.training.networks.base import TIME_WAVES, Network, Shape, perceptron
-from tickguard.app_processor.training.tubes.descent import Progress, descend, seeded
-from tickguard.app_processor.training.tubes.export import Whole, write_graphs, write_manifest
+from tickguard.app_processor.training.tubes.export import ExportGraph, write_graphs, write_manifest
 from tickguard.app_processor.training.tubes.head import ANCHORS, distil
 from tickguard.app_processor.training.tubes.keys import TubeKeys
+from tickguard.app_processor.training.tubes.optimize import Progress, optimize, seeded
 from tickguard.protocol.arrays import Floats, Ints
 
-RIDGE = 1e-4  # of a context's variance: finer detail than this is not magnified
+RIDGE = 1e-4  # added to the contexts' eigenvalues, so that whitening does not amplify noise
 
 
 class ForecasterKeys(TubeKeys):
@@ -35,8 +35,8 @@ class ForecasterKeys(TubeKeys):
         return math.ceil(self.steps * self.head_share)
 
 
-class Front(nn.Module):
-    """Features of the whitened context, and the future's least-squares line from it."""
+class ContextEncoder(nn.Module):
+    """Features of the whitened context, and a linear least-squares prediction of the future."""
 
     mean: Tensor
     whitening: Tensor
@@ -95,7 +95,7 @@ def _block(width: int) -> nn.Sequential:
 
 
 class Backbone(nn.Module):
-    """Trained as it is made, on [examples, numbers] and [examples, steps, axes]."""
+    """Constructing it trains the model on [examples, numbers] and [examples, steps, axes]."""
 
     def __init__(
         self,
@@ -110,23 +110,21 @@ class Backbone(nn.Module):
         self._contexts = torch.from_numpy(contexts).float()
         with seeded(keys.seed):
             self.algorithm = ModeDiffusion(shape, keys, keys.steps)
-            self.front, self.network = (
-                Front(contexts, futures, keys.width, keys.depth),
-                FlatMlp(shape),
-            )
-            trends = [self.front(part)[1].detach() for part in self._contexts.split(4096)]
-            misses = torch.from_numpy(futures).float() - torch.cat(trends)
-            self.algorithm.prepare(misses)
+            self.encoder = ContextEncoder(contexts, futures, keys.width, keys.depth)
+            self.network = FlatMlp(shape)
+            trends = [self.encoder(part)[1].detach() for part in self._contexts.split(4096)]
+            residuals = torch.from_numpy(futures).float() - torch.cat(trends)
+            self.algorithm.prepare(residuals)
 
             def loss() -> Tensor:
-                rows = torch.randint(len(misses), (keys.batch,))
-                features = self.front(self._contexts[rows])[0]
-                output = self.algorithm(self.network, features, misses[rows])
+                rows = torch.randint(len(residuals), (keys.batch,))
+                features = self.encoder(self._contexts[rows])[0]
+                output = self.algorithm(self.network, features, residuals[rows])
                 error = (output["prediction"] - output["noise"]) * output["scale"]
                 total: Tensor = error.square().mean() + output["penalty"]
                 return total
 
-            descend(self, loss, keys.steps, progress)
+            optimize(self, loss, keys.steps, progress)
         self.requires_grad_(False)
 
     def write(
@@ -140,12 +138,12 @@ class Backbone(nn.Module):
         """Distil a head, calibrate it on `held_out` contexts and futures, and write `folder`."""
         with seeded(keys.seed):
             rows = torch.randperm(len(self._contexts))[:ANCHORS]
-            features = self.front(self._contexts[rows])[0]
+            features = self.encoder(self._contexts[rows])[0]
             head = distil(self.algorithm, self.network, features, keys, keys.head_steps, progress)
-        whole = Whole(self.front, self.algorithm, self.network, head)
+        graph = ExportGraph(self.encoder, self.algorithm, self.network, head)
         with tempfile.TemporaryDirectory() as draft:
-            write_graphs(whole, self._contexts.shape[1], Path(draft))
-            write_manifest(whole, step_s, *held_out, Path(draft))
+            write_graphs(graph, self._contexts.shape[1], Path(draft))
+            write_manifest(graph, step_s, *held_out, Path(draft))
             folder.mkdir(parents=True, exist_ok=True)
             for path in sorted(Path(draft).iterdir()):  # the manifest sorts last
                 shutil.copyfile(path, folder / path.name)

@@ -40,17 +40,17 @@ def test_swapping_a_pair_turns_a_right_guess_into_a_wrong_one(pairs):
     classifier = RecencyClassifier((3,))
     with np.errstate(over="raise", invalid="raise", divide="raise"):
         for old, new in pairs:
-            swapped = copy.deepcopy(classifier).play(new, old)
-            assert classifier.play(old, new) == -swapped
+            swapped = copy.deepcopy(classifier).guess_and_learn(new, old)
+            assert classifier.guess_and_learn(old, new) == -swapped
 
 
 def test_no_episode_is_ever_in_two_pairs_and_the_reference_never_runs_out(monkeypatch):
     shown = []
-    play = RecencyClassifier.play
+    guess_and_learn = RecencyClassifier.guess_and_learn
     monkeypatch.setattr(
         RecencyClassifier,
-        "play",
-        lambda self, old, new: shown.extend([old[0], new[0]]) or play(self, old, new),
+        "guess_and_learn",
+        lambda self, old, new: shown.extend([old[0], new[0]]) or guess_and_learn(self, old, new),
     )
     names = np.random.default_rng(0).permutation(2020)
     monitor = DriftMonitor({"name": names[:20]})

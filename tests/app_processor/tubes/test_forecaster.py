@@ -15,7 +15,7 @@ from tickguard.app_processor.training.tubes.clusters import clusters
 from tickguard.app_processor.training.tubes.head import Head, curvature, distil
 from tickguard.app_processor.training.tubes.keys import TubeKeys
 from tickguard.app_processor.training.tubes.standalone import FlatMlp
-from tickguard.hil.tubes import process
+from tickguard.hil.tubes import gaussian_process
 
 STORED = Path(__file__).parents[2] / "fixtures" / "tubes-v1"
 SHAPE = Shape(5, 2, 16, 1, 5)
@@ -30,7 +30,7 @@ def backbone(**keys):
 
 def test_the_head_recovers_a_gaussian_process_with_no_calibration(tmp_path):
     brief = {"steps": 400, "width": 32, "depth": 1, "head_share": 0.6}
-    found = process.recover(tmp_path, process.KEYS.model_copy(update=brief))
+    found = gaussian_process.recover(tmp_path, gaussian_process.KEYS.model_copy(update=brief))
     assert found["deviation_error_mean"] < 0.15 < found["error_without_context_mean"] / 2
     assert found["banded_against_dense"] < 1e-6
 
@@ -123,7 +123,7 @@ def test_modes_learn_a_fork_and_its_odds(tmp_path):
 
 def test_a_stored_forecaster_still_knows_its_process():
     contexts = np.random.default_rng(0).uniform(-1, 1, (300, 3))  # more than one block
-    covariance, scales = process.truth(contexts)
+    covariance, scales = gaussian_process.truth(contexts)
     true = np.sqrt(np.einsum("btt->bt", covariance))[..., None] * scales
     assert np.abs(Forecaster(STORED).forecast(contexts).widths / true - 1).mean() < 0.15
 

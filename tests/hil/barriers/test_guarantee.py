@@ -10,7 +10,7 @@ from tests.safety_mcu.strict import StrictLockstep
 from tickguard.hil.barriers.cells import RammingSource, random_cell
 from tickguard.hil.barriers.judge import Judge
 from tickguard.hil.barriers.trials import ram
-from tickguard.hil.benchmarks.barriers import CELLS, fenced
+from tickguard.hil.benchmarks.barriers import CELLS, with_barriers
 from tickguard.hil.benchmarks.board import time_motion
 from tickguard.hil.setup import open_lockstep
 from tickguard.protocol.errors import InputError
@@ -73,7 +73,7 @@ def _has_every_part(seed):
 
 
 def test_the_cost_model_covers_the_emulator_and_admits_four_barriers(emulator):
-    envelope = fenced(CELLS["four_spheres"])
+    envelope = with_barriers(CELLS["four_spheres"])
     measured = time_motion(envelope, RammingSource(envelope, 0), 0.6, host_filter=False)
     assert measured.worst_us <= worst_tick_us(envelope, PICO, []) <= BUDGET_US
 
@@ -82,4 +82,4 @@ def test_a_profile_too_heavy_for_its_board_is_refused():
     for robot in ("so101", "panda"):
         Firmware(Envelope(load_profile(robot)))
     with pytest.raises(InputError, match="fewer points, barriers or stop_pieces"):
-        Firmware(fenced(CELLS["four_spheres"] * 3))
+        Firmware(with_barriers(CELLS["four_spheres"] * 3))

@@ -12,26 +12,27 @@ LEARNING_RATE = 6e-3
 WARM_UP_SHARE = 0.05
 
 Progress = Callable[[int, float], None]
-"""Is told the steps done and the last loss."""
+"""Called with the number of steps done and the last loss."""
 
 
-def descend(
+def optimize(
     model: nn.Module,
-    loss_of_a_batch: Callable[[], Tensor],
+    batch_loss: Callable[[], Tensor],
     steps: int,
     progress: Progress | None,
-    pace: float = 1.0,
+    rate_scale: float = 1.0,
 ) -> None:
+    """Minimise `batch_loss` by AdamW, with a linear warm-up and decay of the learning rate."""
     weights = list(model.train().parameters())
     optimizer = torch.optim.AdamW(weights, betas=(0.9, 0.99), fused=True)
     for step in range(steps):
-        loss = loss_of_a_batch()
+        loss = batch_loss()
         optimizer.zero_grad()
         torch.autograd.backward(loss)
         if not torch.nn.utils.clip_grad_norm_(weights, 1.0, foreach=True).isfinite():
             raise TickguardError(f"training diverged at step {step + 1}")
         share = min((step + 1) / (WARM_UP_SHARE * steps), 1 - step / steps)
-        optimizer.param_groups[0]["lr"] = LEARNING_RATE * share * pace
+        optimizer.param_groups[0]["lr"] = LEARNING_RATE * share * rate_scale
         optimizer.step()
         if progress is not None:
             progress(step + 1, loss.item())

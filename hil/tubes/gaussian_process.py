@@ -40,9 +40,8 @@ def draw(count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
     contexts = rng.uniform(-1, 1, (count, 3))
     covariance, scales = truth(contexts)
     noise = np.linalg.cholesky(covariance) @ rng.standard_normal((count, STEPS, AXES)) * scales
-    return contexts, noise + np.sin(2 * contexts[:, None, :AXES]) * np.linspace(0.1, 1, STEPS)[
-        :, None
-    ]
+    mean = np.sin(2 * contexts[:, None, :AXES]) * np.linspace(0.1, 1, STEPS)[:, None]
+    return contexts, noise + mean
 
 
 def recover(folder: Path, keys: ForecasterKeys = KEYS) -> dict[str, Any]:
