@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from tickguard.app_processor.motion.margins import inside_barrier
+from tickguard.app_processor.motion.margins import inside_barrier_warning
 from tickguard.app_processor.runtime.connection import SILENCE_MS, Connection
 from tickguard.app_processor.runtime.events import EventLog, Recorder
 from tickguard.app_processor.runtime.explain import describe
@@ -200,7 +200,7 @@ class HostLoop:
             if (ready := self.supervisor.ready) is None:
                 raise RefusedError(f"the policy is restarting: {self.supervisor.error}")
             ready.source.check_start(pose)
-        if (inside := inside_barrier(self.envelope, pose)) and inside != self._inside:
+        if (inside := inside_barrier_warning(self.envelope, pose)) and inside != self._inside:
             self.log.alert("barrier", inside)
         self._inside = inside
         return ready

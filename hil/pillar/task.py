@@ -3,6 +3,7 @@
 An episode is judged from measured joint positions alone, by the scene's own geometry.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
@@ -18,13 +19,13 @@ from tickguard.protocol.robot.profile import Profile
 ROBOT = "so101"
 START_SPREAD = 0.05  # rad, each way from home on every joint
 STRIDE_S = 0.005  # between judged poses: the tip covers about 1 mm in it
-LEANING = 0.025  # m off the arc between the goals: the arm has taken a side
+SIDE_CHOSEN = 0.025  # m off the arc between the goals, from which the arm counts as on one side
 FAR = 1.0  # m: clearances are measured up to this
 
 
 @dataclass(frozen=True)
 class Crossing:
-    """One journey that ended at the other goal."""
+    """One move that ended at the other goal."""
 
     route: str
     """`inner` or `outer`: the side of the pillar on which the tip passed, seen from the base."""
@@ -47,6 +48,22 @@ class Verdict:
     @property
     def success(self) -> bool:
         return bool(self.crossings) and not self.contact
+
+
+class Kinematics:
+    """The robot's MuJoCo model within a scene, for forward kinematics only."""
+
+    def __init__(self, profile: Profile, scene: str | None = None) -> None:
+        self._rig = build_rig(profile, scene=scene)
+        self.model, self.data = self._rig.model, mujoco.MjData(self._rig.model)
+
+    def tips(self, poses: Floats) -> Iterator[Floats]:
+        """The tip's position in m at each of [poses, joints]. `data` holds the latest pose."""
+        tip = self.data.site("tip").xpos
+        for pose in poses * self._rig.scale + self._rig.offset:
+            self.data.qpos[self._rig.addresses] = pose
+            mujoco.mj_kinematics(self.model, self.data)
+            yield tip.copy()
 
 
 def start_pose(profile: Profile, seed: int) -> Floats:
@@ -72,22 +89,19 @@ def judge(
     for start, end in pairwise(arrivals):
         offsets = outward[start:end]
         abreast = np.argmin(np.abs(tips[start:end, 1] - PILLAR_CENTRE[1]))
-        sides = len(list(groupby(np.sign(offsets[np.abs(offsets) > LEANING]))))
+        sides = len(list(groupby(np.sign(offsets[np.abs(offsets) > SIDE_CHOSEN]))))
         route = "outer" if offsets[abreast] > 0 else "inner"
         crossings.append(Crossing(route, end * stride * period_s, max(0, sides - 1)))
     return Verdict(tuple(crossings), clearance)
 
 
 def _sweep(profile: Profile, positions: Floats, scene: str) -> tuple[Floats, float]:
-    """The tip's place at each pose, and the least clearance over all of them."""
-    rig = build_rig(profile, scene=scene)
-    model, data = rig.model, mujoco.MjData(rig.model)
-    pillar, tip = model.geom(PILLAR).id, data.site("tip").xpos
-    links = np.flatnonzero(model.geom_bodyid).tolist()
+    """The tip's position at each pose, and the least clearance over all of them."""
+    kinematics = Kinematics(profile, scene)
+    model, data = kinematics.model, kinematics.data
+    pillar, links = model.geom(PILLAR).id, np.flatnonzero(model.geom_bodyid).tolist()
     tips, clearance = np.empty((len(positions), 3)), FAR
-    for row, pose in enumerate(positions * rig.scale + rig.offset):
-        data.qpos[rig.addresses] = pose
-        mujoco.mj_kinematics(model, data)
+    for row, tip in enumerate(kinematics.tips(positions)):
         tips[row] = tip
         for link in links:
             clearance = min(clearance, mujoco.mj_geomDistance(model, data, link, pillar, FAR, None))

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from tickguard.app_processor.forecasting.tubes.forecaster import Graphs
-from tickguard.app_processor.training.tubes.standalone import Backbone, ForecasterKeys, held_out
+from tickguard.app_processor.training.tubes.standalone import Backbone, ForecasterKeys
+from tickguard.hil.tubes.models import split
 from tickguard.hil.tubes.scores import (
     OBSERVED,
     PREDICTED,
@@ -18,21 +19,21 @@ from tickguard.hil.tubes.scores import (
 )
 
 HELD_OUT = "crowds_zara01"
-FRAMES_A_STEP = 10
-# Most tracks were drawn as straight pieces, on which a likelihood would have no bound.
+FRAMES_PER_STEP = 10
+# Added noise. Most tracks are piecewise straight, and without it the likelihood is unbounded.
 BLUR_M = 0.01
-JUDGED = 2000  # windows of each split
+MAX_WINDOWS = 2000  # windows of each split
 KEYS = ForecasterKeys(steps=1500, batch=96, head_share=0.15, teacher_noise=0.7)
 HEADS = {"diagonal": (0, 0), "banded": (2, 0), "low_rank": (2, 4)}  # bandwidth and rank
 
 
 def read_windows(paths: list[Path]) -> Windows:
-    """Every stretch of 8 s, about its last observed position and turned to head along x."""
+    """Every window of 8 s, centred on its last observed position and rotated to head along x."""
     stretches, tracks, length = [], [], OBSERVED + PREDICTED
     for scene, path in enumerate(paths):
         table = np.loadtxt(path)
         rows = sliding_window_view(table[np.lexsort(table[:, :2].T)], length, axis=0)
-        whole = rows[:, 0, -1] - rows[:, 0, 0] == FRAMES_A_STEP * (length - 1)
+        whole = rows[:, 0, -1] - rows[:, 0, 0] == FRAMES_PER_STEP * (length - 1)
         rows = rows[whole & (rows[:, 1, 0] == rows[:, 1, -1])]
         stretches.append(rows[:, 2] + 1j * rows[:, 3])
         tracks.append(rows[:, 1, 0].astype(np.int64) * len(paths) + scene)
@@ -48,14 +49,12 @@ def read_windows(paths: list[Path]) -> Windows:
 def splits(data: Path) -> tuple[Windows, Windows, dict[str, Windows]]:
     """Training, calibration and the tests. No walker is in two of them."""
     rest = read_windows(sorted(path for path in data.glob("*.txt") if path.stem != HELD_OUT))
-    # The smaller share is part of the larger one.
-    test, spare = held_out(rest.tracks, 0.15, 0), held_out(rest.tracks, 0.3, 0)
+    training, calibration, test = split(rest)
     tests = {
-        "held_out_tracks": rest.take(test),
-        "held_out_scene": read_windows([data / f"{HELD_OUT}.txt"]),
+        "held_out_tracks": test.at_most(MAX_WINDOWS),
+        "held_out_scene": read_windows([data / f"{HELD_OUT}.txt"]).at_most(MAX_WINDOWS),
     }
-    calibration = rest.take(spare & ~test).at_most(JUDGED)
-    return rest.take(~spare), calibration, {name: x.at_most(JUDGED) for name, x in tests.items()}
+    return training, calibration.at_most(MAX_WINDOWS), tests
 
 
 def train(data: Path, folder: Path) -> None:
@@ -71,7 +70,7 @@ def compare(data: Path, folder: Path) -> dict[str, Any]:
     _, calibration, tests = splits(data)
     graphs = {name: Graphs(folder / name) for name in HEADS}
     found = score_peers(graphs["low_rank"], calibration, tests)
-    for split, test in tests.items():
-        found[split] |= {name: score_tubes(graphs[name], test, calibrated=False) for name in HEADS}
-        found[split]["calibrated"] = score_tubes(graphs["low_rank"], test)
+    for part, test in tests.items():
+        found[part] |= {name: score_tubes(graphs[name], test, calibrated=False) for name in HEADS}
+        found[part]["calibrated"] = score_tubes(graphs["low_rank"], test)
     return found
