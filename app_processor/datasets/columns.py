@@ -3,24 +3,30 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 from tickguard.protocol.errors import InputError, suggest
 
 _LISTED_IN_ERRORS = 24
 
 
-def plain(name: str) -> str:
+def canonical_name(name: str) -> str:
     """A column's name without its case, spacing, list or comment mark, and position suffix."""
     words = re.sub(r"[\s-]+", "_", name.strip().lstrip("#%- ").casefold())
     return re.sub(r"(\.pos|[._]position)$", "", words)
 
 
 @dataclass(frozen=True)
-class Wanted:
+class ColumnSelector:
     """The columns to look for: the joints' own names, or those that the user chose for them."""
 
     joints: tuple[str, ...]
     chosen: tuple[str, ...] | None = None
+
+    @classmethod
+    def of(cls, joints: tuple[str, ...], columns: Sequence[str] | None) -> Self:
+        """From `--columns`, which may be absent or have spaces round its names."""
+        return cls(joints, tuple(name.strip() for name in columns) if columns else None)
 
     def __post_init__(self) -> None:
         if self.chosen is not None and len(self.chosen) != len(self.joints):
@@ -43,9 +49,9 @@ class Wanted:
         taken = {index for found in matches for index in found}
         for name, found in zip(self.names, matches, strict=True):
             if len(found) > 1:
-                rivals = " and ".join(f"'{header[i]}' (column {i + 1})" for i in found[:2])
+                both = " and ".join(f"'{header[i]}' (column {i + 1})" for i in found[:2])
                 raise InputError(
-                    f"{source}: '{name}' could be {rivals}; rename one or choose with --columns"
+                    f"{source}: '{name}' could be {both}; rename one or choose with --columns"
                 )
             if not found:
                 others = [cell for i, cell in enumerate(header) if cell and i not in taken]
@@ -57,10 +63,10 @@ class Wanted:
         return indices
 
     def _matches(self, header: Sequence[str]) -> list[list[int]]:
-        cells = [plain(cell) for cell in header]
+        cells = [canonical_name(cell) for cell in header]
         matches = []
         for name in self.names:
-            key = plain(name)
+            key = canonical_name(name)
             exact = [i for i, cell in enumerate(header) if self.chosen and cell == name]
             alike = [i for i, cell in enumerate(cells) if cell == key]
             # Early LeRobot datasets put the arm's name, `main`, before each motor's.

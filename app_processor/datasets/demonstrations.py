@@ -1,4 +1,4 @@
-"""Episodes to learn from, all in the robot's terms and at one rate."""
+"""Episodes to learn from, all in the robot's joint order and units, and at one rate."""
 
 import re
 import warnings
@@ -9,11 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
-from tickguard.app_processor.datasets.columns import Wanted
-from tickguard.app_processor.datasets.grid import MAX_RATE_HZ, MIN_RATE_HZ, monotone_cubic, on_grid
-from tickguard.app_processor.datasets.motion import conversions, is_table
-from tickguard.app_processor.datasets.raw_episodes import Take, is_chosen, run_takes, text_takes
-from tickguard.app_processor.datasets.recording import check_size
+from tickguard.app_processor.datasets.columns import ColumnSelector
+from tickguard.app_processor.datasets.grid import check_rate, monotone_cubic, on_grid
+from tickguard.app_processor.datasets.motion import conversions, far_outside, is_table
+from tickguard.app_processor.datasets.raw_episodes import csv_episodes, is_chosen, run_episodes
+from tickguard.app_processor.datasets.recording import Recording, check_size
 from tickguard.app_processor.policies.images import fit_frame
 from tickguard.app_processor.policies.manifest import Camera
 from tickguard.app_processor.record import RECORD
@@ -22,7 +22,7 @@ from tickguard.protocol.errors import InputError
 from tickguard.protocol.robot.profile import Profile
 
 KEPT_RATES_HZ = (5.0, 50.0)  # data at another rate is resampled
-USUAL_RATE_HZ = 30.0
+DEFAULT_RATE_HZ = 30.0
 MAX_IMAGE_BYTES = 8 << 30
 TEXT_SUFFIXES = (".csv", ".tsv")
 
@@ -42,7 +42,7 @@ class Episode:
 
 @dataclass(frozen=True, kw_only=True)
 class Selection:
-    """What the user says of the files. `rate`, `units` and `columns` are as for `read_motion`."""
+    """Which data to read, and how. `rate`, `units` and `columns` are as for `read_motion`."""
 
     rate: float | None = None
     units: str | None = None
@@ -76,64 +76,63 @@ def read_demonstrations(
     `rate_hz` is that of the result; by default the data's own. `size` is the longer side of the
     frames, or the cameras to read with the height and width of each.
     """
-    if selection.rate is not None and not MIN_RATE_HZ <= selection.rate <= MAX_RATE_HZ:
-        raise InputError(f"--rate: should be {MIN_RATE_HZ:g} to {MAX_RATE_HZ:g} Hz")
+    check_rate(selection.rate)
     if not isinstance(size, int):
         selection = replace(selection, cameras=list(size))
     episodes: list[Episode] = []
     notes: Counter[str] = Counter()
-    firsts: dict[str, str] = {}
+    first_of_kind: dict[str, str] = {}
     rows = pixels = 0
     for path in paths:
         before = len(episodes)
-        for take in _takes(path, profile, selection):
-            if episodes and take.cameras.keys() != episodes[0].images.keys():
+        for recording in _recordings(path, profile, selection):
+            if episodes and recording.cameras.keys() != episodes[0].images.keys():
                 raise InputError(
                     f"{path}: its cameras are not those of {paths[0]}; choose with --cameras"
                 )
-            episode, remarks = _episode(take, profile, selection, rate_hz, size)
+            episode, remarks = _episode(recording, profile, selection, rate_hz, size)
             episodes.append(episode)
             rate_hz, size = episode.rate_hz, {n: x.shape[1:3] for n, x in episode.images.items()}
             check_size(str(path), rows := rows + len(episode.actions))
             pixels += sum(frames.size for frames in episode.images.values())
             _check_pixels(str(path), pixels)
-            for remark in remarks:  # the same but for its figures is said once
+            for remark in remarks:  # warnings that differ only in their numbers are given once
                 notes[kind := re.sub(r"[\d.]+", "", remark)] += 1
-                firsts.setdefault(kind, f"{episode.source}: {remark}")
+                first_of_kind.setdefault(kind, f"{episode.source}: {remark}")
         if len(episodes) == before:
             raise InputError(
                 f"{path}: no episodes" + " among --episodes" * bool(selection.episodes)
             )
         _check_units(episodes[before:], profile)
     for kind, count in notes.items():
-        warnings.warn(firsts[kind] + f" (and {count - 1} more like it)" * (count > 1), stacklevel=2)
+        warnings.warn(
+            first_of_kind[kind] + f" (and {count - 1} more like it)" * (count > 1), stacklevel=2
+        )
     return episodes
 
 
-def _takes(path: Path, profile: Profile, selection: Selection) -> Iterator[Take]:
-    actions, states = (
-        Wanted(profile.names, tuple(name.strip() for name in names) if names else None)
-        for names in (selection.columns, selection.state_columns)
-    )
-    found = (actions, states if states.chosen else None, selection.episodes, not selection.rate)
+def _recordings(path: Path, profile: Profile, selection: Selection) -> Iterator[Recording]:
+    actions = ColumnSelector.of(profile.names, selection.columns)
+    states = ColumnSelector.of(profile.names, selection.state_columns)
+    options = (actions, states if states.chosen else None, selection.episodes, not selection.rate)
     try:
         if _is_run(path):
-            takes = run_takes(path, profile, selection.episodes)
+            recordings = run_episodes(path, profile, selection.episodes)
         elif members := _members(path):
             for number, member in enumerate(members):
                 if is_chosen(number, selection.episodes):
-                    yield from _takes(member, profile, replace(selection, episodes=None))
+                    yield from _recordings(member, profile, replace(selection, episodes=None))
             return
         elif is_table(path):
-            from tickguard.app_processor.datasets.tables import table_takes
+            from tickguard.app_processor.datasets.episodes import table_episodes
 
-            yield from table_takes(path, *found, selection.cameras)
+            yield from table_episodes(path, *options, selection.cameras)
             return
         else:
-            takes = text_takes(path, *found)
+            recordings = csv_episodes(path, *options)
         if selection.cameras:
             raise InputError(f"{path}: no camera '{selection.cameras[0]}'; it has none")
-        yield from takes
+        yield from recordings
     except OSError as error:
         raise InputError(f"{error.filename or path}: {error.strerror or error}") from None
 
@@ -158,68 +157,65 @@ def _members(path: Path) -> list[Path]:
 
 
 def _episode(
-    take: Take, profile: Profile, selection: Selection, rate_hz: float | None, size: Sizes | int
+    recording: Recording,
+    profile: Profile,
+    selection: Selection,
+    rate_hz: float | None,
+    size: Sizes | int,
 ) -> tuple[Episode, list[str]]:
-    recording, notes = take.recording, list(take.recording.warnings)
+    if recording.cameras:  # each row's number is resampled with it, and then picks its frame
+        numbered = np.column_stack([recording.values, range(len(recording.rows))])
+        recording = replace(recording, values=numbered)
+    own_hz, values, notes = on_grid(recording, selection.rate)
     notes += [
         f"column '{name}' is named as a velocity, but is learned as a position"
         for name in recording.columns[: len(profile.joints)]
         if name.lower().rstrip("]").endswith(".vel")
     ]
-    # Each row's number goes onto the grid with it, and then picks its frames.
-    values = np.column_stack([recording.values.clip(-1e100, 1e100), range(len(recording.rows))])
-    own_hz = selection.rate or recording.stated_rate_hz
-    if recording.times is not None:
-        numbered = replace(recording, values=values if take.cameras else values[:, :-1])
-        own_hz, values, remarks = on_grid(numbered, recording.times)
-        notes += remarks
-    if own_hz is None:
-        raise InputError(
-            f"{recording.source}: no column 'time' or 'timestamp' in seconds; give --rate"
-        )
     if rate_hz is None:
         kept = KEPT_RATES_HZ[0] <= own_hz <= KEPT_RATES_HZ[1]
-        rate_hz = round(own_hz, 2) if kept else USUAL_RATE_HZ
+        rate_hz = round(own_hz, 2) if kept else DEFAULT_RATE_HZ
     if abs(own_hz - rate_hz) > 1e-3 * rate_hz:
         times = np.arange(len(values)) / own_hz
         check_size(recording.source, times[-1] * rate_hz)
         values = monotone_cubic(times, values, np.arange(0, times[-1] + 1e-9, 1 / rate_hz))
-    scale, offset = conversions(take.units or selection.units, profile)
+    scale, offset = conversions(recording.units or selection.units, profile)
     actions, states = np.split(values[:, : 2 * len(scale)], 2, axis=1)
-    shots = (values[:, -1] + 1e-6).astype(np.int64) if take.cameras else np.empty(0, np.int64)
-    images = {name: _frames(take, name, shots, size) for name in take.cameras}
+    frame_rows = (
+        (values[:, -1] + 1e-6).astype(np.int64) if recording.cameras else np.empty(0, np.int64)
+    )
+    images = {name: _frames(recording, name, frame_rows, size) for name in recording.cameras}
     positions = states * scale + offset, actions * scale + offset
     return Episode(recording.source, rate_hz, *positions, images), notes
 
 
-def _frames(take: Take, name: str, shots: Ints, size: Sizes | int) -> Image:
-    """Resized as the runtime will resize them."""
-    wanted, frames, camera = set(shots.tolist()), {}, None
-    for row, frame in enumerate(take.cameras[name]()):
+def _frames(recording: Recording, name: str, frame_rows: Ints, size: Sizes | int) -> Image:
+    """The frames of rows `frame_rows`, [rows, height, width, 3], resized as the runtime does."""
+    wanted, frames, camera = set(frame_rows.tolist()), {}, None
+    for row, frame in enumerate(recording.cameras[name]()):
         if camera is None:
             shrink = max(max(frame.shape[:2]) / size, 1) if isinstance(size, int) else 1
             height, width = (max(round(side / shrink), 1) for side in frame.shape[:2])
             height, width = (height, width) if isinstance(size, int) else size[name]
-            _check_pixels(take.recording.source, len(shots) * height * width * 3)
+            _check_pixels(recording.source, len(frame_rows) * height * width * 3)
             camera = Camera.model_construct(name=name, size=(height, width))
         if row in wanted:
             frames[row] = fit_frame(frame, camera)
-    return np.stack([frames[row] for row in shots.tolist()])
+    return np.stack([frames[row] for row in frame_rows.tolist()])
 
 
 def _check_pixels(source: str, count: int) -> None:
     if count > MAX_IMAGE_BYTES:
         raise InputError(
-            f"{source}: the frames take more than the limit of {MAX_IMAGE_BYTES >> 30} GiB; "
+            f"{source}: the frames recording more than the limit of {MAX_IMAGE_BYTES >> 30} GiB; "
             "choose fewer --episodes or --cameras, or a lower image_size"
         )
 
 
 def _check_units(episodes: Sequence[Episode], profile: Profile) -> None:
-    span = profile.upper - profile.lower
     for episode in episodes:
         for what, values in (("action", episode.actions), ("state", episode.states)):
-            far = (values < profile.lower - span) | (values > profile.upper + span)
+            far = far_outside(values, profile)
             if far.any():
                 row, column = np.argwhere(far)[0]
                 joint = profile.joints[column]

@@ -1,6 +1,7 @@
 """From time stamps to a uniform grid."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tickguard.app_processor.datasets.recording import Recording, cell_error, check_size
 from tickguard.protocol.arrays import Floats
@@ -9,25 +10,45 @@ from tickguard.protocol.errors import InputError
 MIN_RATE_HZ, MAX_RATE_HZ = 0.2, 10_000.0
 # Fine enough to keep the shape of sparse waypoints, and no finer than the governor's tick.
 RESAMPLED_HZ = (30.0, 1000.0)
+# Far outside any joint's range, yet small enough that products of slopes stay finite.
+_LARGEST = 1e100
 
 
-def on_grid(recording: Recording, times: Floats) -> tuple[float, Floats, list[str]]:
-    """The rate in Hz, the samples at that rate, and what the user should hear about them."""
-    times, values, warnings = _in_order(recording, times)
-    steps = np.diff(times)
-    duration, usual = float(times[-1] - times[0]), float(np.median(steps))
-    if not duration / len(steps) * 1.001 >= 1 / MAX_RATE_HZ or usual > 1 / MIN_RATE_HZ:
+def check_rate(rate_hz: float | None) -> None:
+    if rate_hz is not None and not MIN_RATE_HZ <= rate_hz <= MAX_RATE_HZ:
+        raise InputError(f"--rate: {rate_hz:g} is outside {MIN_RATE_HZ:g} to {MAX_RATE_HZ:g} Hz")
+
+
+def on_grid(recording: Recording, rate_hz: float | None) -> tuple[float, Floats, list[str]]:
+    """The rate in Hz, the samples at that rate, and all warnings, the recording's own first.
+
+    `rate_hz` is used if the recording has no time stamps.
+    """
+    values, warnings = recording.values.clip(-_LARGEST, _LARGEST), list(recording.warnings)
+    if recording.times is None:
+        if rate_hz := rate_hz or recording.stated_rate_hz:
+            return float(rate_hz), values, warnings
         raise InputError(
-            f"{recording.source}: column '{recording.time_column}': samples are {usual:g} s apart, "
+            f"{recording.source}: no column 'time' or 'timestamp' in seconds; give --rate"
+        )
+    repeated = _repeated_rows(recording, recording.times, values)
+    if repeated.any():
+        warnings.append(f"repeated rows dropped: {repeated.sum()}")
+    times, values = recording.times[~repeated], values[~repeated]
+    steps = np.diff(times)
+    duration, step = float(times[-1] - times[0]), float(np.step(steps))
+    if not duration / len(steps) * 1.001 >= 1 / MAX_RATE_HZ or step > 1 / MIN_RATE_HZ:
+        raise InputError(
+            f"{recording.source}: column '{recording.time_column}': samples are {step:g} s apart, "
             f"outside {1 / MAX_RATE_HZ:g} to {1 / MIN_RATE_HZ:g} s; time must be in seconds, "
             "or give --rate"
         )
-    if usual >= 1:
-        warnings.append(f"samples are {usual:g} s apart; is '{recording.time_column}' in seconds?")
+    if step >= 1:
+        warnings.append(f"samples are {step:g} s apart; is '{recording.time_column}' in seconds?")
     if rate_hz := regular_rate(times, recording.stated_rate_hz):
         return rate_hz, values, warnings
 
-    ideal = duration * float(np.clip(1 / usual, *RESAMPLED_HZ))
+    ideal = duration * float(np.clip(1 / step, *RESAMPLED_HZ))
     check_size(f"{recording.source}: {duration:g} s on a uniform grid", ideal)
     count = max(round(ideal), 1)
     rate_hz = count / duration
@@ -35,16 +56,15 @@ def on_grid(recording: Recording, times: Floats) -> tuple[float, Floats, list[st
         f"time stamps are {steps.min() * 1e3:.4g} to {steps.max() * 1e3:.4g} ms apart; "
         f"resampled at {rate_hz:.4g} Hz"
     )
-    if steps.max() > 2.5 * usual:
+    if steps.max() > 2.5 * step:
         start = times[steps.argmax()] - times[0]
         warnings.append(f"a gap of {steps.max():.3g} s at {start:.3f} s is bridged smoothly")
     grid = np.linspace(0, duration, count + 1)
     return rate_hz, monotone_cubic(times - times[0], values, grid), warnings
 
 
-def _in_order(recording: Recording, times: Floats) -> tuple[Floats, Floats, list[str]]:
-    """Drop rows that were logged twice; refuse any other time that fails to advance."""
-    values = recording.values
+def _repeated_rows(recording: Recording, times: Floats, values: Floats) -> NDArray[np.bool_]:
+    """Mark rows that were logged twice; refuse any other time that fails to advance."""
     twice = (times[1:] == times[:-1]) & (values[1:] == values[:-1]).all(axis=1)
     stuck = (times[1:] <= times[:-1]) & ~twice
     if stuck.any() or twice.all():
@@ -54,9 +74,7 @@ def _in_order(recording: Recording, times: Floats) -> tuple[Floats, Floats, list
         if now == before:
             cause = f"time stands still at {now}; give --rate to ignore the time stamps"
         raise cell_error(recording.source, recording.rows[at], recording.time_column, cause)
-    keep = np.r_[True, ~twice]
-    warnings = [f"repeated rows dropped: {twice.sum()}"] if twice.any() else []
-    return times[keep], values[keep], warnings
+    return np.append(False, twice)
 
 
 def regular_rate(times: Floats, stated_hz: float | None = None) -> float | None:
@@ -82,7 +100,7 @@ def _stored_rounding(times: Floats) -> float:
 
 
 def _printed_rounding(times: Floats) -> float:
-    """The last printed digit's worth in seconds, unless it is coarse enough to hide a lost row."""
+    """Seconds of error from printing few digits; 0 if that is enough to hide a lost row."""
     period = float(times[-1] - times[0]) / (len(times) - 1)
     # With a fixed count of significant digits the last stamps are the coarsest.
     last = times[-20:]

@@ -39,6 +39,11 @@ class Info(BaseModel):
     total_episodes: int | None = None
     storage_format: str | None = None
 
+    @property
+    def is_v2(self) -> bool:
+        """Version 2 has a file for each episode; version 3 lists them in `meta/episodes`."""
+        return self.codebase_version.startswith("v2")
+
     def names(self, feature: str) -> list[str] | None:
         """The names of a vector's elements, which LeRobot has stored in three ways."""
         names = self.features[feature].names if feature in self.features else None
@@ -55,7 +60,7 @@ class Info(BaseModel):
         return self._file(folder, "video_path", {"video_key": video_key, **numbers})
 
     def _file(self, folder: Path, key: str, fields: Mapping[str, int | str]) -> Path:
-        """Fill in a path. `str.format` would let the file reach attributes and pad freely."""
+        """Fill in a path's pattern. `str.format` would allow attribute access and huge padding."""
         pattern = getattr(self, key) or ""
 
         def fill(match: re.Match[str]) -> str:
@@ -64,7 +69,7 @@ class Info(BaseModel):
 
         relative = PurePath(re.sub(r"\{(\w+)(?::(0?\dd))?\}", fill, pattern))
         where = f"{folder / 'meta' / 'info.json'}: {key}: {pattern!r:.200}"
-        # Judged by its spelling, since the Hugging Face cache links every file to a store outside.
+        # Links are not resolved: the Hugging Face cache links every file to a store outside.
         if relative.anchor or ".." in relative.parts or "\0" in str(relative):
             raise InputError(f"{where} leads outside the dataset's folder")
         if "{" in str(relative):

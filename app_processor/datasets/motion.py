@@ -1,14 +1,15 @@
-"""A recording in the robot's terms: its joint order, its units, and one rate."""
+"""A recording in the robot's joint order and units, at a uniform rate."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
-from tickguard.app_processor.datasets.columns import Wanted
-from tickguard.app_processor.datasets.grid import MAX_RATE_HZ, MIN_RATE_HZ, on_grid
+from tickguard.app_processor.datasets.columns import ColumnSelector
+from tickguard.app_processor.datasets.grid import check_rate, on_grid
 from tickguard.app_processor.datasets.recording import Recording
 from tickguard.app_processor.datasets.text import read_text
 from tickguard.protocol.arrays import Floats
@@ -17,8 +18,6 @@ from tickguard.protocol.robot.profile import Profile
 from tickguard.protocol.robot.units import conversion
 
 TABLE_SUFFIXES = (".arrow", ".feather", ".parquet")
-# Far outside any joint's range, yet small enough that products of slopes stay finite.
-_LARGEST = 1e100
 
 
 @dataclass(frozen=True)
@@ -44,32 +43,20 @@ def read_motion(
     `rate`, in Hz, replaces the file's time stamps. `units` is one unit, or one for each joint with
     commas between. `columns` names the column of each joint, in the profile's order.
     """
-    if rate is not None and not MIN_RATE_HZ <= rate <= MAX_RATE_HZ:
-        raise InputError(f"--rate: {rate:g} is outside {MIN_RATE_HZ:g} to {MAX_RATE_HZ:g} Hz")
+    check_rate(rate)
     scale, offset = conversions(units, profile)
-    wanted = Wanted(profile.names, tuple(name.strip() for name in columns) if columns else None)
+    wanted = ColumnSelector.of(profile.names, columns)
     try:
         recording = _read(Path(path), wanted, episode, timed=rate is None)
     except OSError as error:
         raise InputError(f"{error.filename or path}: {error.strerror or error}") from None
-    recording = replace(recording, values=recording.values.clip(-_LARGEST, _LARGEST))
-
-    warnings = list(recording.warnings)
-    if recording.times is not None:
-        rate, values, notes = on_grid(recording, recording.times)
-        warnings += notes
-    else:
-        rate, values = rate or recording.stated_rate_hz, recording.values
-    if rate is None:
-        raise InputError(
-            f"{recording.source}: no column 'time' or 'timestamp' in seconds; give --rate"
-        )
+    rate, values, warnings = on_grid(recording, rate)
     positions = values * scale + offset
-    return Motion(float(rate), positions, (*warnings, *_doubts(recording, positions, profile)))
+    return Motion(rate, positions, (*warnings, *_mismatch_warnings(recording, positions, profile)))
 
 
 def is_table(path: Path) -> bool:
-    """Whether `path` is a LeRobot dataset or one of its tables, and not text. It must be one."""
+    """True for a LeRobot dataset or one of its tables, False for any other regular file."""
     if not path.exists():
         raise InputError(f"{path}: no such file or folder")
     if path.is_dir() and not (path / "meta" / "info.json").is_file():
@@ -85,7 +72,7 @@ def is_table(path: Path) -> bool:
     return table
 
 
-def _read(path: Path, wanted: Wanted, episode: int | None, *, timed: bool) -> Recording:
+def _read(path: Path, wanted: ColumnSelector, episode: int | None, *, timed: bool) -> Recording:
     if is_table(path):
         from tickguard.app_processor.datasets.episodes import read_episode
 
@@ -96,6 +83,7 @@ def _read(path: Path, wanted: Wanted, episode: int | None, *, timed: bool) -> Re
 
 
 def conversions(units: str | None, profile: Profile) -> tuple[Floats, Floats]:
+    """Each joint's scale and offset from `units`, as `--units` gives them, to the profile's."""
     names = [joint.unit for joint in profile.joints] if units is None else units.split(",")
     if len(names) == 1:
         names *= len(profile.joints)
@@ -112,19 +100,24 @@ def conversions(units: str | None, profile: Profile) -> tuple[Floats, Floats]:
     return scale, offset
 
 
-def _doubts(recording: Recording, positions: Floats, profile: Profile) -> list[str]:
+def far_outside(positions: Floats, profile: Profile) -> NDArray[np.bool_]:
+    """Which positions lie more than a whole range beyond their joint's limits."""
+    span = profile.upper - profile.lower
+    return (positions < profile.lower - span) | (positions > profile.upper + span)
+
+
+def _mismatch_warnings(recording: Recording, positions: Floats, profile: Profile) -> list[str]:
     """Signs that the user declared something other than what the file holds."""
-    doubts = [
+    warnings = [
         f"column '{column}' is named as a velocity, but is replayed as a position"
         for column in recording.columns
         if column.lower().endswith(".vel")
     ]
-    span = profile.upper - profile.lower
-    far = (positions < profile.lower - span) | (positions > profile.upper + span)
-    if (far.mean(axis=0) > 0.5).any():
-        joint = profile.joints[int(far.mean(axis=0).argmax())]
-        doubts.append(
+    shares = far_outside(positions, profile).mean(axis=0)
+    if shares.max() > 0.5:
+        joint = profile.joints[int(shares.argmax())]
+        warnings.append(
             f"most samples of '{joint.name}' lie far outside {joint.min:g}..{joint.max:g} "
             f"{joint.unit}; declare the file's units with --units"
         )
-    return doubts
+    return warnings

@@ -1,10 +1,11 @@
-"""Samples as a file holds them, before units and timing are settled."""
+"""Samples as a file holds them, before unit conversion and resampling."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from tickguard.protocol.arrays import Floats, Ints
+from tickguard.protocol.arrays import Floats, Image, Ints
 from tickguard.protocol.errors import InputError
 
 MAX_SAMPLES = 2_000_000
@@ -12,18 +13,25 @@ MAX_SAMPLES = 2_000_000
 
 @dataclass(frozen=True, kw_only=True)
 class Recording:
-    """The columns that drive the robot's joints, in the robot's order and the file's units."""
+    """The columns that drive the robot's joints, in the robot's order and the file's units.
+
+    In an episode to train on, the actions' columns are followed by the states'.
+    """
 
     source: str
-    """Opens every message: the file, and the episode if there is one."""
+    """The prefix of every message: the file, and the episode if there is one."""
     columns: tuple[str, ...]
     values: Floats
     rows: Ints
-    """The number by which the user finds each sample in the file."""
+    """Each sample's row number in the file, for messages."""
     time_column: str = "time"
     times: Floats | None = None
     stated_rate_hz: float | None = None
     warnings: tuple[str, ...] = ()
+    cameras: Mapping[str, Callable[[], Iterator[Image]]] = field(default_factory=dict)
+    """By camera name, a function that decodes one frame for each row."""
+    units: str | None = None
+    """As for `--units`, if the file declares its own."""
 
     def __post_init__(self) -> None:
         if len(self.values) < 2:

@@ -10,7 +10,7 @@ from typing import TextIO
 
 import numpy as np
 
-from tickguard.app_processor.datasets.columns import Wanted, plain
+from tickguard.app_processor.datasets.columns import ColumnSelector, canonical_name
 from tickguard.app_processor.datasets.recording import (
     MAX_SAMPLES,
     Recording,
@@ -27,13 +27,13 @@ WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
 SEPARATORS = (",", ";", "\t", "|", " ")
 TIME_COLUMNS = ("time", "timestamp", "time_s", "time_(s)", "time_[s]", "time_(sec)", "t")
 
-# A spreadsheet's error, such as #DIV/0! or #N/A, is no comment.
+# A spreadsheet's error, such as #DIV/0! or #N/A, is not a comment.
 _COMMENT = re.compile(r"#(?![A-Z][A-Z/0]+[!?]?$)")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[,.]\d{3}")
 _THOUSANDS = re.compile(r"[+-]?\d{1,3}([,.'\s]\d{3})+([,.]\d+)?")
 
 
-def read_text(path: Path, wanted: Wanted, *, timed: bool) -> Recording:
+def read_text(path: Path, wanted: ColumnSelector, *, timed: bool) -> Recording:
     """Read the wanted columns and, if `timed`, the time column where there is one."""
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path}: larger than the limit of {MAX_BYTES >> 20} MiB")
@@ -66,7 +66,7 @@ def _lines(file: TextIO, path: Path) -> Iterator[str]:
 def _rows(
     lines: Iterable[str], separator: str, first: int, *, strict: bool = True
 ) -> Iterator[tuple[int, list[str]]]:
-    """Each row's number and its cells, less the empty ones at its end."""
+    """Each row's number and its cells, without the empty ones at its end."""
     if separator == " ":
         # Here a comment or list mark before the header would count as a column.
         lines = (line.strip().lstrip("#%") if i == 0 else line for i, line in enumerate(lines))
@@ -78,7 +78,7 @@ def _rows(
         yield first + reader.line_num - 1, cells
 
 
-def _find_header(lines: Iterable[str], wanted: Wanted, path: Path) -> tuple[int, str]:
+def _find_header(lines: Iterable[str], wanted: ColumnSelector, path: Path) -> tuple[int, str]:
     """The row and separator that show most of the wanted names; failing that, the most cells."""
     best, found = (0, False, False, 0), None
     for row, line in enumerate(islice(lines, HEADER_WITHIN_LINES), 1):
@@ -88,7 +88,9 @@ def _find_header(lines: Iterable[str], wanted: Wanted, path: Path) -> tuple[int,
             if not names and not wanted.chosen:
                 continue
             # A title may mention every joint too, but it has no time column.
-            score = 2 * wanted.count_in(cells) + any(plain(c) in TIME_COLUMNS for c in names)
+            score = 2 * wanted.count_in(cells) + any(
+                canonical_name(c) in TIME_COLUMNS for c in names
+            )
             # Any sentence has spaces, so they count for less than other separators.
             rank = (score, len(names) > 1, separator != " ", len(names))
             if rank > best:
@@ -99,7 +101,11 @@ def _find_header(lines: Iterable[str], wanted: Wanted, path: Path) -> tuple[int,
 
 
 def _read_table(
-    rows: Iterator[tuple[int, list[str]]], separator: str, wanted: Wanted, source: str, timed: bool
+    rows: Iterator[tuple[int, list[str]]],
+    separator: str,
+    wanted: ColumnSelector,
+    source: str,
+    timed: bool,
 ) -> Recording:
     _, header = next(rows)
     indices = wanted.find(header, source)
@@ -116,7 +122,7 @@ def _read_table(
                 f"{source}: row {row}: {len(cells)} cells, but the header has {len(header)}"
                 + hint * (separator == ",")
             )
-        if len(cells) == 1:  # a footer, say, is better named than the cells that it lacks
+        if len(cells) == 1:  # such as a footer: report its text, not its missing cells
             marks.parse(cells[0], row, header[0])
         cells.extend([""] * (len(header) - len(cells)))
         values.extend(marks.parse(cells[index], row, header[index]) for index in indices)
@@ -136,7 +142,9 @@ def _read_table(
 
 def _find_time(header: list[str], taken: list[int], source: str) -> list[int]:
     for name in TIME_COLUMNS:
-        found = [i for i, cell in enumerate(header) if plain(cell) == name and i not in taken]
+        found = [
+            i for i, cell in enumerate(header) if canonical_name(cell) == name and i not in taken
+        ]
         if len(found) > 1:
             raise InputError(f"{source}: {len(found)} columns are named '{name}'; rename one")
         if found:
@@ -150,8 +158,8 @@ class _DecimalMarks:
     def __init__(self, source: str, separator: str) -> None:
         self._source = source
         self._first: dict[str, tuple[int, str, str]] = {}
-        # What groups thousands where that separator is usual, until a number shows otherwise.
-        self._doubted: str | None = "." if separator == ";" else ","
+        # The mark that may group thousands in such a file; None once a number rules that out.
+        self._ambiguous: str | None = "." if separator == ";" else ","
 
     def parse(self, cell: str, row: int, column: str) -> float:
         try:
@@ -161,8 +169,8 @@ class _DecimalMarks:
             cause += "; save it without thousands separators" * bool(_THOUSANDS.fullmatch(cell))
             raise cell_error(self._source, row, column, cause) from None
         mark = "," if "," in cell else "." if "." in cell else None
-        if mark and mark == self._doubted and not _GROUPED.fullmatch(cell):
-            self._doubted = None
+        if mark and mark == self._ambiguous and not _GROUPED.fullmatch(cell):
+            self._ambiguous = None
         if mark and mark not in self._first:
             for other_row, _, other in self._first.values():
                 cause = f"'{cell}' and '{other}' in row {other_row} use different decimal marks"
@@ -171,9 +179,9 @@ class _DecimalMarks:
         return value
 
     def check_for_thousands(self) -> None:
-        if self._doubted and self._doubted in self._first:
-            row, column, cell = self._first[self._doubted]
-            mark = "comma" if self._doubted == "," else "point"
+        if self._ambiguous and self._ambiguous in self._first:
+            row, column, cell = self._first[self._ambiguous]
+            mark = "comma" if self._ambiguous == "," else "point"
             raise cell_error(
                 self._source,
                 row,

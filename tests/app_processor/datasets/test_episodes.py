@@ -7,7 +7,7 @@ import pyarrow.feather
 import pyarrow.parquet as pq
 import pytest
 
-from tickguard.app_processor.datasets import episodes, read_motion
+from tickguard.app_processor.datasets import read_motion, tables
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.robot.profile import read_profile
 
@@ -101,7 +101,7 @@ def test_a_file_that_git_lfs_has_not_fetched_is_named_as_such(tmp_path, arm):
 
 
 def test_a_file_that_unpacks_past_the_limit_is_refused(dataset, arm, monkeypatch):
-    monkeypatch.setattr(episodes, "MAX_UNPACKED_BYTES", 10)
+    monkeypatch.setattr(tables, "MAX_UNPACKED_BYTES", 10)
     with pytest.raises(InputError, match="unpacks to more than the limit"):
         read_motion(dataset(), arm("a"))
 
