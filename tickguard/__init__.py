@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from tickguard._api import replay, run
     from tickguard._drift import monitor
-    from tickguard._policy import load_policy
     from tickguard._results import Run, Ticks, open_run
     from tickguard._tubes import train_forecaster
     from tickguard.app_processor.cameras import Camera, Frame
@@ -17,7 +16,7 @@ if TYPE_CHECKING:
     from tickguard.app_processor.forecasting.mppi.planner import Planner
     from tickguard.app_processor.forecasting.tubes.forecaster import Forecaster
     from tickguard.app_processor.forecasting.tubes.mixture import Tubes
-    from tickguard.app_processor.policies import FunctionPolicy, Observation, Policy
+    from tickguard.app_processor.policies import FunctionPolicy, Observation, Policy, load_policy
     from tickguard.protocol.errors import InputError, TickguardError
     from tickguard.protocol.robot.envelope import load_profile
     from tickguard.protocol.robot.profile import Profile
@@ -53,7 +52,7 @@ _HOMES = {
     "tickguard.app_processor.daemon.client": ("Client",),
     "tickguard.app_processor.cameras": ("Camera", "Frame"),
     "tickguard.app_processor.forecasting.mppi.planner": ("Planner",),
-    "tickguard.app_processor.policies": ("FunctionPolicy", "Observation", "Policy"),
+    "tickguard.app_processor.policies": ("FunctionPolicy", "Observation", "Policy", "load_policy"),
     "tickguard.app_processor.forecasting.tubes.forecaster": ("Forecaster",),
     "tickguard.app_processor.forecasting.tubes.mixture": ("Tubes",),
     "tickguard.protocol.robot.envelope": ("load_profile",),
@@ -62,7 +61,6 @@ _HOMES = {
     "tickguard.safety_mcu.drives.python_drive": ("PythonDrive",),
     "tickguard._api": ("replay", "run"),
     "tickguard._drift": ("monitor",),
-    "tickguard._policy": ("load_policy",),
     "tickguard._results": ("Run", "Ticks", "open_run"),
     "tickguard._tubes": ("train_forecaster",),
 }

@@ -12,8 +12,13 @@ from tickguard.app_processor.lerobot.describe import describe
 from tickguard.app_processor.lerobot.packages import require_lerobot
 from tickguard.app_processor.lerobot.statistics import as_mean_and_std
 from tickguard.app_processor.lerobot.torch_adapter import TorchPolicy
-from tickguard.app_processor.policies.loading import load_policy
-from tickguard.app_processor.policies.manifest import Manifest, write_manifest
+from tickguard.app_processor.policies.manifest import (
+    FILE_NAME,
+    Manifest,
+    read_manifest,
+    write_manifest,
+)
+from tickguard.app_processor.policies.onnx_policy import OnnxPolicy
 from tickguard.protocol.config.tables import check_table
 from tickguard.protocol.errors import InputError, TickguardError
 from tickguard.protocol.robot.profile import Profile
@@ -88,7 +93,7 @@ def import_checkpoint(
                 write_manifest(manifest, folder)
                 with warnings.catch_warnings():
                     warnings.simplefilter("ignore")  # The original has given them already.
-                    converted = load_policy(folder, profile, seams="none")
+                    converted = OnnxPolicy(folder / FILE_NAME, read_manifest(folder), profile)
                 for trial in trials:
                     progress(f"Comparing on random input {trial.seed + 1}")
                     errors.append(_checked(trial.error(converted, profile), path))

@@ -1,4 +1,4 @@
-"""From what a user calls a policy to one that runs."""
+"""Loading a policy from its name, folder or URL."""
 
 from pathlib import Path
 
@@ -7,6 +7,7 @@ from tickguard.app_processor.policies.manifest import FILE_NAME, Manifest, read_
 from tickguard.app_processor.policies.seams import with_seams
 from tickguard.protocol.config.files import expand_home
 from tickguard.protocol.errors import InputError, suggest
+from tickguard.protocol.robot.envelope import load_profile
 from tickguard.protocol.robot.profile import Profile
 
 DEMO_ROBOT = "so101"
@@ -17,8 +18,8 @@ DEMOS = {
 
 
 def load_policy(
-    spec: str | Path | Policy,
-    profile: Profile,
+    policy: str | Path | Policy,
+    robot: str | Path | Profile,
     *,
     device: str = "cpu",
     steps: int | None = None,
@@ -28,39 +29,36 @@ def load_policy(
 ) -> Policy:
     """Load `demo`, `demo-flow`, a policy folder, a LeRobot checkpoint or a server's URL.
 
-    `steps` and `seams` override the manifest's. A `Policy` is returned as it is, unless `seams`
-    asks for a wrapper.
+    The options are the flags of `tickguard run`; `steps` and `seams` override the manifest's. A
+    `Policy` is returned as it is, unless `seams` asks for a wrapper. Close what you load.
     """
-    seams = seams and seams.strip().lower()
-    if isinstance(spec, Policy):
-        return with_seams(spec, seams or "none")
-    if not isinstance(spec, str | Path):
+    profile, seams = load_profile(robot), seams and seams.strip().lower()
+    if isinstance(policy, Policy):
+        return with_seams(policy, seams or "none")
+    if not isinstance(policy, str | Path):
         raise InputError(
-            f"policy: should be a name, a path or a Policy, not {type(spec).__name__}; "
+            f"policy: should be a name, a path or a Policy, not {type(policy).__name__}; "
             "wrap a function as FunctionPolicy(fn, rate_hz)"
         )
     if not 1 <= threads <= 64:
         raise InputError(f"threads: should be 1 to 64, not {threads}")
-
-    def foreign(source: str | Path, manifest: Manifest | None) -> Policy:
-        if int8:
-            raise InputError(f"{source}: int8 is for ONNX graphs; `tickguard import` makes them")
-        return _load_foreign(source, manifest, profile, device, steps)
-
-    if _is_url(spec) or _is_bare_checkpoint(spec):
-        return with_seams(foreign(spec, None), seams or "blend")
-    path = _manifest_path(spec, profile)
+    if _is_url(policy) or _is_bare_checkpoint(policy):
+        loaded = _load_external(policy, None, profile, device, steps, int8)
+        return with_seams(loaded, seams or "blend")
+    path = _manifest_path(policy, profile)
     manifest = read_manifest(path)
     method = seams or manifest.seams or ("guide" if manifest.iterative else "blend")
     guided = method == "guide" and manifest.iterative
     if manifest.kind in ("openpi", "lerobot"):
-        return with_seams(foreign(path, manifest), method, manifest.seam_rows)
+        loaded = _load_external(path, manifest, profile, device, steps, int8)
+        return with_seams(loaded, method, manifest.seam_rows)
 
     from tickguard.app_processor.forecasting.tubes.manifest import FILE_NAME as TUBES
     from tickguard.app_processor.forecasting.tubes.policy import TubePolicy
     from tickguard.app_processor.policies.onnx_policy import OnnxPolicy
 
-    policy = (TubePolicy if path.with_name(TUBES).exists() else OnnxPolicy)(
+    kind = TubePolicy if path.with_name(TUBES).exists() else OnnxPolicy
+    loaded = kind(
         path,
         manifest,
         profile,
@@ -70,7 +68,7 @@ def load_policy(
         int8=int8,
         threads=threads,
     )
-    return policy if guided else with_seams(policy, method, manifest.seam_rows)
+    return loaded if guided else with_seams(loaded, method, manifest.seam_rows)
 
 
 def _is_url(spec: str | Path) -> bool:
@@ -84,10 +82,17 @@ def _is_bare_checkpoint(spec: str | Path) -> bool:
     return spec not in DEMOS and is_checkpoint(folder) and not (folder / FILE_NAME).exists()
 
 
-def _load_foreign(
-    spec: str | Path, manifest: Manifest | None, profile: Profile, device: str, steps: int | None
+def _load_external(
+    spec: str | Path,
+    manifest: Manifest | None,
+    profile: Profile,
+    device: str,
+    steps: int | None,
+    int8: bool,
 ) -> Policy:
-    """An openpi server or a LeRobot checkpoint; `spec` names it, or else its manifest."""
+    """An openpi server or a LeRobot checkpoint. With a `manifest`, `spec` is that file's path."""
+    if int8:
+        raise InputError(f"{spec}: int8 is for ONNX graphs; `tickguard import` makes them")
     if manifest.kind == "openpi" if manifest else _is_url(spec):
         from tickguard.app_processor.policies import openpi
 
