@@ -7,6 +7,7 @@ from typing import Any, TypeAlias, TypeVar
 import torch
 from torch import Tensor, nn
 
+from tickguard.app_processor.policies.samplers import Step
 from tickguard.app_processor.training.networks.base import Network, Shape
 from tickguard.protocol.errors import InputError, suggest
 
@@ -67,6 +68,45 @@ class Algorithm(nn.Module, ABC):
         blank = features.new_zeros(len(features), self.shape.horizon, self.shape.joints)
         output: Tensor = network(features, blank, blank[:, 0, 0])
         return output
+
+
+class Iterative(Algorithm):
+    """An algorithm that samples by repeating `call`, on the runtime's own table of `steps`."""
+
+    iterative = True
+    steps: list[Step]
+
+    @abstractmethod
+    def output(self, network: Network, features: Tensor, sample: Tensor, time: Tensor) -> Tensor:
+        """What the sampler expects of the graph for a noisy `sample` at `time`, [batch]."""
+
+    def call(
+        self, network: Network, features: Tensor, draw: Draw, sample: Tensor, time: Tensor
+    ) -> Tensor:
+        return self.output(network, features, sample, time)
+
+    def predict(self, network: Network, features: Tensor, draw: Draw) -> Tensor:
+        def output(sample: Tensor, time: float) -> Tensor:
+            return self.output(network, features, sample, features.new_full((len(sample),), time))
+
+        noise = draw((len(features), self.shape.horizon, self.shape.joints))
+        return run_sampler(self.steps, output, noise, draw)
+
+
+def run_sampler(
+    steps: list[Step], network: Callable[[Tensor, float], Tensor], x: Tensor, draw: Draw
+) -> Tensor:
+    """`samplers.sample` in torch, from the noise `x`, with no guidance and no clipping."""
+    outputs: list[Tensor] = []
+    for step in steps:
+        outputs = [*outputs[: len(step.stage)], network(x, step.time)]
+        of_sample, of_output = (step.advance[i] + step.advance[2] * step.clean[i] for i in (0, 1))
+        x = float(of_sample) * x
+        for weight, output in zip((*step.stage, of_output), outputs, strict=True):
+            x = x + float(weight) * output
+        if step.noise:
+            x = x + step.noise * draw(tuple(x.shape))
+    return x
 
 
 def tempered(gain: Tensor) -> Tensor:

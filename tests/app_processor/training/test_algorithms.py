@@ -10,9 +10,9 @@ from scipy import stats
 from torch import distributions
 
 from tickguard.app_processor.policies import manifest, samplers
-from tickguard.app_processor.training.algorithms.base import choose, normal
+from tickguard.app_processor.training.algorithms.base import choose, normal, run_sampler
 from tickguard.app_processor.training.algorithms.diffusion import Diffusion
-from tickguard.app_processor.training.algorithms.flow import FlowMatching, integrate
+from tickguard.app_processor.training.algorithms.flow import FlowMatching
 from tickguard.app_processor.training.algorithms.posteriors import (
     GaussianPosterior,
     QuantisedPosterior,
@@ -29,7 +29,8 @@ DRAW = normal(FEATURES)
 
 
 def by_torch(field, solver, steps):
-    return float(integrate(field, torch.tensor(0.5, dtype=torch.float64), solver, steps))
+    table = samplers.flow_steps(manifest.Flow(solver=solver), steps)
+    return float(run_sampler(table, field, torch.tensor(0.5, dtype=torch.float64), DRAW))
 
 
 def by_runtime(field, solver, steps, noise_at=0):
