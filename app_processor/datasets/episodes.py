@@ -12,10 +12,9 @@ import pyarrow as pa
 
 from tickguard.app_processor.datasets import frames, tables
 from tickguard.app_processor.datasets.columns import ColumnSelector
-from tickguard.app_processor.datasets.info import Info, read_info
+from tickguard.app_processor.datasets.info import ACTION, EPISODE, STATE, TIME, Info, read_info
 from tickguard.app_processor.datasets.raw_episodes import group_rows, is_chosen
 from tickguard.app_processor.datasets.recording import Recording, check_size
-from tickguard.app_processor.datasets.tables import ACTION, EPISODE, STATE, TIME
 from tickguard.protocol.arrays import Floats, Image
 from tickguard.protocol.errors import InputError, suggest
 

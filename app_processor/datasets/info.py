@@ -1,4 +1,4 @@
-"""A LeRobot dataset's `meta/info.json`."""
+"""A LeRobot dataset's layout: the names of its columns, and its `meta/info.json`."""
 
 import re
 from collections.abc import Mapping
@@ -11,6 +11,7 @@ from tickguard.app_processor.datasets.grid import MAX_RATE_HZ, MIN_RATE_HZ
 from tickguard.protocol.config.files import read_json
 from tickguard.protocol.errors import InputError
 
+ACTION, STATE, TIME, EPISODE = "action", "observation.state", "timestamp", "episode_index"
 VERSIONS = ("v2.0", "v2.1", "v3.0")
 PARQUET_AND_MP4 = (None, "lerobot")
 
@@ -75,6 +76,13 @@ class Info(BaseModel):
         if "{" in str(relative):
             raise InputError(f"{where} may only use the fields {', '.join(fields)}")
         return folder / relative
+
+
+def refuse_lfs_pointer(file: Path) -> None:
+    """A clone from the Hugging Face Hub without Git LFS has pointers in place of large files."""
+    with file.open("rb") as raw:
+        if raw.read(24).startswith(b"version https://git-lfs"):
+            raise InputError(f"{file}: only a Git LFS pointer; run 'git lfs pull'") from None
 
 
 def read_info(folder: Path) -> Info:

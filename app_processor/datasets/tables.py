@@ -9,11 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from tickguard.app_processor.datasets.info import EPISODE, refuse_lfs_pointer
 from tickguard.app_processor.datasets.recording import cell_error
 from tickguard.protocol.arrays import Floats, Ints
 from tickguard.protocol.errors import InputError
 
-ACTION, STATE, TIME, EPISODE = "action", "observation.state", "timestamp", "episode_index"
 MAX_UNPACKED_BYTES = 1 << 30  # of the columns read from one file; a small file can unpack to this
 
 
@@ -25,9 +25,7 @@ def reading(file: Path) -> Iterator[None]:
     try:
         yield
     except (pa.ArrowException, OSError, KeyError, OverflowError, UnicodeDecodeError) as error:
-        with file.open("rb") as raw:
-            if raw.read(24).startswith(b"version https://git-lfs"):
-                raise InputError(f"{file}: only a Git LFS pointer; run 'git lfs pull'") from None
+        refuse_lfs_pointer(file)
         raise InputError(f"{file}: damaged, or not in LeRobot's layout: {error}") from None
 
 

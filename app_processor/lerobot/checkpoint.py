@@ -7,13 +7,12 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from tickguard.app_processor.datasets.info import Info, read_info
+from tickguard.app_processor.datasets.info import ACTION, STATE, Info, read_info
 from tickguard.protocol.config.files import expand_home, read_json
 from tickguard.protocol.errors import InputError
 
 CONFIG, WEIGHTS = "config.json", "model.safetensors"
 PREPROCESSOR, POSTPROCESSOR = "policy_preprocessor.json", "policy_postprocessor.json"
-STATE, ACTION = "observation.state", "action"
 SUBFOLDERS = (".", "pretrained_model", "checkpoints/last/pretrained_model")
 PICKLES = (".bin", ".pt", ".pth", ".ckpt", ".pkl")
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from tickguard.app_processor.datasets.info import Info, read_info
-from tickguard.app_processor.lerobot.checkpoint import ACTION, STATE, Checkpoint
+from tickguard.app_processor.datasets.info import ACTION, STATE, Info, read_info
+from tickguard.app_processor.lerobot.checkpoint import Checkpoint
 from tickguard.app_processor.policies.columns import find_joint
 from tickguard.app_processor.policies.manifest import Manifest, joint_key
 from tickguard.protocol.config.tables import check_table

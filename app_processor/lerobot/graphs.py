@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from tickguard.app_processor.lerobot.checkpoint import ACTION, STATE
+from tickguard.app_processor.datasets.info import ACTION, STATE
 from tickguard.app_processor.lerobot.model import IMAGES, Model
 
 MODEL, ENCODER = "model.onnx", "encoder.onnx"

@@ -86,7 +86,7 @@ def import_checkpoint(
             folder.mkdir()
             for seed in range(TRIALS if convert else 1):
                 progress(f"Running LeRobot on random input {seed + 1}")
-                trials.append(make_trial(original, model, profile, seed))
+                trials.append(make_trial(original, model, seed))
             if convert:
                 progress("Writing ONNX graphs")
                 manifest = _convert(model, original.as_trained, folder)

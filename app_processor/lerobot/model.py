@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 from safetensors import safe_open
 from safetensors.torch import load_file
 
-from tickguard.app_processor.lerobot.checkpoint import ACTION, CONFIG, STATE, Checkpoint
+from tickguard.app_processor.datasets.info import ACTION, STATE, refuse_lfs_pointer
+from tickguard.app_processor.lerobot.checkpoint import CONFIG, Checkpoint
 from tickguard.app_processor.lerobot.statistics import Statistics, read_statistics
 from tickguard.app_processor.policies.manifest import MAX_STEPS
 from tickguard.protocol.arrays import Floats
@@ -81,14 +82,12 @@ class Model:
             self.policy = get_policy_class(self.config.type).from_pretrained(
                 checkpoint.folder, config=self.config, strict=True
             )
-        moves = any(step.registry_name == "device_processor" for step in checkpoint.before)
+        overrides = {}
+        if any(step.registry_name == "device_processor" for step in checkpoint.before):
+            overrides["device_processor"] = {"device": self.device}
         with blaming(checkpoint.folder, "its processors do not load"):
             self.before, self.after = make_pre_post_processors(
-                self.config,
-                str(checkpoint.folder),
-                preprocessor_overrides={"device_processor": {"device": self.device}}
-                if moves
-                else {},
+                self.config, str(checkpoint.folder), preprocessor_overrides=overrides
             )
 
     def _load_old(self) -> None:
@@ -156,9 +155,7 @@ def _set_steps(config: Any, steps: int, folder: Path) -> None:
 
 def _check_intact(file: Path) -> None:
     with blaming(file, "damaged or cut short"):
-        with file.open("rb") as raw:
-            if raw.read(24).startswith(b"version https://git-lfs"):
-                raise InputError(f"{file}: only a Git LFS pointer; run 'git lfs pull'")
+        refuse_lfs_pointer(file)
         safe_open(file, "pt")
 
 

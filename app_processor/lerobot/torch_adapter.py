@@ -1,16 +1,15 @@
 """Any LeRobot policy, run by LeRobot under torch."""
 
-import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tickguard.app_processor.lerobot.checkpoint import ACTION, STATE, Checkpoint
+from tickguard.app_processor.datasets.info import ACTION, STATE
+from tickguard.app_processor.lerobot.checkpoint import Checkpoint
 from tickguard.app_processor.lerobot.describe import default_cameras, describe
 from tickguard.app_processor.lerobot.packages import require_lerobot
 from tickguard.app_processor.policies.base import Observation, Policy
-from tickguard.app_processor.policies.columns import Columns
 from tickguard.app_processor.policies.images import frames
 from tickguard.app_processor.policies.manifest import Camera, Manifest
 from tickguard.app_processor.policies.mapping import JointMap
@@ -21,8 +20,6 @@ from tickguard.protocol.robot.profile import Profile
 
 if TYPE_CHECKING:
     from tickguard.app_processor.lerobot.model import Model
-
-DEVICES = ("cpu", "cuda", "mps")
 
 
 def load(
@@ -37,23 +34,11 @@ def load(
     files = Checkpoint(checkpoint)
     require_lerobot(checkpoint)
     from tickguard.app_processor.lerobot.model import Model
+    from tickguard.app_processor.policies.torch_device import choose_device
 
     manifest = manifest or describe(files, profile)
-    model = Model(files, choose_device(device), manifest.steps if steps is None else steps)
+    model = Model(files, choose_device(device).type, manifest.steps if steps is None else steps)
     return TorchPolicy(model, manifest, profile)
-
-
-def choose_device(device: str) -> str:
-    """`device` if torch can use it here; else the CPU, with a warning."""
-    import torch
-
-    device = device.strip().lower()
-    if device not in DEVICES:
-        raise InputError(f"device: torch has no device '{device}'; {suggest(device, DEVICES)}")
-    if device != "cpu" and not getattr(torch, device).is_available():
-        warnings.warn(f"device: torch finds no {device} here; falling back to CPU", stacklevel=2)
-        return "cpu"
-    return device
 
 
 class TorchPolicy(Policy):
@@ -72,21 +57,17 @@ class TorchPolicy(Policy):
         self._map = JointMap(manifest, profile, self._source)
         self.as_trained = with_statistics(manifest, model)
         """The manifest with the normalisation that the processors apply."""
-        self._data = JointMap(self.as_trained, profile, self._source)
-        # Only its statistics are used: the map has converted the units by then.
-        self._state = Columns(
-            manifest.state_joints, {}, self.as_trained.state, profile, self._source
-        )
+        self.trained_map = JointMap(self.as_trained, profile, self._source)
         self._proven = False
 
     def predict(self, observation: Observation, **options: Any) -> Floats:
         """`options` go to LeRobot's `predict_action_chunk`."""
-        # Through the statistics and back, which keeps joints that never moved near their data.
-        (numbers,) = self._data.state(observation).values()
-        state = np.zeros_like(numbers)
-        state[:, : len(self._state.index)] = self._state.denormalise(numbers.astype(np.float64))
+        # Normalising and undoing it clamps joints that never moved in training to their data.
+        (numbers,) = self.trained_map.state(observation).values()
+        state, columns = np.zeros_like(numbers), self.trained_map.state_columns
+        state[:, : len(columns.index)] = columns.denormalise(numbers.astype(np.float64))
         stacks = {self._model.checkpoint.recorded_as.get(STATE, STATE): state}
-        stacks |= {c.key or c.name: frames(c, observation, self.history) for c in self._cameras}
+        stacks |= {c.input: frames(c, observation, self.history) for c in self._cameras}
         history = [{key: rows[i] for key, rows in stacks.items()} for i in range(self.history)]
         actions = self._model.chunk(history, observation.task, **options)
         chunk = self._map.positions(actions, observation)
@@ -103,7 +84,7 @@ class TorchPolicy(Policy):
             part.reset()
 
     def check_start(self, pose: Floats) -> None:
-        self._data.check_start(pose)
+        self.trained_map.check_start(pose)
 
 
 def with_statistics(manifest: Manifest, model: "Model") -> Manifest:
@@ -148,7 +129,7 @@ def _cameras(manifest: Manifest, checkpoint: Checkpoint) -> list[Camera]:
     """The manifest's cameras, completed from the checkpoint's; or else all of the checkpoint's."""
     known, cameras = default_cameras(checkpoint), []
     for camera in manifest.cameras:
-        wanted = camera.key or camera.name
+        wanted = camera.input
         match = next((keys for keys in known if wanted in (keys["key"], keys["name"])), None)
         if match is None:
             raise InputError(

@@ -6,8 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from tickguard.app_processor.datasets import tables
-from tickguard.app_processor.datasets.info import read_info
-from tickguard.app_processor.datasets.tables import ACTION, EPISODE
+from tickguard.app_processor.datasets.info import ACTION, EPISODE, read_info
 from tickguard.app_processor.monitors import taps
 from tickguard.app_processor.monitors.arrays import LARGEST
 from tickguard.protocol.arrays import Floats

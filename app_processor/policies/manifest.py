@@ -125,6 +125,11 @@ class Camera(Table):
     mean: tuple[float, float, float] | None = None
     std: tuple[PositiveFloat, PositiveFloat, PositiveFloat] | None = None
 
+    @property
+    def input(self) -> str:
+        """The name under which the network takes it."""
+        return self.key or self.name
+
     @model_validator(mode="after")
     def _check(self) -> Self:
         if (self.mean is None) != (self.std is None):
@@ -195,7 +200,7 @@ class Manifest(Table):
         _check_unique("joints and hold", map(joint_key, self.joints + self.hold))
         _check_unique("state: joints", map(joint_key, self.state_joints))
         _check_unique("camera", (camera.name for camera in self.cameras))
-        _check_unique("camera: key", (camera.key or camera.name for camera in self.cameras))
+        _check_unique("camera: key", (camera.input for camera in self.cameras))
         for name in self.action.absolute:
             if joint_key(name) not in map(joint_key, self.joints):
                 raise ValueError(

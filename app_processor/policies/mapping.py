@@ -28,12 +28,6 @@ def last_rows(rows: NDArray[S], count: int) -> NDArray[S]:
     return rows.take(np.arange(len(rows) - count, len(rows)), axis=0, mode="clip")
 
 
-def declared_units(manifest: Manifest, profile: Profile) -> dict[str, str]:
-    """The manifest's `units` by `joint_key`. A single word is for all the robot's joints."""
-    declared = manifest.units or ()
-    return _units(manifest.joints + (profile.names if len(declared) == 1 else ()), declared)
-
-
 def _units(names: Sequence[str], units: Sequence[str]) -> dict[str, str]:
     return {joint_key(name): units[i % len(units)] for i, name in enumerate(names) if units}
 
@@ -44,12 +38,13 @@ class JointMap:
     def __init__(self, manifest: Manifest, profile: Profile, source: str) -> None:
         self.history = manifest.history or 1
         self._manifest, self._profile, self._source = manifest, profile, source
-        units = declared_units(manifest, profile)
+        declared = manifest.units or ()  # a single word is for all the robot's joints
+        units = _units(manifest.joints + (profile.names if len(declared) == 1 else ()), declared)
         self._action = Columns(
             manifest.joints, units, manifest.action, profile, f"{source}: joints"
         )
         units |= _units(manifest.state_joints, manifest.state.units or ())
-        self._state = Columns(
+        self.state_columns = Columns(
             manifest.state_joints, units, manifest.state, profile, f"{source}: state"
         )
         self.width = self._action.width
@@ -68,13 +63,13 @@ class JointMap:
             manifest.action.mode == "absolute" or joint_key(name) in stay
             for name in manifest.joints
         ]
-        self._state.warn_of_still_joints()
+        self.state_columns.warn_of_still_joints()
         self._action.warn_of_still_joints(self._absolute)
 
     def state(self, observation: Observation) -> dict[str, NDArray[np.float32]]:
         """The network's state by key, each [history, width]."""
-        rows = self._state.from_robot(last_rows(observation.state, self.history))
-        numbers = self._state.normalise(rows).astype(np.float32)
+        rows = self.state_columns.from_robot(last_rows(observation.state, self.history))
+        numbers = self.state_columns.normalise(rows).astype(np.float32)
         split = self._manifest.state.split
         if split is None:
             return {self._manifest.state.key: numbers}
@@ -113,17 +108,19 @@ class JointMap:
             values = np.where(self._absolute, values[:-1], velocities)
         return self._action.normalise(values, self._absolute)
 
-    def likely_pose(self, rng: np.random.Generator) -> Floats:
-        """A random pose like those of the training data, or else anywhere in the robot's range."""
-        pose, state = rng.uniform(self._profile.lower, self._profile.upper), self._state
+    def random_poses(self, rng: np.random.Generator, count: int) -> Floats:
+        """[count, joints], within the training data if there are statistics, else the range."""
+        profile, state = self._profile, self.state_columns
+        poses = rng.uniform(profile.lower, profile.upper, (count, len(profile.joints)))
         if state.normalised:
-            numbers = rng.uniform(-1, 1, (1, state.width))
-            pose[state.index] = state.to_robot(state.denormalise(numbers))[0]
-        return pose
+            values = state.denormalise(rng.uniform(-1, 1, (count, state.width)))
+            # LeRobot rounds to float32 before it normalises, which shows in a joint of tiny range.
+            poses[:, state.index] = state.to_robot(values.astype(np.float32).astype(np.float64))
+        return poses
 
     def check_start(self, pose: Floats) -> None:
         """Refuse statistics that cannot be of this robot in the declared units."""
-        self._check_data(self._state, [True] * len(self._state.joints), pose)
+        self._check_data(self.state_columns, [True] * len(self.state_columns.joints), pose)
         self._check_data(self._action, self._absolute, pose)
 
     def check_chunk(self, chunk: Floats) -> None:

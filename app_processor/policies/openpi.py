@@ -83,7 +83,7 @@ class OpenpiPolicy(Policy):
     def _request(self, observation: Observation) -> dict[str, Any]:
         stacks: dict[str, Any] = self._map.state(observation)
         for camera in self._cameras(observation):
-            stacks[camera.key or camera.name] = frames(camera, observation, self.history)
+            stacks[camera.input] = frames(camera, observation, self.history)
         flat = {key: stack if self.history > 1 else stack[0] for key, stack in stacks.items()}
         if observation.task:
             flat[self._manifest.inputs.task] = observation.task

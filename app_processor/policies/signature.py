@@ -41,7 +41,7 @@ class Signature:
         self.noise = self._noise(names.noise)
         """The input that takes standard normal numbers, if there is one."""
         state_keys = list(manifest.state.split or [manifest.state.key])
-        self._check_known([*state_keys, *(c.key or c.name for c in manifest.cameras)], stepped)
+        self._check_known([*state_keys, *(c.input for c in manifest.cameras)], stepped)
 
         self.history = self._history(manifest, state_keys)
         self.map = JointMap(manifest.model_copy(update={"history": self.history}), profile, source)
@@ -64,7 +64,7 @@ class Signature:
     def feeds(self, observation: Observation) -> Tensors:
         """The observation as graph inputs. An input without a history axis gets the newest row."""
         stacks = [(key, rows, 3) for key, rows in self.map.state(observation).items()]
-        stacks += [(c.key or c.name, frames(c, observation, self.history), 5) for c in self.cameras]
+        stacks += [(c.input, frames(c, observation, self.history), 5) for c in self.cameras]
         feeds = {}
         for key, stack, rank in stacks:
             if port := self._ports.get(key):
@@ -88,7 +88,7 @@ class Signature:
             camera.name: rng.integers(0, 256, (1, *(camera.size or ()), 3), dtype=np.uint8)
             for camera in self.cameras
         }
-        return Observation(state=self.map.likely_pose(rng)[None], images=images)
+        return Observation(state=self.map.random_poses(rng, 1), images=images)
 
     def check_actions(self, what: str, port: Port) -> None:
         """Refuse a sample or output that is not [1, horizon, width]."""
@@ -145,7 +145,7 @@ class Signature:
 
     def _camera(self, camera: Camera) -> Camera:
         """The camera with the size that the graph gives it."""
-        key, place = camera.key or camera.name, f"{self._source}: camera '{camera.name}'"
+        key, place = camera.input, f"{self._source}: camera '{camera.name}'"
         if key not in self._ports:
             raise InputError(f"{place}: the graph has no input '{key}'")
         port = self._ports[key]

@@ -6,14 +6,16 @@ import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import torch
 
+from tickguard.app_processor.policies.torch_device import choose_device
 from tickguard.app_processor.training import checkpoint, validation
 from tickguard.app_processor.training.checkpoint import Header, Point
 from tickguard.app_processor.training.data import Examples
 from tickguard.app_processor.training.export import describe, export_policy
-from tickguard.app_processor.training.loop import Trainer, choose_device
+from tickguard.app_processor.training.loop import Trainer
 from tickguard.app_processor.training.model import Model
 from tickguard.app_processor.training.plot import write_plot
 from tickguard.app_processor.training.recipe import Recipe
@@ -100,28 +102,12 @@ def fit(
 
 
 def train_policy(
-    examples: Examples,
-    recipe: Recipe,
-    folder: Path,
-    *,
-    start: Model | None = None,
-    resume: bool = False,
-    device: str = "auto",
-    progress: Progress | None = None,
-    stop: Callable[[], bool] = lambda: False,
+    examples: Examples, recipe: Recipe, folder: Path, *, resume: bool = False, **options: Any
 ) -> tuple[Trained, float]:
-    """`fit`, then export into a new `folder`. Also return what `export_policy` does."""
+    """`fit` with `options`, then export into a new `folder`. Also return the parity error."""
     check_out(folder, resume)
     try:
-        trained = fit(
-            examples,
-            recipe,
-            start=start,
-            folder=folder,
-            device=device,
-            progress=progress,
-            stop=stop,
-        )
+        trained = fit(examples, recipe, folder=folder, **options)
         if recipe.algorithm == "tubes":
             write_tubes(trained.model, examples, folder)
         seam_rows = round(SEAM_SHARE * trained.model.scaling.horizon)

@@ -1,7 +1,6 @@
 """The training loop, the same for every algorithm and network."""
 
 import copy
-import warnings
 
 import torch
 from torch import Tensor
@@ -9,12 +8,11 @@ from torch import Tensor
 from tickguard.app_processor.training.data import Examples
 from tickguard.app_processor.training.model import Model
 from tickguard.protocol.arrays import Ints
-from tickguard.protocol.errors import InputError, TickguardError, suggest
+from tickguard.protocol.errors import TickguardError
 
 WARM_UP_SHARE = 0.05
 AVERAGE_SHARE = 0.02  # of the steps: the memory of the moving average of the weights
 MAX_GRADIENT = 1.0
-DEVICES = ("auto", "cpu", "cuda", "mps")
 
 
 class Trainer:
@@ -93,17 +91,3 @@ def part_of(tensors: dict[str, Tensor], part: str) -> dict[str, Tensor]:
     """The tensors whose names begin with `part`, by the rest of their names."""
     prefix = f"{part}."
     return {name.removeprefix(prefix): x for name, x in tensors.items() if name.startswith(prefix)}
-
-
-def choose_device(name: str) -> torch.device:
-    """`auto` is a GPU where there is one. One that was asked for and is absent gives a warning."""
-    name = name.strip().lower()
-    if name not in DEVICES:
-        raise InputError(f"device: unknown device '{name}'; {suggest(name, DEVICES)}")
-    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
-    if name == "auto":
-        return torch.device(next((kind for kind in present if present[kind]), "cpu"))
-    if not present.get(name, True):
-        warnings.warn(f"device: torch finds no {name} here; training on the CPU", stacklevel=2)
-        return torch.device("cpu")
-    return torch.device(name)

@@ -100,7 +100,8 @@ def train(
     if missing := [name for name in NEEDS if find_spec(name) is None]:
         raise InputError(f"train: it needs {missing[0]}; install tickguard with its 'train' extra")
     from tickguard.app_processor.datasets.demonstrations import Selection, parse_episodes
-    from tickguard.app_processor.training import checkpoint, from_files, job, loop, plot, starts
+    from tickguard.app_processor.policies.torch_device import choose_device
+    from tickguard.app_processor.training import checkpoint, from_files, job, plot, starts
     from tickguard.app_processor.training.recipe import parse_settings
     from tickguard.protocol.robot.envelope import load_profile
 
@@ -119,7 +120,7 @@ def train(
     profile, start = load_profile(robot), checkpoint.load_model(init) if init else None
     plan = from_files.settle(parse_settings(settings or []) | keys, recipe, start, profile)
     starts.check_out(out, resume)
-    device = loop.choose_device(device).type
+    device = choose_device(device).type
     typer.echo("Reading the data ...", err=True)
     examples = from_files.read_examples(data, profile, plan, selection, start)
     with _progress(plan.steps, f"{plan.algorithm} on {device}") as show, _interruptible() as stop:

@@ -36,13 +36,12 @@ class Posterior(nn.Module, ABC):
         super().__init__()
         self.patches = Patches(shape.horizon, shape.joints, TOKEN_WIDTH)
         self.observation = nn.Linear(shape.width, TOKEN_WIDTH)
-        self.summary = Summary(TOKEN_WIDTH, 2 * keys.size)
+        self.summary = Summary(TOKEN_WIDTH, keys.size)
 
     def moments(self, features: Tensor, actions: Tensor) -> tuple[Tensor, Tensor]:
         """The latent's mean and the log of its variance."""
         tokens = torch.cat([self.observation(features)[:, None], self.patches(actions)], dim=1)
-        mean, log_variance = self.summary(tokens).chunk(2, dim=1)
-        return mean, log_variance.clamp(-12, 4)
+        return self.summary.moments(tokens)
 
     @abstractmethod
     def forward(self, features: Tensor, actions: Tensor) -> Code: ...

@@ -53,7 +53,7 @@ class TransformerPrior(Prior):
     def __init__(self, shape: Shape, keys: LatentKeys) -> None:
         super().__init__(shape, keys)
         self.tokens = nn.Linear(shape.width, OBSERVATION_TOKENS * TOKEN_WIDTH)
-        self.summary = Summary(TOKEN_WIDTH, 2 * keys.size)
+        self.summary = Summary(TOKEN_WIDTH, keys.size)
 
     def sample(self, posterior: Posterior, features: Tensor, draw: Draw) -> Tensor:
         mean, log_variance = self._moments(features)
@@ -63,9 +63,7 @@ class TransformerPrior(Prior):
         return log_normal(latent, *self._moments(features))
 
     def _moments(self, features: Tensor) -> tuple[Tensor, Tensor]:
-        tokens = self.tokens(features).unflatten(1, (OBSERVATION_TOKENS, -1))
-        mean, log_variance = self.summary(tokens).chunk(2, dim=1)
-        return mean, log_variance.clamp(-12, 4)
+        return self.summary.moments(self.tokens(features).unflatten(1, (OBSERVATION_TOKENS, -1)))
 
 
 class VampPrior(Prior):

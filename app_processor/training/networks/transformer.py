@@ -40,17 +40,18 @@ class Attention(nn.Module):
 
 
 class Summary(nn.Module):
-    """One transformer layer that sums tokens up in `outputs` numbers, read at a learned token."""
+    """One transformer layer whose learned class token gives a Gaussian of `size` numbers."""
 
-    def __init__(self, width: int, outputs: int) -> None:
+    def __init__(self, width: int, size: int) -> None:
         super().__init__()
         self.token = nn.Parameter(torch.randn(1, 1, width) / 2)
         self.attend = nn.Sequential(nn.LayerNorm(width), Attention(width))
         self.mix = nn.Sequential(nn.LayerNorm(width), perceptron(width, 2 * width, width))
-        self.last = nn.Linear(width, outputs)
+        self.last = nn.Linear(width, 2 * size)
 
-    def forward(self, tokens: Tensor) -> Tensor:
+    def moments(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
+        """The mean and the log of the variance, each [batch, size]."""
         tokens = torch.cat([self.token.expand(len(tokens), -1, -1), tokens], dim=1)
         first = (tokens + self.attend(tokens))[:, 0]
-        output: Tensor = self.last(first + self.mix(first))
-        return output
+        mean, log_variance = self.last(first + self.mix(first)).chunk(2, dim=1)
+        return mean, log_variance.clamp(-12, 4)

@@ -11,10 +11,11 @@ from safetensors.torch import save_file
 
 from tests.app_processor.policies.folders import arm
 from tests.app_processor.training.toys import ARM, fork, recipe, swings
+from tickguard.app_processor.policies.torch_device import choose_device
 from tickguard.app_processor.training import checkpoint, validation
 from tickguard.app_processor.training.data import Examples
 from tickguard.app_processor.training.job import fit
-from tickguard.app_processor.training.loop import Trainer, choose_device
+from tickguard.app_processor.training.loop import Trainer
 from tickguard.app_processor.training.model import Model
 from tickguard.app_processor.training.scaling import Scaling
 from tickguard.app_processor.training.starts import check_out
@@ -249,7 +250,7 @@ def test_a_gpu_is_chosen_where_there_is_one(monkeypatch):
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     assert [choose_device(name).type for name in ("auto", "cpu")] == ["cuda", "cpu"]
-    with pytest.warns(UserWarning, match="no mps here; training on the CPU"):
+    with pytest.warns(UserWarning, match="no mps here; falling back to CPU"):
         assert choose_device("mps").type == "cpu"
     with pytest.raises(InputError, match="did you mean 'cuda'"):
         choose_device("cuda0")
