@@ -36,7 +36,7 @@ def on_grid(recording: Recording, rate_hz: float | None) -> tuple[float, Floats,
         warnings.append(f"repeated rows dropped: {repeated.sum()}")
     times, values = recording.times[~repeated], values[~repeated]
     steps = np.diff(times)
-    duration, step = float(times[-1] - times[0]), float(np.step(steps))
+    duration, step = float(times[-1] - times[0]), float(np.median(steps))
     if not duration / len(steps) * 1.001 >= 1 / MAX_RATE_HZ or step > 1 / MIN_RATE_HZ:
         raise InputError(
             f"{recording.source}: column '{recording.time_column}': samples are {step:g} s apart, "
