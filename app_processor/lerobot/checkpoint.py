@@ -1,4 +1,4 @@
-"""What a checkpoint's files say, read and checked before torch or LeRobot sees them."""
+"""A checkpoint's configuration files, read and checked before torch or LeRobot sees them."""
 
 import os
 from contextlib import suppress
@@ -32,14 +32,14 @@ class Config(BaseModel):
     action_feature_names: list[str] | None = None
 
 
-class Step(BaseModel):
+class ProcessorStep(BaseModel):
     registry_name: str | None = None
     config: dict[str, Any] = {}
     state_file: str | None = None
 
 
 class _Pipeline(BaseModel):
-    steps: list[Step]
+    steps: list[ProcessorStep]
 
 
 class _Dataset(BaseModel):
@@ -72,23 +72,23 @@ class Checkpoint:
         self._check_features()
         self.weights = self._find_weights()
         self.has_processors = any((self.folder / f).exists() for f in (PREPROCESSOR, POSTPROCESSOR))
-        """If not, it is from before LeRobot 0.4, and keeps its statistics among the weights."""
-        self.before = self._read_steps(PREPROCESSOR)
-        self.after = self._read_steps(POSTPROCESSOR)
+        """False before LeRobot 0.4, when the statistics were kept among the weights."""
+        self.preprocessor = self._read_steps(PREPROCESSOR)
+        self.postprocessor = self._read_steps(POSTPROCESSOR)
 
     def width(self, key: str) -> int:
         return (self.config.input_features | self.config.output_features)[key].shape[0]
 
     @property
     def images(self) -> dict[str, Feature]:
-        """Less the blank cameras with which some policies fill their unused inputs."""
+        """The image inputs, without the blank cameras that some policies use as padding."""
         features = self.config.input_features.items()
         return {k: f for k, f in features if f.type == "VISUAL" and "empty_camera" not in k}
 
     @property
-    def recorded_as(self) -> dict[str, str]:
+    def dataset_keys(self) -> dict[str, str]:
         """For each input that the preprocessor renames, its key in the training data."""
-        maps = [step.config.get("rename_map") or {} for step in self.before]
+        maps = [step.config.get("rename_map") or {} for step in self.preprocessor]
         return {new: old for renames in maps for old, new in renames.items()}
 
     def training_data(self) -> Info | None:
@@ -131,7 +131,7 @@ class Checkpoint:
             hint = f"; {pickles[0]} is a pickle, which can run code and is never loaded"
         raise InputError(f"{self.folder}: no {WEIGHTS}{hint}")
 
-    def _read_steps(self, name: str) -> list[Step]:
+    def _read_steps(self, name: str) -> list[ProcessorStep]:
         path = self.folder / name
         steps = read_json(path, _Pipeline).steps if self.has_processors else []
         for number, step in enumerate(steps, 1):

@@ -71,7 +71,7 @@ def describe(
 
 def default_cameras(checkpoint: Checkpoint) -> list[dict[str, Any]]:
     """A `[[camera]]` table for each image, named as in the training data."""
-    images, renamed = checkpoint.images, checkpoint.recorded_as
+    images, renamed = checkpoint.images, checkpoint.dataset_keys
     if checkpoint.config.type not in ("act", "diffusion") and images.keys() & renamed.keys():
         # A base model has more image inputs than the data that it was tuned on had cameras.
         images = {key: feature for key, feature in images.items() if key in renamed}

@@ -9,13 +9,13 @@ import torch
 from torch import Tensor, nn
 
 from tickguard.app_processor.datasets.info import ACTION, STATE
-from tickguard.app_processor.lerobot.model import IMAGES, Model
+from tickguard.app_processor.lerobot.model import IMAGES, LeRobotModel
 
 MODEL, ENCODER = "model.onnx", "encoder.onnx"
 OPSET = 17
 
 
-def export_act(model: Model, folder: Path) -> dict[str, Any]:
+def export_act(model: LeRobotModel, folder: Path) -> dict[str, Any]:
     """Write the graph, and return the keys of `policy.toml` that describe it."""
 
     def act(state: Tensor, *images: Tensor) -> Tensor:
@@ -27,7 +27,7 @@ def export_act(model: Model, folder: Path) -> dict[str, Any]:
     return keys | ({} if model.config.temporal_ensemble_coeff is None else {"seams": "ensemble"})
 
 
-def export_diffusion(model: Model, folder: Path) -> dict[str, Any]:
+def export_diffusion(model: LeRobotModel, folder: Path) -> dict[str, Any]:
     """Write the encoder and the denoiser, and return the keys of `policy.toml` for them."""
     config, network = model.config, model.policy.diffusion
     observation = _blank_observation(model, (1, config.n_obs_steps))
@@ -71,7 +71,7 @@ def export_diffusion(model: Model, folder: Path) -> dict[str, Any]:
 
 
 class _MatrixResize(nn.Module):
-    """An antialiased resize, which ONNX export lacks, as the two matrix products that it is."""
+    """An antialiased resize, which ONNX export lacks, as two matrix products."""
 
     def __init__(self, resize: Any, height: int, width: int) -> None:
         super().__init__()
@@ -109,7 +109,7 @@ class _Call(nn.Module):
         return self._function(*inputs)
 
 
-def _blank_observation(model: Model, leading: tuple[int, ...]) -> dict[str, Tensor]:
+def _blank_observation(model: LeRobotModel, leading: tuple[int, ...]) -> dict[str, Tensor]:
     images = model.config.image_features.items()
     shapes = {"state": (model.checkpoint.width(STATE),)} | {key: f.shape for key, f in images}
     return {key: torch.zeros(*leading, *shape) for key, shape in shapes.items()}

@@ -24,11 +24,11 @@ from tickguard.protocol.errors import InputError, TickguardError
 from tickguard.protocol.robot.profile import Profile
 
 if TYPE_CHECKING:
-    from tickguard.app_processor.lerobot.model import Model
+    from tickguard.app_processor.lerobot.model import LeRobotModel
 
 TOLERANCE = 1e-3
-"""Of a joint's range: about 3 mrad, or two counts of an SO-101's encoder."""
-TRIALS = 3
+"""As a share of a joint's range: about 3 mrad, or two counts of an SO-101's encoder."""
+PARITY_CASES = 3
 CONVERTIBLE_TYPES = ("act", "diffusion")
 CONVERTIBLE_STEPS = {
     "rename_observations_processor",
@@ -46,7 +46,7 @@ class ParityError(TickguardError):
 
 
 @dataclass(frozen=True)
-class Imported:
+class ImportResult:
     manifest: Manifest
     error: float | None
     """The largest difference from LeRobot as a share of a joint's range; None if not converted."""
@@ -63,7 +63,7 @@ def import_checkpoint(
     units: Sequence[str] | None = None,
     steps: int | None = None,
     progress: Callable[[str], object] = lambda stage: None,
-) -> Imported:
+) -> ImportResult:
     """Convert ACT and Diffusion to ONNX. For any other policy, the folder names the checkpoint."""
     if out.exists() and not (out.is_dir() and not any(out.iterdir())):
         raise InputError(f"{out}: already exists; choose another --out")
@@ -72,44 +72,44 @@ def import_checkpoint(
     convert = _convertible(checkpoint)
     progress("Loading LeRobot")
     require_lerobot(path)
-    from tickguard.app_processor.lerobot.model import Model
-    from tickguard.app_processor.lerobot.parity import make_trial
+    from tickguard.app_processor.lerobot.model import LeRobotModel
+    from tickguard.app_processor.lerobot.parity import make_case
 
     progress("Loading the checkpoint")
-    model = Model(checkpoint, steps=steps)
+    model = LeRobotModel(checkpoint, steps=steps)
     original = TorchPolicy(model, manifest, profile)
     original.check_start(profile.home)
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".import-", dir=out.parent) as scratch:
-            folder, trials, errors = Path(scratch, "policy"), [], []
+            folder, cases, errors = Path(scratch, "policy"), [], []
             folder.mkdir()
-            for seed in range(TRIALS if convert else 1):
+            for seed in range(PARITY_CASES if convert else 1):
                 progress(f"Running LeRobot on random input {seed + 1}")
-                trials.append(make_trial(original, model, seed))
+                cases.append(make_case(original, model, seed))
             if convert:
                 progress("Writing ONNX graphs")
-                manifest = _convert(model, original.as_trained, folder)
+                manifest = _convert(model, original.trained_manifest, folder)
                 write_manifest(manifest, folder)
                 with warnings.catch_warnings():
-                    warnings.simplefilter("ignore")  # The original has given them already.
+                    warnings.simplefilter("ignore")  # the original gave the same warnings
                     converted = OnnxPolicy(folder / FILE_NAME, read_manifest(folder), profile)
-                for trial in trials:
-                    progress(f"Comparing on random input {trial.seed + 1}")
-                    errors.append(_checked(trial.error(converted, profile), path))
+                for case in cases:
+                    progress(f"Comparing on random input {case.seed + 1}")
+                    errors.append(_checked(case.error(converted, profile), path))
             else:
                 manifest = manifest.model_copy(update={"steps": steps})
                 write_manifest(manifest, folder)
             folder.replace(out)
     except OSError as error:
         raise InputError(f"{out}: cannot be written: {error.strerror}") from None
-    return Imported(manifest, max(errors, default=None))
+    return ImportResult(manifest, max(errors, default=None))
 
 
 def _convertible(checkpoint: Checkpoint) -> bool:
     if checkpoint.config.type not in CONVERTIBLE_TYPES:
         return False
-    names = {str(step.registry_name) for step in checkpoint.before + checkpoint.after}
+    names = {str(step.registry_name) for step in checkpoint.preprocessor + checkpoint.postprocessor}
     if others := sorted(names - CONVERTIBLE_STEPS):
         warnings.warn(
             f"{checkpoint.folder}: the step '{others[0]}' has no ONNX form here, "
@@ -119,12 +119,12 @@ def _convertible(checkpoint: Checkpoint) -> bool:
     return not others
 
 
-def _convert(model: "Model", trained: Manifest, folder: Path) -> Manifest:
+def _convert(model: "LeRobotModel", trained: Manifest, folder: Path) -> Manifest:
     from tickguard.app_processor.lerobot.graphs import export_act, export_diffusion
-    from tickguard.app_processor.lerobot.model import blaming
+    from tickguard.app_processor.lerobot.model import as_input_error
 
     export = export_act if model.config.type == "act" else export_diffusion
-    with blaming(model.checkpoint.folder, "cannot be converted, though --policy can run it"):
+    with as_input_error(model.checkpoint.folder, "cannot be converted, though --policy can run it"):
         graphs = export(model, folder)
     keys = trained.model_dump(by_alias=True, exclude_defaults=True)
     action = keys.get("action", {}) | graphs.get("action", {})

@@ -1,4 +1,4 @@
-"""A checkpoint brought to life by LeRobot itself, with its own processors around it."""
+"""A checkpoint loaded by LeRobot itself, with its preprocessor and postprocessor."""
 
 import logging
 from collections.abc import Iterator, Mapping, Sequence
@@ -26,31 +26,33 @@ IMAGES = "observation.images"
 _OLD_NORMALISERS = ("normalize_inputs", "normalize_targets", "unnormalize_outputs")
 
 
-class Model:
+class LeRobotModel:
     """`steps` overrides the sampler's; a DDPM policy with fewer than it had becomes DDIM."""
 
     def __init__(self, checkpoint: Checkpoint, device: str = "cpu", steps: int | None = None):
         self.checkpoint, self.device = checkpoint, device
         folder = checkpoint.folder
         states = [
-            folder / s.state_file for s in checkpoint.before + checkpoint.after if s.state_file
+            folder / s.state_file
+            for s in checkpoint.preprocessor + checkpoint.postprocessor
+            if s.state_file
         ]
         for file in checkpoint.weights + states:
             _check_intact(file)
-        with blaming(folder / CONFIG, "not a configuration that this LeRobot reads"):
+        with as_input_error(folder / CONFIG, "not a configuration that this LeRobot reads"):
             self.config = _read_config(folder, device)
         if steps is not None:
             _set_steps(self.config, steps, folder)
         if checkpoint.has_processors:
             self._load()
         else:
-            self._load_old()
+            self._load_without_processors()
         self.policy.to(device).eval()
         for name, weights in self.policy.named_parameters():
             if not weights.isfinite().all():
                 raise InputError(f"{folder}: the weights '{name}' are not finite")
         self.statistics = self._read_statistics()
-        """By feature, for those that LeRobot's standard steps normalise."""
+        """The statistics of each feature that LeRobot's standard steps normalise."""
 
     def chunk(
         self, history: Sequence[Mapping[str, NDArray[Any]]], task: str, **options: Any
@@ -62,35 +64,35 @@ class Model:
                 f"{self.checkpoint.folder}: a '{self.config.type}' policy with n_obs_steps above 1 "
                 "keeps its history in a way that tickguard cannot fill"
             )
-        with blaming(self.checkpoint.folder, "the policy failed"), torch.inference_mode():
+        with as_input_error(self.checkpoint.folder, "the policy failed"), torch.inference_mode():
             for observation in history:
                 batch = {key: torch.tensor(array)[None] for key, array in observation.items()}
-                batch = self.before({**batch, "task": task})
+                batch = self.preprocessor({**batch, "task": task})
                 batch.pop(ACTION, None)
                 if IMAGES in queues:
                     images = [batch[key] for key in self.config.image_features]
                     batch[IMAGES] = torch.stack(images, dim=-4)
                 # The queues hold exactly one history, so nothing stays from the call before.
                 populate_queues(queues, batch)
-            actions = self.after(self.policy.predict_action_chunk(batch, **options))
+            actions = self.postprocessor(self.policy.predict_action_chunk(batch, **options))
             chunk: Floats = actions.cpu().double().reshape(-1, actions.shape[-1]).numpy()
             return chunk
 
     def _load(self) -> None:
         checkpoint = self.checkpoint
-        with blaming(checkpoint.weights[0], f"does not fit {CONFIG}"):
+        with as_input_error(checkpoint.weights[0], f"does not fit {CONFIG}"):
             self.policy = get_policy_class(self.config.type).from_pretrained(
                 checkpoint.folder, config=self.config, strict=True
             )
         overrides = {}
-        if any(step.registry_name == "device_processor" for step in checkpoint.before):
+        if any(step.registry_name == "device_processor" for step in checkpoint.preprocessor):
             overrides["device_processor"] = {"device": self.device}
-        with blaming(checkpoint.folder, "its processors do not load"):
-            self.before, self.after = make_pre_post_processors(
+        with as_input_error(checkpoint.folder, "its processors do not load"):
+            self.preprocessor, self.postprocessor = make_pre_post_processors(
                 self.config, str(checkpoint.folder), preprocessor_overrides=overrides
             )
 
-    def _load_old(self) -> None:
+    def _load_without_processors(self) -> None:
         file = self.checkpoint.weights[0]
         weights = load_file(file)
         features = (*self.config.input_features, *self.config.output_features)
@@ -99,11 +101,11 @@ class Model:
         for name in [name for name in weights if name.startswith(_OLD_NORMALISERS)]:
             *_, buffer, statistic = name.split(".")
             statistics.setdefault(buffers.get(buffer, buffer), {})[statistic] = weights.pop(name)
-        with blaming(file, f"does not fit {CONFIG}"):
+        with as_input_error(file, f"does not fit {CONFIG}"):
             self.policy = get_policy_class(self.config.type)(self.config)
             self.policy.load_state_dict(weights, strict=True)
-        with blaming(file, "its statistics do not load"):
-            self.before, self.after = make_pre_post_processors(
+        with as_input_error(file, "its statistics do not load"):
+            self.preprocessor, self.postprocessor = make_pre_post_processors(
                 self.config, dataset_stats=statistics
             )
 
@@ -111,8 +113,8 @@ class Model:
         checkpoint, found = self.checkpoint, {}
         inputs = {STATE: checkpoint.width(STATE)} | dict.fromkeys(checkpoint.images, 3)
         for pipeline, kind, widths in (
-            (self.before, NormalizerProcessorStep, inputs),
-            (self.after, UnnormalizerProcessorStep, {ACTION: checkpoint.width(ACTION)}),
+            (self.preprocessor, NormalizerProcessorStep, inputs),
+            (self.postprocessor, UnnormalizerProcessorStep, {ACTION: checkpoint.width(ACTION)}),
         ):
             for step in pipeline.steps:
                 if type(step) is kind:
@@ -136,7 +138,7 @@ def _read_config(folder: Path, device: str) -> Any:
         if hasattr(config, key):
             setattr(config, key, value)
     if config.type == "diffusion":
-        # LeRobot would cut the chunk short; every row that is kept helps to outlast the lease.
+        # LeRobot would cut the chunk short; a longer one is more likely to outlast the lease.
         config.n_action_steps = config.horizon - config.n_obs_steps + 1
     return config
 
@@ -154,14 +156,14 @@ def _set_steps(config: Any, steps: int, folder: Path) -> None:
 
 
 def _check_intact(file: Path) -> None:
-    with blaming(file, "damaged or cut short"):
+    with as_input_error(file, "damaged or cut short"):
         refuse_lfs_pointer(file)
         safe_open(file, "pt")
 
 
 @contextmanager
-def blaming(path: Path, verdict: str) -> Iterator[None]:
-    """LeRobot, torch and safetensors raise errors of every kind about a bad file."""
+def as_input_error(path: Path, summary: str) -> Iterator[None]:
+    """Report any exception as an `InputError`: these libraries have no one type for a bad file."""
     try:
         yield
     except InputError:
@@ -169,5 +171,5 @@ def blaming(path: Path, verdict: str) -> Iterator[None]:
     except Exception as error:
         cause = " ".join(str(error).split())[:400] or type(error).__name__
         if isinstance(error, ImportError):
-            verdict = "needs a package that is not installed"
-        raise InputError(f"{path}: {verdict}: {cause}") from error
+            summary = "needs a package that is not installed"
+        raise InputError(f"{path}: {summary}: {cause}") from error

@@ -1,4 +1,4 @@
-"""The heavy package that only LeRobot checkpoints need."""
+"""Importing LeRobot, which only its checkpoints need."""
 
 import importlib
 from pathlib import Path

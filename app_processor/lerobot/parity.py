@@ -1,4 +1,4 @@
-"""Random inputs, and LeRobot's own answers to them, for a converted policy to be held to."""
+"""The parity check: random inputs and LeRobot's actions, to compare a converted policy with."""
 
 from dataclasses import dataclass
 from unittest import mock
@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from tickguard.app_processor.datasets.info import ACTION
-from tickguard.app_processor.lerobot.model import Model
+from tickguard.app_processor.lerobot.model import LeRobotModel
 from tickguard.app_processor.lerobot.torch_adapter import TorchPolicy
 from tickguard.app_processor.policies.base import Observation, Policy
 from tickguard.protocol.arrays import Floats
@@ -16,7 +16,7 @@ from tickguard.protocol.robot.profile import Profile
 
 
 @dataclass(frozen=True)
-class Trial:
+class ParityCase:
     seed: int
     observation: Observation
     expected: Floats
@@ -28,7 +28,7 @@ class Trial:
         return float((difference / (profile.upper - profile.lower)).max())
 
 
-def make_trial(original: TorchPolicy, model: Model, seed: int) -> Trial:
+def make_case(original: TorchPolicy, model: LeRobotModel, seed: int) -> ParityCase:
     observation = _random_observation(original, np.random.default_rng([seed, 1]))
     if model.config.type == "diffusion":
         # The draws that our sampler makes from this seed, in the same order.
@@ -47,7 +47,7 @@ def make_trial(original: TorchPolicy, model: Model, seed: int) -> Trial:
         expected = original.predict(observation)
     if not np.isfinite(expected).all():
         raise InputError(f"{model.checkpoint.folder}: LeRobot's own actions are not finite")
-    return Trial(seed, observation, expected)
+    return ParityCase(seed, observation, expected)
 
 
 def _random_observation(policy: TorchPolicy, rng: np.random.Generator) -> Observation:
@@ -55,7 +55,7 @@ def _random_observation(policy: TorchPolicy, rng: np.random.Generator) -> Observ
     state = policy.trained_map.random_poses(rng, policy.history)
     images = {
         camera.name: rng.integers(0, 256, (policy.history, *camera.size, 3), dtype=np.uint8)
-        for camera in policy.as_trained.cameras
+        for camera in policy.trained_manifest.cameras
         if camera.size
     }
     return Observation(state=state, images=images, task="pick up the cube")

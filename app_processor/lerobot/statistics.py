@@ -1,4 +1,4 @@
-"""A checkpoint's normalisation, checked and spelled as `policy.toml` spells it."""
+"""A checkpoint's normalisation, checked and converted to the keys of `policy.toml`."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -7,7 +7,7 @@ import numpy as np
 
 from tickguard.protocol.errors import InputError
 
-# For each of LeRobot's modes, the statistics that it reads and the keys that say the same here.
+# For each of LeRobot's modes, the statistics that it reads and their keys in `policy.toml`.
 MODES = {
     "MEAN_STD": {"mean": "mean", "std": "std"},
     "MIN_MAX": {"min": "min", "max": "max"},

@@ -19,7 +19,7 @@ from tickguard.protocol.errors import InputError, suggest
 from tickguard.protocol.robot.profile import Profile
 
 if TYPE_CHECKING:
-    from tickguard.app_processor.lerobot.model import Model
+    from tickguard.app_processor.lerobot.model import LeRobotModel
 
 
 def load(
@@ -30,21 +30,23 @@ def load(
     device: str = "cpu",
     steps: int | None = None,
 ) -> Policy:
-    """Load a checkpoint. Without a manifest, `describe` settles its rate, joints and units."""
+    """Load a checkpoint. Without a manifest, `describe` chooses its rate, joints and units."""
     files = Checkpoint(checkpoint)
     require_lerobot(checkpoint)
-    from tickguard.app_processor.lerobot.model import Model
+    from tickguard.app_processor.lerobot.model import LeRobotModel
     from tickguard.app_processor.policies.torch_device import choose_device
 
     manifest = manifest or describe(files, profile)
-    model = Model(files, choose_device(device).type, manifest.steps if steps is None else steps)
+    model = LeRobotModel(
+        files, choose_device(device).type, manifest.steps if steps is None else steps
+    )
     return TorchPolicy(model, manifest, profile)
 
 
 class TorchPolicy(Policy):
     """The manifest gives joints, units and rate. The checkpoint's own processors normalise."""
 
-    def __init__(self, model: "Model", manifest: Manifest, profile: Profile) -> None:
+    def __init__(self, model: "LeRobotModel", manifest: Manifest, profile: Profile) -> None:
         checkpoint = model.checkpoint
         self._model, self._source = model, str(checkpoint.folder)
         self.rate_hz, self.history = manifest.rate_hz, checkpoint.config.n_obs_steps
@@ -55,10 +57,10 @@ class TorchPolicy(Policy):
 
         manifest = manifest.model_copy(update={"history": self.history})
         self._map = JointMap(manifest, profile, self._source)
-        self.as_trained = with_statistics(manifest, model)
+        self.trained_manifest = with_statistics(manifest, model)
         """The manifest with the normalisation that the processors apply."""
-        self.trained_map = JointMap(self.as_trained, profile, self._source)
-        self._proven = False
+        self.trained_map = JointMap(self.trained_manifest, profile, self._source)
+        self._has_predicted = False
 
     def predict(self, observation: Observation, **options: Any) -> Floats:
         """`options` go to LeRobot's `predict_action_chunk`."""
@@ -66,28 +68,28 @@ class TorchPolicy(Policy):
         (numbers,) = self.trained_map.state(observation).values()
         state, columns = np.zeros_like(numbers), self.trained_map.state_columns
         state[:, : len(columns.index)] = columns.denormalise(numbers.astype(np.float64))
-        stacks = {self._model.checkpoint.recorded_as.get(STATE, STATE): state}
+        stacks = {self._model.checkpoint.dataset_keys.get(STATE, STATE): state}
         stacks |= {c.input: frames(c, observation, self.history) for c in self._cameras}
         history = [{key: rows[i] for key, rows in stacks.items()} for i in range(self.history)]
         actions = self._model.chunk(history, observation.task, **options)
         chunk = self._map.positions(actions, observation)
-        if not self._proven and not self.as_trained.action.statistics:
+        if not self._has_predicted and not self.trained_manifest.action.statistics:
             self._map.check_chunk(chunk)
-        self._proven, self.horizon = True, len(chunk)
+        self._has_predicted, self.horizon = True, len(chunk)
         return chunk
 
     def reset(self, seed: int) -> None:
         import torch
 
         torch.manual_seed(seed)
-        for part in (self._model.policy, self._model.before, self._model.after):
+        for part in (self._model.policy, self._model.preprocessor, self._model.postprocessor):
             part.reset()
 
     def check_start(self, pose: Floats) -> None:
         self.trained_map.check_start(pose)
 
 
-def with_statistics(manifest: Manifest, model: "Model") -> Manifest:
+def with_statistics(manifest: Manifest, model: "LeRobotModel") -> Manifest:
     """`manifest` with the model's statistics, and relative actions if its processors make them."""
     keys = manifest.model_dump(by_alias=True, exclude_defaults=True)
     for table, feature, joints in (
@@ -96,7 +98,7 @@ def with_statistics(manifest: Manifest, model: "Model") -> Manifest:
     ):
         found = model.statistics.get(feature, {})
         keys.setdefault(table, {}).update({key: found[key][: len(joints)] for key in found})
-    for step in model.checkpoint.before:
+    for step in model.checkpoint.preprocessor:
         if "_actions_processor" in str(step.registry_name) and step.config.get("enabled"):
             words = [word.lower() for word in step.config.get("exclude_joints") or () if word]
             named = zip(manifest.joints, step.config.get("action_names") or (), strict=False)

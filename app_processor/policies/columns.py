@@ -1,11 +1,11 @@
-"""One vector of a network, column by column: which joint, in what unit, normalised how."""
+"""The joint, unit and normalisation of each column of a network's state or action vector."""
 
 import warnings
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from tickguard.app_processor.policies.manifest import Signal, joint_key
+from tickguard.app_processor.policies.manifest import JointVector, joint_key
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.errors import InputError, suggest
 from tickguard.protocol.robot.profile import Profile
@@ -28,43 +28,43 @@ def find_joint(name: str, profile: Profile, place: str) -> int:
     )
 
 
-class Columns:
+class JointScaler:
     """Converts between a network's numbers and the policy's units, and those and the robot's.
 
-    `units` maps a `joint_key` to the policy's unit, where that is declared. `place` opens messages.
+    `units` maps a `joint_key` to the policy's unit, if declared. `place` prefixes messages.
     """
 
     def __init__(
         self,
         names: Sequence[str],
         units: Mapping[str, str],
-        signal: Signal,
+        vector: JointVector,
         profile: Profile,
         place: str,
     ) -> None:
         self.place = place
         self.index = np.array([find_joint(name, profile, place) for name in names], dtype=np.intp)
         self.joints = [profile.joints[index] for index in self.index]
-        self.width = signal.width or len(names)
+        self.width = vector.width or len(names)
         try:
             pairs = [conversion(units.get(joint_key(j.name), j.unit), j) for j in self.joints]
         except InputError as error:
             raise InputError(f"{place}: units: {error}") from None
         self.scale, self.offset = np.array(pairs).reshape(-1, 2).T
 
-        self.normalised = bool(signal.statistics)
+        self.normalised = bool(vector.statistics)
         self.centre, self.radius = np.zeros(len(names)), np.ones(len(names))
-        for pair in signal.statistics:
-            first, second = (np.array(getattr(signal, key)) for key in pair)
-            if signal.mean is None:
+        for pair in vector.statistics:
+            first, second = (np.array(getattr(vector, key)) for key in pair)
+            if vector.mean is None:
                 first, second = first / 2 + second / 2, second / 2 - first / 2
             self.centre, self.radius = first, second
         spans = np.array([joint.span for joint in self.joints]) / self.scale
         self.still = self.normalised & (2 * self.radius <= STILL * np.maximum(spans, 1))
-        # What training showed the network of a still joint. With no range at all, min/max
+        # The numbers that a still joint had in training. With no range at all, min/max
         # scaling gives -1 and mean/std gives 0.
         varied = self.radius > 0
-        self._low = np.where(varied, -3.0, 0.0) if signal.mean else np.full(len(names), -1.0)
+        self._low = np.where(varied, -3.0, 0.0) if vector.mean else np.full(len(names), -1.0)
         self._high = np.where(varied, -self._low, self._low)
 
     def warn_of_still_joints(self, among: Sequence[bool] | None = None) -> None:

@@ -35,6 +35,7 @@ def frames(camera: Camera, observation: Observation, history: int) -> NDArray[An
 
 
 def fit_frame(frame: Image, camera: Camera) -> Image:
+    """Resize to the camera's `size`, by stretching or with black borders."""
     if camera.size is None or frame.shape[:2] == camera.size:
         return frame
     from PIL import Image as Picture

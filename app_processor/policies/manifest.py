@@ -35,7 +35,7 @@ def joint_key(name: str) -> str:
     return name.strip().lower().removesuffix(".pos")
 
 
-class Signal(Table):
+class JointVector(Table):
     """A vector of joints as the network sees it. Statistics are in the policy's units."""
 
     width: int | None = Field(default=None, ge=1, le=MAX_WIDTH)
@@ -48,7 +48,7 @@ class Signal(Table):
 
     @property
     def statistics(self) -> list[tuple[str, str]]:
-        """The pairs of statistics of which a half is given: one at most, once checked."""
+        """The pairs of statistics with at least one key given. A valid table has one at most."""
         return [pair for pair in STATISTICS if any(getattr(self, key) is not None for key in pair)]
 
     def check(self, table: str, joints: tuple[str, ...]) -> None:
@@ -71,14 +71,14 @@ class Signal(Table):
                     raise ValueError(f"{table}: {pair[0]} is above {pair[1]} for '{joint}'")
 
 
-class State(Signal):
+class State(JointVector):
     key: Key = "state"
     joints: Names | None = None
     units: Units | None = None
     split: dict[Key, Names] | None = None
 
 
-class Action(Signal):
+class Action(JointVector):
     key: Key | None = None
     mode: Literal["absolute", "relative", "velocity"] = "absolute"
     absolute: Names = ()

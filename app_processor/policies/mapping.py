@@ -1,4 +1,4 @@
-"""Between a robot's joints and a network's numbers, whatever runs the network."""
+"""Converting between a robot's joint positions and a network's inputs and outputs."""
 
 import math
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tickguard.app_processor.policies.base import Observation
-from tickguard.app_processor.policies.columns import Columns, find_joint
+from tickguard.app_processor.policies.columns import JointScaler, find_joint
 from tickguard.app_processor.policies.manifest import Manifest, joint_key
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.errors import InputError
@@ -18,7 +18,7 @@ S = TypeVar("S", bound=np.generic)
 
 ADVICE = "declare the policy's `units`, and its statistics if it was trained on normalised data"
 # How far outside a joint's range, in whole ranges, a policy's data or output may lie. An
-# output gets more room: a policy that merely misbehaves is the governor's business.
+# output gets more room: the governor handles a policy that merely misbehaves.
 DATA_SPANS = 1
 OUTPUT_SPANS = 5
 
@@ -40,15 +40,15 @@ class JointMap:
         self._manifest, self._profile, self._source = manifest, profile, source
         declared = manifest.units or ()  # a single word is for all the robot's joints
         units = _units(manifest.joints + (profile.names if len(declared) == 1 else ()), declared)
-        self._action = Columns(
+        self._action = JointScaler(
             manifest.joints, units, manifest.action, profile, f"{source}: joints"
         )
         units |= _units(manifest.state_joints, manifest.state.units or ())
-        self.state_columns = Columns(
+        self.state_columns = JointScaler(
             manifest.state_joints, units, manifest.state, profile, f"{source}: state"
         )
         self.width = self._action.width
-        """Columns of an action, declared padding included."""
+        """JointScaler of an action, declared padding included."""
         self.joints = len(manifest.joints)
 
         held = [find_joint(name, profile, f"{source}: hold") for name in manifest.hold]
@@ -80,7 +80,7 @@ class JointMap:
         """A network's actions, [rows, width], as a chunk. Numbers that are not finite stay so."""
         numbers = np.asarray(actions, dtype=np.float64)
         self._check_shape(numbers.shape)
-        # What is in flight is a better anchor than the measurement, which lags and sags.
+        # The command in flight is a better origin than the measurement, which lags and sags.
         planned = observation.planned
         command = planned[0] if planned is not None and len(planned) else observation.state[-1]
         with np.errstate(invalid="ignore", over="ignore"):
@@ -119,26 +119,26 @@ class JointMap:
         return poses
 
     def check_start(self, pose: Floats) -> None:
-        """Refuse statistics that cannot be of this robot in the declared units."""
+        """Refuse statistics that do not fit this robot in the declared units."""
         self._check_data(self.state_columns, [True] * len(self.state_columns.joints), pose)
         self._check_data(self._action, self._absolute, pose)
 
     def check_chunk(self, chunk: Floats) -> None:
         """Refuse a first chunk in which a third of the joints lie several ranges out of range."""
         middles = np.median(chunk[:, self._action.index], axis=0)
-        gross = [
+        far_out = [
             (joint, value)
             for joint, value in zip(self._action.joints, middles, strict=True)
             if OUTPUT_SPANS * joint.span < max(joint.min - value, value - joint.max) < math.inf
         ]
-        if 3 * len(gross) >= self.joints:
-            joint, value = gross[0]
+        if 3 * len(far_out) >= self.joints:
+            joint, value = far_out[0]
             raise InputError(
                 f"{self._source}: units: the policy asks for {value:.4g} {joint.unit} at "
                 f"'{joint.name}', whose range is {joint.min:g}..{joint.max:g}; {ADVICE}"
             )
 
-    def _check_data(self, columns: Columns, absolute: Sequence[bool], pose: Floats) -> None:
+    def _check_data(self, columns: JointScaler, absolute: Sequence[bool], pose: Floats) -> None:
         if not columns.normalised:
             return
         lows = columns.to_robot(columns.centre - columns.radius)

@@ -9,34 +9,35 @@ from tickguard.protocol.arrays import Floats
 
 
 @dataclass(frozen=True)
-class Problem:
-    """What a network is asked at each step of each chunk."""
+class NetworkSpec:
+    """The inputs and the output of a network, for each sampling step."""
 
     example: Tensors
-    """An observation, as the model takes it."""
+    """An example observation, as the model's input tensors."""
     steps: list[Tensors]
     """For each step, the other inputs. All share one array for the sample."""
     sample: str | None
+    """The name of the noisy sample's input; None for a direct network."""
     output: str
 
 
 class Network:
-    """Runs `observer` once a chunk, and `model` at each step."""
+    """Runs `encoder` once a chunk, and `model` at each step."""
 
-    def __init__(self, model: Session, problem: Problem, observer: Session | None = None) -> None:
-        self.model, self.observer = model, observer
-        self._sample = problem.steps[0][problem.sample] if problem.sample else None
-        observed = self._observed(problem.example)
-        self._held = {name: observed[name].copy() for name in model.inputs if name in observed}
-        self._output = model.run(self._held | problem.steps[0])[problem.output].copy()
-        results = {problem.output: self._output}
-        self._passes = [model.bind(self._held | step, results) for step in problem.steps]
+    def __init__(self, model: Session, spec: NetworkSpec, encoder: Session | None = None) -> None:
+        self.model, self.encoder = model, encoder
+        self._sample = spec.steps[0][spec.sample] if spec.sample else None
+        encoded = self._encode(spec.example)
+        self._condition = {name: encoded[name].copy() for name in model.inputs if name in encoded}
+        self._output = model.run(self._condition | spec.steps[0])[spec.output].copy()
+        results = {spec.output: self._output}
+        self._passes = [model.bind(self._condition | step, results) for step in spec.steps]
 
     def observe(self, feeds: Tensors) -> None:
         """Take the observation that the next passes are conditioned on."""
-        observed = self._observed(feeds)
-        for name, array in self._held.items():
-            array[...] = observed[name]
+        encoded = self._encode(feeds)
+        for name, array in self._condition.items():
+            array[...] = encoded[name]
 
     def __call__(self, sample: Floats, step: int) -> Floats:
         if self._sample is not None:
@@ -44,5 +45,5 @@ class Network:
         self._passes[step]()
         return self._output.astype(np.float64)
 
-    def _observed(self, feeds: Tensors) -> Tensors:
-        return feeds | self.observer.run(feeds) if self.observer else feeds
+    def _encode(self, feeds: Tensors) -> Tensors:
+        return feeds | self.encoder.run(feeds) if self.encoder else feeds

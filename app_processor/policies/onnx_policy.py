@@ -11,7 +11,7 @@ import onnx
 from tickguard.app_processor.policies import samplers
 from tickguard.app_processor.policies.base import Observation, Policy
 from tickguard.app_processor.policies.manifest import MAX_STEPS, Manifest
-from tickguard.app_processor.policies.network import Network, Problem
+from tickguard.app_processor.policies.network import Network, NetworkSpec
 from tickguard.app_processor.policies.seams import guidance_weights
 from tickguard.app_processor.policies.sessions import Port, Session, Tensors, choose_device
 from tickguard.app_processor.policies.signature import Signature
@@ -20,13 +20,13 @@ from tickguard.protocol.arrays import Floats
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.robot.profile import Profile
 
-# How far a rewritten network's output may differ, as a share of its size: rounding, no more.
+# How far a rewritten network's output may differ, as a share of its largest value.
 REWRITE_TOLERANCE = 1e-3
 INT8_TRIALS = 8
 
 
 class OnnxPolicy(Policy):
-    """A flow, diffusion or direct network. `path` is its manifest's, beside the graphs."""
+    """A flow, diffusion or direct network. `path` is that of its `policy.toml`."""
 
     horizon: int
 
@@ -59,32 +59,32 @@ class OnnxPolicy(Policy):
         self._noise: Tensors = {}
         self._noise_time = 0.0
         example = self._encode(self._signature.example(self._rng))
-        fed = _step_inputs(manifest, model, self._steps, self._signature.shape)
-        output = model.run(example | fed[0])[self._signature.output]
+        step_inputs = _step_inputs(manifest, model, self._steps, self._signature.shape)
+        output = model.run(example | step_inputs[0])[self._signature.output]
         self._signature.check_actions("output", Port(output.shape, output.dtype.name))
         if not np.isfinite(output).all():
             for name in filter(None, (manifest.encoder, manifest.model)):
                 _check_weights(path.parent / name)
         sample = manifest.inputs.sample if manifest.iterative else None
-        self._problem = Problem(example, fed, sample, self._signature.output)
+        self._spec = NetworkSpec(example, step_inputs, sample, self._signature.output)
         self._graph = path.parent / manifest.model
-        self.network = Network(model, self._problem)
+        self.network = Network(model, self._spec)
 
         self.rate_hz, self.history = manifest.rate_hz, self._signature.history
         self.horizon = self._signature.shape[1] - manifest.action.first_row
         self.cameras = tuple(camera.name for camera in manifest.cameras)
         self.device = model.device
         self.steps = sum(not step.stage for step in self._steps)
-        """Of the sampler. Each is one pass through the network, or more under Heun and RK4."""
+        """Sampling steps. Each is one pass through the network, or more under Heun and RK4."""
         limits = {"flow": MAX_STEPS, "diffusion": min(manifest.diffusion.train_steps, MAX_STEPS)}
         self.step_limit = limits.get(manifest.kind, 1)
         """The most that `steps` can be."""
         self.timing = (0.0, 0.0)
         """Seconds that the last chunk spent on the observation, and on all its passes."""
         self.int8 = False
-        """Whether int8 weights passed the gate, and are in use."""
+        """Whether int8 weights met `int8_tolerance`, and are in use."""
         self.int8_error: float | None = None
-        """If int8 was tried: the most it moved an action, as a share of the joint's range."""
+        """If int8 was tried: the most it error_share an action, as a share of the joint's range."""
         if manifest.rewrite and manifest.iterative:
             self._rewrite(threads)
         if int8:
@@ -112,7 +112,7 @@ class OnnxPolicy(Policy):
     def check_start(self, pose: Floats) -> None:
         self._map.check_start(pose)
         if not self._manifest.action.statistics:
-            # Only the network's output can tell what units it thinks in.
+            # Without statistics, only a trial output can reveal wrong units.
             rng, self._rng = self._rng, np.random.default_rng(0)
             chunk = self.predict(replace(self._signature.example(self._rng), state=pose[None]))
             self._rng = rng
@@ -121,11 +121,11 @@ class OnnxPolicy(Policy):
     def _rewrite(self, threads: int) -> None:
         """Switch to the staged network, if that gives the outputs of the original."""
         try:
-            staged = staged_network(self._graph, self._problem, self.device, threads)
+            staged = staged_network(self._graph, self._spec, self.device, threads)
             if staged is not None:
                 self._check_agreement(staged)
                 self.network = staged
-        except Exception as error:  # No graph that runs is refused for want of a speed-up.
+        except Exception as error:  # A failed speed-up must not stop a graph that runs.
             text = f"{self._graph}: running as exported, since {_cause(error)}"
             warnings.warn(text, stacklevel=2)
 
@@ -152,19 +152,19 @@ class OnnxPolicy(Policy):
         if self.device != "cpu":
             return warnings.warn(f"{refusal} is for the CPU only", stacklevel=2)
         try:
-            small = staged_network(self._graph, self._problem, self.device, threads, int8=True)
+            quantised = staged_network(self._graph, self._spec, self.device, threads, int8=True)
         except Exception as error:  # As in `_rewrite`.
             return warnings.warn(f"{refusal} cannot be applied: {_cause(error)}", stacklevel=2)
-        if small is None:
+        if quantised is None:
             return warnings.warn(f"{refusal} has no large product to work on", stacklevel=2)
         exact, expected = self.network, trials()
-        self.network = small
-        moved = float((np.abs(trials() - expected) / (profile.upper - profile.lower)).max())
-        self.int8_error, self.int8 = moved, moved <= self._manifest.int8_tolerance
+        self.network = quantised
+        error_share = float((np.abs(trials() - expected) / (profile.upper - profile.lower)).max())
+        self.int8_error, self.int8 = error_share, error_share <= self._manifest.int8_tolerance
         if not self.int8:
             self.network = exact
             warnings.warn(
-                f"{refusal} moves an action by {moved:.2%} of its joint's range; "
+                f"{refusal} moves an action by {error_share:.2%} of its joint's range; "
                 f"int8_tolerance allows {self._manifest.int8_tolerance:.2%}",
                 stacklevel=2,
             )
@@ -175,9 +175,9 @@ class OnnxPolicy(Policy):
         return feeds | self._encoder.run(feeds) if self._encoder else feeds
 
     def _draw_noise(self, observation: Observation) -> Tensors:
-        """In flight the noise is kept for a chunk's length, so that it keeps to one route.
+        """The noise input. While the arm moves it is reused, so the policy keeps to one route.
 
-        Kept for good, a draw that chose to wait would choose so for ever.
+        It is redrawn after one chunk's duration: otherwise noise that means "wait" would never end.
         """
         name, port = self._manifest.inputs.noise, self._signature.noise
         if name is None or port is None:
@@ -204,7 +204,7 @@ class OnnxPolicy(Policy):
 
 
 def _check_weights(path: Path) -> None:
-    """Refuse a graph whose training diverged. An infinity is no proof: masks are made of them."""
+    """Refuse a graph whose training diverged. Infinities are allowed: masks contain them."""
     for tensor in onnx.load(path, format="protobuf").graph.initializer:
         weights = onnx.numpy_helper.to_array(tensor)
         if weights.dtype.kind == "f" and np.isnan(weights).any():
@@ -212,7 +212,7 @@ def _check_weights(path: Path) -> None:
 
 
 def _cause(error: Exception) -> str:
-    """An error that is not ours is named, so that a fault in a rewrite can be told as one."""
+    """An unexpected exception keeps its type, so that a bug in a rewrite is recognisable."""
     return str(error) if isinstance(error, InputError) else f"rewriting it raised {error!r:.300}"
 
 
@@ -239,7 +239,7 @@ def _steps(manifest: Manifest, asked: int | None, source: str) -> list[samplers.
 def _step_inputs(
     manifest: Manifest, model: Session, steps: list[samplers.Step], shape: tuple[int, ...]
 ) -> list[Tensors]:
-    """For each step, the inputs that are no part of the observation; all share one sample."""
+    """For each step, the inputs that are not part of the observation; all share one sample."""
     names = manifest.inputs
     if not manifest.iterative:
         return [{}]

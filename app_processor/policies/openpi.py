@@ -12,7 +12,7 @@ from tickguard.app_processor.policies.images import frames
 from tickguard.app_processor.policies.manifest import MAX_HORIZON, Camera, Manifest
 from tickguard.app_processor.policies.mapping import JointMap
 from tickguard.app_processor.policies.openpi_codec import decode, encode
-from tickguard.app_processor.policies.remote import RefusedError, Remote
+from tickguard.app_processor.policies.remote import RefusedError, WebSocketClient
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.config.tables import check_table
 from tickguard.protocol.errors import InputError, TickguardError, suggest
@@ -21,19 +21,19 @@ from tickguard.protocol.robot.profile import Profile
 KEY_VARIABLE = "OPENPI_API_KEY"
 GREETING_TIMEOUT_S = 10.0
 FIRST_CALL_TIMEOUT_S = 120.0
-"""JAX compiles the model when it is first asked."""
+"""JAX compiles the model during the first call."""
 ASSUMED_RATE_HZ = 30
 IMAGE_SIZE = (224, 224)
 
 
 def load(url: str, manifest: Manifest | None, profile: Profile, source: str) -> Policy:
-    """Connect to `url`. Without a manifest the server is taken to share the robot's joints."""
+    """Connect to `url`. Without a manifest the server is assumed to share the robot's joints."""
     key = os.environ.get(KEY_VARIABLE, "").strip()
     if not (key.isascii() and key.isprintable()):
         raise InputError(f"{KEY_VARIABLE}: holds characters that an HTTP header cannot carry")
-    remote = Remote(url, {"Authorization": f"Api-Key {key}"} if key else {})
+    remote = WebSocketClient(url, {"Authorization": f"Api-Key {key}"} if key else {})
     try:
-        metadata = _greet(remote, has_key=bool(key))
+        metadata = _read_metadata(remote, has_key=bool(key))
         if manifest is not None:
             return OpenpiPolicy(remote, manifest, profile, source)
         manifest = _assumed_manifest(remote.name, metadata, profile)
@@ -48,7 +48,7 @@ class OpenpiPolicy(Policy):
 
     def __init__(
         self,
-        remote: Remote,
+        remote: WebSocketClient,
         manifest: Manifest,
         profile: Profile,
         source: str,
@@ -57,7 +57,7 @@ class OpenpiPolicy(Policy):
     ) -> None:
         self._remote, self._manifest, self._source = remote, manifest, source
         self._map = JointMap(manifest, profile, source)
-        self._all_cameras, self._proven = all_cameras, False
+        self._all_cameras, self._has_predicted = all_cameras, False
         self.rate_hz, self.history = manifest.rate_hz, self._map.history
         self.cameras = tuple(camera.name for camera in manifest.cameras)
         if manifest.horizon is not None:
@@ -65,13 +65,13 @@ class OpenpiPolicy(Policy):
 
     def predict(self, observation: Observation) -> Floats:
         timeout_s = self._manifest.timeout_s
-        if not self._proven:
+        if not self._has_predicted:
             timeout_s = max(timeout_s, FIRST_CALL_TIMEOUT_S)
-        reply = self._remote.ask(encode(self._request(observation)), timeout_s)
+        reply = self._remote.request(encode(self._request(observation)), timeout_s)
         chunk = self._map.positions(self._actions(reply), observation)
-        if not self._proven:
+        if not self._has_predicted:
             self._map.check_chunk(chunk)
-        self._proven, self.horizon = True, len(chunk)
+        self._has_predicted, self.horizon = True, len(chunk)
         return chunk
 
     def check_start(self, pose: Floats) -> None:
@@ -89,7 +89,7 @@ class OpenpiPolicy(Policy):
             flat[self._manifest.inputs.task] = observation.task
         request: dict[str, Any] = {}
         for key, value in flat.items():
-            # Dots and slashes are taken: servers use both inside flat keys.
+            # Nesting is written with brackets, as servers use dots and slashes in flat keys.
             if nested := re.fullmatch(r"([^\[\]]+)\[([^\[\]]+)\]", key):
                 if nested[1] in flat:
                     raise InputError(f"{self._source}: the keys '{nested[1]}' and '{key}' clash")
@@ -130,7 +130,7 @@ class OpenpiPolicy(Policy):
         return actions
 
 
-def _greet(remote: Remote, *, has_key: bool) -> dict[Any, Any]:
+def _read_metadata(remote: WebSocketClient, *, has_key: bool) -> dict[Any, Any]:
     try:
         return _decode_map(remote.greet(GREETING_TIMEOUT_S), remote)
     except RefusedError as error:
@@ -140,7 +140,7 @@ def _greet(remote: Remote, *, has_key: bool) -> dict[Any, Any]:
         raise InputError(str(error)) from None
 
 
-def _decode_map(packed: bytes, remote: Remote) -> dict[Any, Any]:
+def _decode_map(packed: bytes, remote: WebSocketClient) -> dict[Any, Any]:
     try:
         message = decode(packed)
     except TickguardError as error:

@@ -1,4 +1,4 @@
-"""openpi's messages: msgpack, with each NumPy value spelled as a map whose keys are bytes."""
+"""openpi's messages: msgpack, with each NumPy value encoded as a map whose keys are bytes."""
 
 import re
 from typing import Any
@@ -13,19 +13,19 @@ _NUMBERS = re.compile(r"[<>|=]?[biuf][1248]|bool|(u?int|float)(8|16|32|64)")
 
 
 def encode(message: Any) -> bytes:
-    packed: bytes = msgpack.packb(message, default=_spell)
+    packed: bytes = msgpack.packb(message, default=_pack_numpy)
     return packed
 
 
 def decode(packed: bytes) -> Any:
-    """An array of anything but plain numbers stays the map that it came as."""
+    """Only arrays of plain numbers are decoded; any other stays a map."""
     try:
-        return msgpack.unpackb(packed, object_hook=_revive)
+        return msgpack.unpackb(packed, object_hook=_unpack_numpy)
     except (ValueError, TypeError, KeyError, OverflowError, msgpack.UnpackException) as error:
         raise TickguardError(f"not an openpi message ({error!r:.200})") from None
 
 
-def _spell(value: object) -> dict[bytes, Any]:
+def _pack_numpy(value: object) -> dict[bytes, Any]:
     if isinstance(value, np.ndarray):
         kind, fields = b"__ndarray__", {b"data": value.tobytes(), b"shape": value.shape}
     elif isinstance(value, np.generic):
@@ -35,7 +35,7 @@ def _spell(value: object) -> dict[bytes, Any]:
     return {kind: True, b"dtype": value.dtype.str, **fields}
 
 
-def _revive(fields: dict[Any, Any]) -> Any:
+def _unpack_numpy(fields: dict[Any, Any]) -> Any:
     dtype = fields.get(b"dtype")
     if not isinstance(dtype, str) or not _NUMBERS.fullmatch(dtype):
         return fields

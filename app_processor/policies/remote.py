@@ -27,10 +27,10 @@ class RefusedError(TickguardError):
     """The server is there, but does not accept our credentials."""
 
 
-class Remote:
-    """A server that greets each connection, then answers each request once, in binary frames.
+class WebSocketClient:
+    """Its server sends one message on connecting, then one binary reply to each request.
 
-    Replies carry no request id, so a late one would pass for the answer to the next request.
+    Replies carry no request id, so a late one would be taken for the answer to the next request.
     Any failure therefore ends the connection, and the next request opens another.
     """
 
@@ -48,29 +48,29 @@ class Remote:
 
     def greet(self, timeout_s: float) -> bytes:
         """Connect afresh, and return the server's first message."""
-        with self._reporting(timeout_s) as deadline:
+        with self._within(timeout_s) as deadline:
             return self._connect(deadline)[1]
 
-    def ask(self, request: bytes, timeout_s: float) -> bytes:
-        """The reply to `request`. The time allowed covers connecting and sending too."""
-        with self._reporting(timeout_s) as deadline:
-            connection = self._in_step() or self._connect(deadline)[0]
-            # `send` has no timeout, and blocks for good once a stalled server's buffers are full.
-            watchdog = threading.Timer(deadline - time.monotonic(), _cut, [connection])
+    def request(self, message: bytes, timeout_s: float) -> bytes:
+        """The reply to `message`. The time allowed covers connecting and sending too."""
+        with self._within(timeout_s) as deadline:
+            connection = self._usable_connection() or self._connect(deadline)[0]
+            # `send` has no timeout, and blocks forever once a stalled server's buffers are full.
+            watchdog = threading.Timer(deadline - time.monotonic(), _shut_down, [connection])
             watchdog.daemon = True
             watchdog.start()
             try:
-                connection.send(request)
+                connection.send(message)
             finally:
                 watchdog.cancel()
             return self._receive(connection, deadline)
 
     def close(self) -> None:
-        """Hang up for good. A request that waits in another thread fails at once."""
+        """Disconnect permanently. A request that waits in another thread fails at once."""
         self._closed = True
-        self._hang_up()
+        self._disconnect()
 
-    def _in_step(self) -> ClientConnection | None:
+    def _usable_connection(self) -> ClientConnection | None:
         """The connection, unless it was lost meanwhile or holds a message that nobody asked for."""
         connection = self._connection
         if connection is not None:
@@ -83,19 +83,19 @@ class Remote:
         return None
 
     def _connect(self, deadline: float) -> tuple[ClientConnection, bytes]:
-        self._hang_up()
+        self._disconnect()
         if self._closed:
             raise TickguardError(f"{self.name}: the policy is closed")
         # With a socket of our own, neither a proxy setting nor a redirect can lead elsewhere.
-        line = socket.create_connection(self._address, _left(deadline))
-        line.settimeout(None)
+        sock = socket.create_connection(self._address, _seconds_left(deadline))
+        sock.settimeout(None)
         self._connection = connection = connect(
             self._url,
-            sock=line,
+            sock=sock,
             additional_headers=self._headers,
             compression=None,
             max_size=MAX_REPLY_BYTES,
-            open_timeout=_left(deadline),
+            open_timeout=_seconds_left(deadline),
             close_timeout=0.1,
             # A server that is compiling its model answers no pings.
             ping_interval=None,
@@ -104,28 +104,28 @@ class Remote:
         return connection, self._receive(connection, deadline)
 
     def _receive(self, connection: ClientConnection, deadline: float) -> bytes:
-        message = connection.recv(timeout=_left(deadline))
+        message = connection.recv(timeout=_seconds_left(deadline))
         if isinstance(message, str):
             cause = _exception_in(message)
             raise TickguardError(f"{self.name}: the server reports an error: {cause!r:.400}")
         return message
 
-    def _hang_up(self) -> None:
+    def _disconnect(self) -> None:
         connection, self._connection = self._connection, None
         if connection is not None:
-            watchdog = threading.Timer(0.2, _cut, [connection])
+            watchdog = threading.Timer(0.2, _shut_down, [connection])
             watchdog.start()
             connection.close()
             watchdog.cancel()
 
     @contextmanager
-    def _reporting(self, timeout_s: float) -> Iterator[float]:
+    def _within(self, timeout_s: float) -> Iterator[float]:
         deadline = time.monotonic() + timeout_s
         try:
             yield deadline
         except BaseException as error:
             late = time.monotonic() >= deadline or isinstance(error, TimeoutError)
-            self._hang_up()
+            self._disconnect()
             if isinstance(error, TickguardError) or not isinstance(error, Exception):
                 raise
             if isinstance(error, InvalidStatus) and error.response.status_code in (401, 403):
@@ -135,17 +135,17 @@ class Remote:
 
 
 def _exception_in(traceback: str) -> str:
-    """What follows the last frame. The last line alone will not do: JAX adds a note there."""
+    """The text after a traceback's last frame, without the note that JAX appends."""
     *frames, rest = traceback.split('\n  File "')
     text = re.split(r"\n(?=\S)", rest, maxsplit=1)[-1] if frames else rest
     return " ".join(text.partition(JAX_NOTE)[0].split())
 
 
-def _left(deadline: float) -> float:
+def _seconds_left(deadline: float) -> float:
     return max(deadline - time.monotonic(), 1e-3)
 
 
-def _cut(connection: ClientConnection) -> None:
+def _shut_down(connection: ClientConnection) -> None:
     with suppress(OSError):
         connection.socket.shutdown(socket.SHUT_RDWR)
 

@@ -13,22 +13,24 @@ import numpy as np
 from tickguard.app_processor.policies.manifest import Diffusion, Flow
 from tickguard.protocol.arrays import Floats
 
-# Diffusion starts past tau = 0, where guidance counts most, and DDPM's fresh noise washes early
-# guidance out. With these gains both keep a route about as often as a flow does.
+# Diffusion starts after tau = 0, where guidance counts most, and DDPM's fresh noise weakens early
+# guidance. With these gains both keep a route about as often as a flow does.
 GUIDANCE_GAIN = {"ddim": 2.0, "ddpm": 4.0}
 
-# Runge-Kutta methods: how far into a step each stage asks, and the weight of its answer.
+# Runge-Kutta methods: each stage's node (its time within the step), and its weight.
 EULER = (0.0,), (1.0,)
 HEUN = (0.0, 1.0), (1 / 2, 1 / 2)
 THIRD_ORDER = (0.0, 1 / 3, 2 / 3), (1 / 4, 0.0, 3 / 4)
 RK4 = (0.0, 1 / 2, 1 / 2, 1.0), (1 / 6, 1 / 3, 1 / 3, 1 / 6)
-# A flow's field is singular at the data, so the last step is by a method that never asks there.
-# It is of one order less, which leaves the order of the whole unchanged.
+# A flow's field is singular at the data, so the last step uses a method with no node there.
+# That method is one order lower, which leaves the global order unchanged.
 SOLVERS = {"euler": (EULER, EULER), "heun": (HEUN, EULER), "rk4": (RK4, THIRD_ORDER)}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Step:
+    """One pass through the network, and the update of the sample that follows it."""
+
     time: float
     """The network's time input."""
     clean: tuple[float, float]
@@ -65,7 +67,7 @@ def sample(
     for index, step in enumerate(steps):
         output = network(x, index)
         if not np.isfinite(output).all():
-            # Clipping would turn an infinity into a position that looks meant.
+            # Clipping would turn an infinity into a plausible position.
             return np.full(shape, np.nan)
         clean = step.clean[0] * x + step.clean[1] * output
         if step.clip is not None:
@@ -93,14 +95,14 @@ def _pull(tau: float, next_tau: float, gain: float = 1.0) -> float:
 
 def flow_steps(flow: Flow, count: int) -> list[Step]:
     """`count` steps of equal length, with one entry for each stage of each."""
-    sign, (usual, last) = -1 if flow.noise_at else 1, SOLVERS[flow.solver]
+    sign, (method, last_method) = -1 if flow.noise_at else 1, SOLVERS[flow.solver]
     steps = []
     for index in range(count):
-        places, weights = last if index == count - 1 else usual
-        # The weight of each stage's output in the sample at which each stage asks, and in the last.
-        moves = np.diff([*np.diag(places[1:], k=-1), weights], axis=0) * sign / count
-        for stage, (place, move) in enumerate(zip(places, moves.tolist(), strict=True)):
-            tau = (index + place) / count
+        nodes, weights = last_method if index == count - 1 else method
+        # Differences between rows of the Butcher tableau: each stage updates the sample in node.
+        moves = np.diff([*np.diag(nodes[1:], k=-1), weights], axis=0) * sign / count
+        for stage, (node, move) in enumerate(zip(nodes, moves.tolist(), strict=True)):
+            tau = (index + node) / count
             steps.append(
                 Step(
                     time=(flow.noise_at + sign * tau) * flow.time_scale,
@@ -113,7 +115,7 @@ def flow_steps(flow: Flow, count: int) -> list[Step]:
     return steps
 
 
-def signal_shares(diffusion: Diffusion) -> Floats:
+def alphas_cumprod(diffusion: Diffusion) -> Floats:
     """For each training timestep, the share of a noisy sample's variance that is signal."""
     count, first, last = diffusion.train_steps, diffusion.beta_start, diffusion.beta_end
     if diffusion.schedule == "cosine":
@@ -128,7 +130,7 @@ def signal_shares(diffusion: Diffusion) -> Floats:
 
 def diffusion_steps(diffusion: Diffusion, count: int) -> list[Step]:
     """DDIM with eta 0, or DDPM, on diffusers' timesteps: 10 of 100 are 90, 80, ..., 0."""
-    shares = signal_shares(diffusion)
+    shares = alphas_cumprod(diffusion)
     stride = diffusion.train_steps // count
     return [
         _diffusion_step(diffusion, time, shares[time], shares[time - stride] if time else 1.0)

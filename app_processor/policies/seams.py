@@ -15,7 +15,7 @@ ENSEMBLE_DECAY = 0.01  # ACT's own: each newer chunk counts this much less than 
 
 
 def fade(planned: int, delay: int, seam_rows: int) -> Floats:
-    """How binding each planned row is: 1 for the `delay` rows that will run whatever comes, then
+    """Each planned row's weight: 1 for the `delay` rows that will run during inference, then
     falling evenly to reach 0 after `seam_rows` more, or where the plan ends.
 
     There is no entry for a row past the plan, so nothing is ever pulled toward padding.
@@ -56,7 +56,7 @@ class Wrapper(Policy):
 
 
 class Blended(Wrapper):
-    """Cross-fades from the motion in flight to the new chunk. It smooths; it picks no route."""
+    """Cross-fades from the motion in flight to the new chunk. It cannot keep to one route."""
 
     def __init__(self, inner: Policy, seam_rows: int = SEAM_ROWS) -> None:
         super().__init__(inner)
@@ -107,7 +107,7 @@ class Ensembled(Wrapper):
 
 
 def with_seams(policy: Policy, method: str, seam_rows: int = SEAM_ROWS) -> Policy:
-    """Wrap a policy that is not guided from within: `blend`, `ensemble` or `none`."""
+    """Wrap a policy whose sampler is not guided: `blend`, `ensemble` or `none`."""
     if method == "blend":
         return Blended(policy, seam_rows)
     if method == "ensemble":

@@ -1,4 +1,4 @@
-"""ONNX Runtime sessions that share the machine politely, on the device asked for."""
+"""ONNX Runtime sessions with a fixed number of threads, on the device asked for."""
 
 import os
 import sys
@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
 
-# Its wheels report their use to Microsoft, unless told otherwise before they load.
+# ONNX Runtime sends usage data to Microsoft unless this is set before it is imported.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 import onnxruntime as ort
@@ -123,7 +123,7 @@ class Session:
         return dict(zip(self.outputs, results, strict=True))
 
     def bind(self, feeds: Tensors, results: Tensors) -> Callable[[], None]:
-        """A call that reads the arrays of `feeds` as they then are, and fills `results`."""
+        """A call that reads the current contents of `feeds`, and fills `results`."""
         if self.device != "cpu":
             # An accelerator copies an input when it is bound, and would miss later changes.
             def copy() -> None:

@@ -48,7 +48,7 @@ class Signature:
         self.cameras = [self._camera(camera) for camera in manifest.cameras]
         assert manifest.horizon is not None
         self.shape = (1, manifest.horizon, self.map.width)
-        """Of the sample, and of the model's output."""
+        """[1, horizon, width]: the shape of the sample and of the model's output."""
 
         self.output = manifest.action.key or next(iter(model.outputs))
         if self.output not in model.outputs:
@@ -83,7 +83,7 @@ class Signature:
         return feeds
 
     def example(self, rng: np.random.Generator) -> Observation:
-        """A made-up observation of the right shapes, for trying the graph out."""
+        """A random observation of the right shapes, for trying the graph out."""
         images = {
             camera.name: rng.integers(0, 256, (1, *(camera.size or ()), 3), dtype=np.uint8)
             for camera in self.cameras

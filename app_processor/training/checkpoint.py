@@ -39,7 +39,7 @@ class Header(Table):
 
 
 def write_checkpoint(folder: Path, header: Header, tensors: dict[str, Tensor]) -> None:
-    """Replace the folder's checkpoint. A kill at any moment leaves a whole one."""
+    """Replace the folder's checkpoint. A kill at any moment leaves a complete one."""
     draft = folder / f".{FILE_NAME}.part"
     with draft.open("wb") as file:
         file.write(save(tensors, {KEY: header.model_dump_json()}))
@@ -52,7 +52,7 @@ def read_checkpoint(folder: Path) -> tuple[Header, dict[str, Tensor]]:
     path = folder / FILE_NAME
     if not path.is_file():
         raise InputError(f"{folder}: no {FILE_NAME}; it is not a folder that `train` wrote")
-    with intact(folder), safe_open(path, "pt") as file:
+    with reporting_damage(folder), safe_open(path, "pt") as file:
         header = check_table(json.loads((file.metadata() or {})[KEY]), Header, str(path))
         return header, {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
 
@@ -60,14 +60,14 @@ def read_checkpoint(folder: Path) -> tuple[Header, dict[str, Tensor]]:
 def load_model(folder: Path) -> Model:
     """The averaged weights of a folder's checkpoint, on the CPU and ready to predict."""
     header, tensors = read_checkpoint(folder)
-    with intact(folder), torch.random.fork_rng([]):
+    with reporting_damage(folder), torch.random.fork_rng([]):
         model = Model(header.recipe, header.scaling)
         model.load_state_dict(part_of(tensors, "average"))
     return model.eval()
 
 
 @contextmanager
-def intact(folder: Path) -> Iterator[None]:
+def reporting_damage(folder: Path) -> Iterator[None]:
     """Turn the ways in which a checkpoint can fail to load into one message."""
     try:
         yield

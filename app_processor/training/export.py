@@ -17,7 +17,7 @@ from tickguard.app_processor.policies.base import Observation
 from tickguard.app_processor.training.algorithms.base import Draw
 from tickguard.app_processor.training.data import Examples
 from tickguard.app_processor.training.model import Model
-from tickguard.app_processor.training.networks.base import Observed
+from tickguard.app_processor.training.networks.base import Observations
 from tickguard.protocol.config.tables import check_table
 from tickguard.protocol.errors import TickguardError
 
@@ -43,7 +43,7 @@ def export_policy(model: Model, examples: Examples, folder: Path, **keys: object
     def write(place: Path) -> None:
         for name, graph in graphs.items():
             (place / name).write_bytes(graph.SerializeToString())
-        manifest.write_manifest(table, place)  # last: a folder that has it is whole
+        manifest.write_manifest(table, place)  # last: a folder that has it is complete
 
     with tempfile.TemporaryDirectory() as draft:
         write(Path(draft))
@@ -64,8 +64,8 @@ def describe(model: Model, folder: Path, **keys: object) -> manifest.Manifest:
     return check_table(graphs | settings, manifest.Manifest, str(folder))
 
 
-class _Whole(nn.Module):
-    """The encoder and one pass, as one graph to be cut in two. All draws are one input."""
+class _ExportGraph(nn.Module):
+    """The encoder and one pass as one graph, split after export. All noise is one input."""
 
     def __init__(self, model: Model) -> None:
         super().__init__()
@@ -87,7 +87,7 @@ class _Whole(nn.Module):
         return (output, features) if keypoints is None else (output, features, keypoints)
 
 
-def _graphs(model: Model, observed: Observed) -> dict[str, onnx.ModelProto]:
+def _graphs(model: Model, observed: Observations) -> dict[str, onnx.ModelProto]:
     shape, drawn = model.algorithm.shape, []
     sample, time = torch.zeros(1, shape.horizon, shape.joints), torch.zeros(1)
 
@@ -98,12 +98,12 @@ def _graphs(model: Model, observed: Observed) -> dict[str, onnx.ModelProto]:
     model.algorithm.call(model.network, model.encoder(observed), count, sample, time)
     seen = ["state", *(f"image{index}" for index in range(len(observed.images)))]
     encoded = ["features", "keypoints"] if observed.images else ["features"]
-    # The exporter and its optimiser warn of their own internals. Parity is what judges them.
+    # The exporter and its optimiser warn of their own internals. The parity check covers them.
     for name in ("torch.onnx", "onnxscript"):
         logging.getLogger(name).setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
-            _Whole(model).eval(),
+            _ExportGraph(model).eval(),
             (torch.zeros(1, max(sum(drawn), 1)), sample, time, *observed),
             input_names=["noise", "sample", "time", *seen],
             output_names=["output", *encoded],
@@ -125,7 +125,7 @@ def _graphs(model: Model, observed: Observed) -> dict[str, onnx.ModelProto]:
 
 
 def _parity(model: Model, folder: Path, probes: Examples) -> float:
-    """Whole chunks from the runtime against torch's, which checks the manifest too."""
+    """The largest difference of the runtime's chunks from torch's, as a share of the range."""
     policy, (observed, _) = load_policy(folder, probes.profile), model.scaling.tensors(probes)
     found, expected = [], []
     for row, state in enumerate(probes.states):

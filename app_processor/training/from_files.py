@@ -1,4 +1,4 @@
-"""What `tickguard train` does: settle the recipe, read the data, and cut it into examples."""
+"""What `tickguard train` does: resolve the recipe, read the data, and cut it into examples."""
 
 import math
 import warnings
@@ -10,31 +10,31 @@ import numpy as np
 
 from tickguard.app_processor.datasets.demonstrations import Selection, read_demonstrations
 from tickguard.app_processor.policies.manifest import MAX_HORIZON
+from tickguard.app_processor.training.checks import check_tunable
 from tickguard.app_processor.training.data import Examples
 from tickguard.app_processor.training.model import Model, check_recipe
 from tickguard.app_processor.training.recipe import Recipe, flatten, nest
-from tickguard.app_processor.training.starts import check_tunable
 from tickguard.protocol.config.tables import check_table, read_toml
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.robot.profile import Profile
 
 SPARE_MS = 300  # a chunk outlasts the lease by this much, for a slow inference
-LEAST_HORIZON, USUAL_HORIZON = 8, 24
+MIN_HORIZON, TYPICAL_HORIZON = 8, 24
 SHORT_SHARE = 0.25  # of the median episode: a shorter one was probably aborted
-LISTED = 5
+MAX_LISTED = 5
 
 
-def settle(
+def resolve_recipe(
     keys: Mapping[str, Any], file: Path | None, start: Model | None, profile: Profile
 ) -> Recipe:
-    """Dotted `keys`, over those of a recipe `file`, over those of the policy to fine-tune."""
+    """Dotted `keys` override a recipe `file`, which overrides the policy to fine-tune."""
     merged = {}
     if start is not None:
         merged = flatten(start.recipe.model_dump(exclude={"half_life", "steps", "threads"}))
     if file is not None:
         merged |= flatten(read_toml(file, Recipe).model_dump(exclude_unset=True))
     recipe = check_table(nest(merged | dict(keys)), Recipe, "train")
-    check_recipe(recipe, recipe.horizon or USUAL_HORIZON, len(profile.joints))
+    check_recipe(recipe, recipe.horizon or TYPICAL_HORIZON, len(profile.joints))
     if start is not None:
         check_tunable(start.recipe, recipe)
     return recipe
@@ -55,7 +55,7 @@ def read_examples(
     horizon = form.horizon
     if horizon is None:
         rows = math.ceil((profile.timing.lease_ms + SPARE_MS) / 1000 * episodes[0].rate_hz - 1e-6)
-        horizon = min(max(rows, LEAST_HORIZON), MAX_HORIZON)
+        horizon = min(max(rows, MIN_HORIZON), MAX_HORIZON)
 
     kept = [episode for episode in episodes if len(episode.actions) >= horizon]
     if not kept:
@@ -66,12 +66,12 @@ def read_examples(
         )
     usual = np.median([len(episode.actions) for episode in kept])
     short = [each for each in episodes if len(each.actions) < max(horizon, SHORT_SHARE * usual)]
-    for episode in short[:LISTED]:
+    for episode in short[:MAX_LISTED]:
         rows = len(episode.actions)
-        fate = f"left out, as a chunk takes {horizon}" if rows < horizon else "was it cut short?"
+        remark = f"left out, as a chunk takes {horizon}" if rows < horizon else "was it cut short?"
         warnings.warn(
-            f"{episode.source}: {rows} rows where most have {usual:.0f}; {fate}", stacklevel=2
+            f"{episode.source}: {rows} rows where most have {usual:.0f}; {remark}", stacklevel=2
         )
-    if len(short) > LISTED:
-        warnings.warn(f"{len(short) - LISTED} more episodes are as short", stacklevel=2)
+    if len(short) > MAX_LISTED:
+        warnings.warn(f"{len(short) - MAX_LISTED} more episodes are as short", stacklevel=2)
     return Examples.cut(kept, profile, recipe.history, horizon)

@@ -11,7 +11,7 @@ from typing import Any
 import torch
 
 from tickguard.app_processor.policies.torch_device import choose_device
-from tickguard.app_processor.training import checkpoint, validation
+from tickguard.app_processor.training import checkpoint, checks, validation
 from tickguard.app_processor.training.checkpoint import Header, Point
 from tickguard.app_processor.training.data import Examples
 from tickguard.app_processor.training.export import describe, export_policy
@@ -20,28 +20,28 @@ from tickguard.app_processor.training.model import Model
 from tickguard.app_processor.training.plot import write_plot
 from tickguard.app_processor.training.recipe import Recipe
 from tickguard.app_processor.training.scaling import Scaling
-from tickguard.app_processor.training.starts import check_out, inherit, resume_from, warn_of_data
 from tickguard.app_processor.training.tubes.policy import write_tubes
 from tickguard.protocol.arrays import Ints
 from tickguard.protocol.errors import InputError, TickguardError
 
 CHECKPOINT_S = 15.0
-POINTS, VALIDATED_EVERY = 100, 5  # on the curve
-PREPARED = 4096  # examples at the most, for a model's own statistics
-JUDGED = 2048  # held-out examples at the most
-SEAM_SHARE = 2 / 3  # of a chunk is guided: with less, the first chunks can disagree on a route
+POINTS = 100  # on the loss curve
+VALIDATED_EVERY = 5  # points of the curve
+MAX_PREPARED = 4096  # examples for `Model.prepare`
+MAX_HELD_OUT = 2048  # examples in one validation
+SEAM_SHARE = 2 / 3  # guided share of a chunk: with less, the first chunks can disagree on a route
 
 Progress = Callable[[int, float], None]
-"""Is told the steps done and the last loss."""
+"""Called with the number of steps done and the last loss."""
 
 
 @dataclass(frozen=True)
-class Trained:
+class FitResult:
     model: Model
     """The averaged weights."""
     curve: tuple[Point, ...]
     held_out: int
-    """Episodes."""
+    """The number of held-out episodes."""
     errors: dict[str, float]
     """See `validation.errors`. Empty if no episode was held out."""
 
@@ -55,16 +55,16 @@ def fit(
     device: str = "auto",
     progress: Progress | None = None,
     stop: Callable[[], bool] = lambda: False,
-) -> Trained:
+) -> FitResult:
     """Train a model, from the weights of `start` if given, and return it on the CPU.
 
     With a `folder`, keep a checkpoint there, and go on from one that is there already. Once `stop`
     is true, save and raise `TickguardError`.
     """
-    torch.set_num_threads(recipe.threads)  # it decides the order of sums, and so the bits
+    torch.set_num_threads(recipe.threads)  # the order of sums, and so the result, depends on it
     rows, held = examples.split(recipe.validation)
-    judged = examples.take(held[:: len(held) // JUDGED + 1]) if len(held) else None
-    trainer, header = _begin(examples, rows, recipe, start, folder, choose_device(device))
+    unseen = examples.take(held[:: len(held) // MAX_HELD_OUT + 1]) if len(held) else None
+    trainer, header = _set_up(examples, rows, recipe, start, folder, choose_device(device))
     curve, (total, count), saved = list(header.curve), header.losses, time.monotonic()
 
     def save() -> None:
@@ -79,8 +79,8 @@ def fit(
         total, count, last = total + loss, count + 1, trainer.step == recipe.steps
         if last or trainer.step % stride == 0:
             due = last or trainer.step % (stride * VALIDATED_EVERY) == 0
-            checked = validation.held_out_loss(trainer.average, judged) if judged and due else None
-            curve.append((trainer.step, total / count, checked))
+            score = validation.held_out_loss(trainer.average, unseen) if unseen and due else None
+            curve.append((trainer.step, total / count, score))
             total, count = 0.0, 0
         if progress is not None:
             progress(trainer.step, loss)
@@ -91,21 +91,21 @@ def fit(
         if stopping:
             raise TickguardError(f"stopped at step {trainer.step:,}; add --resume to go on")
 
-    errors = validation.errors(trainer.average, judged) if judged else {}
+    errors = validation.errors(trainer.average, unseen) if unseen else {}
     if errors and not errors["policy"] < errors["hold_still"]:
         warnings.warn(
             "on held-out episodes the policy predicts no better than holding still; "
             "train for more steps, or on more episodes",
             stacklevel=2,
         )
-    return Trained(trainer.average.cpu(), tuple(curve), len(set(examples.ages[held])), errors)
+    return FitResult(trainer.average.cpu(), tuple(curve), len(set(examples.ages[held])), errors)
 
 
 def train_policy(
     examples: Examples, recipe: Recipe, folder: Path, *, resume: bool = False, **options: Any
-) -> tuple[Trained, float]:
+) -> tuple[FitResult, float]:
     """`fit` with `options`, then export into a new `folder`. Also return the parity error."""
-    check_out(folder, resume)
+    checks.check_folder(folder, resume)
     try:
         trained = fit(examples, recipe, folder=folder, **options)
         if recipe.algorithm == "tubes":
@@ -119,7 +119,7 @@ def train_policy(
         raise InputError("the device is out of memory; lower batch, or image_size") from None
 
 
-def _begin(
+def _set_up(
     examples: Examples,
     rows: Ints,
     recipe: Recipe,
@@ -132,14 +132,14 @@ def _begin(
     torch.manual_seed(recipe.seed)
     model = Model(recipe, scaling)
     if start is None:
-        model.prepare(*scaling.tensors(examples.take(rows[:: len(rows) // PREPARED + 1])))
+        model.prepare(*scaling.tensors(examples.take(rows[:: len(rows) // MAX_PREPARED + 1])))
     else:
-        inherit(model, start, examples)
-    warn_of_data(examples, rows, recipe, scaling)
+        checks.load_pretrained(model, start, examples)
+    checks.warn_of_data(examples, rows, recipe, scaling)
     trainer = Trainer(model.to(device), examples, rows)
     if folder is not None:
         describe(model, folder)
         folder.mkdir(parents=True, exist_ok=True)
         if (folder / checkpoint.FILE_NAME).exists():
-            header = resume_from(folder, header, trainer)
+            header = checks.resume_from(folder, header, trainer)
     return trainer, header

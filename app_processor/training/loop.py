@@ -11,15 +11,15 @@ from tickguard.protocol.arrays import Ints
 from tickguard.protocol.errors import TickguardError
 
 WARM_UP_SHARE = 0.05
-AVERAGE_SHARE = 0.02  # of the steps: the memory of the moving average of the weights
+AVERAGE_SHARE = 0.02  # time constant of the weights' moving average, as a share of the steps
 MAX_GRADIENT = 1.0
 
 
 class Trainer:
     """Fits `model` to some `rows` of the examples, one step at a time.
 
-    Chance is torch's own. `state` holds the generator's too, so a restored trainer goes on as if
-    it had never stopped.
+    Random numbers come from torch's global generator. `state` includes the generator's, so a
+    restored trainer gives the same weights as one that never stopped.
     """
 
     def __init__(self, model: Model, examples: Examples, rows: Ints) -> None:
@@ -29,10 +29,10 @@ class Trainer:
         # The examples stay in main memory, and go to the device a batch at a time.
         self._observed, self._actions = model.scaling.tensors(examples)
         self._rows = torch.from_numpy(rows)
-        self._reach = None
+        self._cumulative_weights = None
         if self.recipe.half_life:
             ages = torch.from_numpy(examples.ages[rows]).double()
-            self._reach = (0.5 ** (ages / self.recipe.half_life)).cumsum(0)
+            self._cumulative_weights = (0.5 ** (ages / self.recipe.half_life)).cumsum(0)
         self._weights = list(model.parameters())
         self._averages = list(self.average.parameters())
         self._buffers = list(zip(self.average.buffers(), model.buffers(), strict=True))
@@ -62,10 +62,10 @@ class Trainer:
 
     def draw_rows(self) -> Tensor:
         """The examples of one batch."""
-        if self._reach is None:
+        if self._cumulative_weights is None:
             return self._rows[torch.randint(len(self._rows), (self.recipe.batch,))]
-        marks = torch.rand(self.recipe.batch, dtype=torch.float64) * self._reach[-1]
-        return self._rows[torch.searchsorted(self._reach, marks)]
+        marks = torch.rand(self.recipe.batch, dtype=torch.float64) * self._cumulative_weights[-1]
+        return self._rows[torch.searchsorted(self._cumulative_weights, marks)]
 
     def state(self) -> dict[str, Tensor]:
         """Everything that `restore` needs, by name."""

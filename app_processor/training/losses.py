@@ -11,14 +11,14 @@ from tickguard.app_processor.training.recipe import Recipe
 from tickguard.protocol.errors import InputError
 
 Loss = Callable[[Tensor, Tensor], Tensor]
-"""Of a prediction and its targets."""
+"""From a prediction and its targets to a scalar."""
 
-GRIPPER_SHARPNESS = 4.0  # logits in one standard score
+GRIPPER_SHARPNESS = 4.0  # logits per standard deviation of the position
 GRIPPER_WEIGHT = 0.1
 
 
 def likelihood(prediction: Tensor, actions: Tensor) -> Tensor:
-    """A mixture's negative log-likelihood, for each number of a chunk and less a constant."""
+    """A mixture's negative log-likelihood, per number of a chunk, up to a constant."""
     means, deviations, logits = split_mixture(prediction)
     each = ((actions[:, None] - means) / deviations).square() / 2 + deviations.log()
     joint = logits.log_softmax(dim=1) - each.sum(dim=(2, 3))
@@ -29,7 +29,7 @@ def cross_entropy(logits: Tensor, classes: Tensor) -> Tensor:
     return functional.cross_entropy(logits.flatten(0, -2), classes.flatten())
 
 
-def open_or_shut(prediction: Tensor, actions: Tensor) -> Tensor:
+def gripper_bce(prediction: Tensor, actions: Tensor) -> Tensor:
     """Binary cross-entropy on which side of its mean position a gripper is."""
     logits, classes = GRIPPER_SHARPNESS * prediction, (actions > 0).float()
     return GRIPPER_WEIGHT * functional.binary_cross_entropy_with_logits(logits, classes)
@@ -46,7 +46,7 @@ LOSSES: dict[str, Loss] = {
 
 
 def choose_loss(algorithm: Algorithm, recipe: Recipe) -> Loss:
-    """The recipe's loss, or an `InputError` if it cannot judge what `algorithm` predicts."""
+    """The recipe's loss, or an `InputError` if it does not fit what `algorithm` predicts."""
     name = recipe.loss or algorithm.losses[0]
     loss = look_up(LOSSES, "loss", name)
     subject = f"the {recipe.bc.head} head" if recipe.algorithm == "bc" else recipe.algorithm

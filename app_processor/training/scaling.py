@@ -1,4 +1,4 @@
-"""Between a robot's positions and the numbers that a network sees."""
+"""Normalising a robot's positions for a network in training, and undoing that."""
 
 from typing import Any, Self
 
@@ -8,7 +8,7 @@ from torch import Tensor
 
 from tickguard.app_processor.policies.columns import STILL
 from tickguard.app_processor.training.data import Examples
-from tickguard.app_processor.training.networks.base import Observed
+from tickguard.app_processor.training.networks.base import Observations
 from tickguard.app_processor.training.recipe import Recipe
 from tickguard.protocol.arrays import Floats, Ints
 from tickguard.protocol.config.tables import Table
@@ -16,7 +16,7 @@ from tickguard.protocol.errors import InputError
 from tickguard.protocol.robot.profile import Profile
 from tickguard.protocol.robot.units import is_gripper
 
-LEAST_SHARE = 0.01  # of a joint's range: the least spread, so that sensor noise is not magnified
+MIN_DEVIATION_SHARE = 0.01  # of a joint's range: a smaller one would magnify sensor noise
 
 Statistics = tuple[tuple[float, ...], tuple[float, ...]]
 """Each joint's mean, and each joint's standard deviation."""
@@ -25,7 +25,7 @@ Statistics = tuple[tuple[float, ...], tuple[float, ...]]
 class Scaling(Table):
     """What a policy sees and moves, and its statistics.
 
-    Numbers are standard scores. Scaled to -1..1 instead, two routes would differ by less than the
+    Numbers are z-scores. Scaled to -1..1 instead, two routes would differ by less than the
     sampler's noise, and guidance could not keep a chunk on the route in flight.
     """
 
@@ -46,7 +46,7 @@ class Scaling(Table):
 
     @classmethod
     def fit(cls, examples: Examples, rows: Ints, recipe: Recipe) -> Self:
-        """From the `rows` that will be trained on."""
+        """Compute the scaling from the `rows` that will be trained on."""
         profile, states, actions = examples.profile, examples.states[rows], examples.actions[rows]
         moves = moving_joints(profile, actions)
         if not moves.any():
@@ -56,7 +56,7 @@ class Scaling(Table):
         grippers = tuple(joint.name for joint in joints if is_gripper(joint))
         if recipe.gripper_loss and not grippers:
             raise InputError(f"gripper_loss: no gripper of '{profile.name}' moves in the data")
-        # Open or shut is a matter of a gripper's position, not of its change.
+        # The gripper loss classifies a position, so it needs absolute actions.
         absolute = grippers if recipe.gripper_loss else ()
         bare = cls(
             rate_hz=examples.rate_hz,
@@ -69,29 +69,29 @@ class Scaling(Table):
             grippers=grippers,
             cameras={name: frames.shape[1:3] for name, frames in examples.images.items()},
         )
-        least = LEAST_SHARE * (profile.upper - profile.lower)[moves]
+        least = MIN_DEVIATION_SHARE * (profile.upper - profile.lower)[moves]
         states, actions = states[..., moves], actions[..., moves]
-        state, action = (_statistics(x, least) for x in (states, actions - bare._anchor(states)))
+        state, action = (_statistics(x, least) for x in (states, actions - bare._origin(states)))
         return bare.model_copy(update={"state": state, "action": action})
 
     def columns(self, profile: Profile) -> list[int]:
         """Where the network's joints are in `profile`."""
         return [profile.names.index(name) for name in self.joints]
 
-    def tensors(self, examples: Examples) -> tuple[Observed, Tensor]:
+    def tensors(self, examples: Examples) -> tuple[Observations, Tensor]:
         """The observations and the actions as a network sees them."""
         columns = self.columns(examples.profile)
         states, actions = examples.states[..., columns], examples.actions[..., columns]
         images = [torch.from_numpy(examples.images[name]) for name in self.cameras]
-        moves = actions - self._anchor(states)
-        return Observed(_scores(states, self.state), images), _scores(moves, self.action)
+        moves = actions - self._origin(states)
+        return Observations(_z_scores(states, self.state), images), _z_scores(moves, self.action)
 
     def positions(self, chunks: Tensor, examples: Examples) -> Floats:
-        """A network's chunks for `examples` in the robot's terms; held joints stay as measured."""
+        """A network's chunks for `examples` as robot positions; held joints stay as measured."""
         columns, (mean, deviation) = self.columns(examples.profile), np.array(self.action)
         positions = np.repeat(examples.states[:, -1:], self.horizon, axis=1)
         moves = chunks.detach().cpu().double().numpy() * deviation + mean
-        positions[..., columns] = moves + self._anchor(positions[..., columns])
+        positions[..., columns] = moves + self._origin(positions[..., columns])
         return positions
 
     def settings(self) -> dict[str, Any]:
@@ -108,7 +108,7 @@ class Scaling(Table):
             ],
         }
 
-    def _anchor(self, states: Floats) -> Floats:
+    def _origin(self, states: Floats) -> Floats:
         return np.where([name in self.absolute for name in self.joints], 0.0, states[:, -1:])
 
 
@@ -123,6 +123,6 @@ def _statistics(values: Floats, least: Floats) -> Statistics:
     return tuple(float(f"{x:.6g}") for x in mean), tuple(float(f"{x:.6g}") for x in deviation)
 
 
-def _scores(values: Floats, statistics: Statistics) -> Tensor:
+def _z_scores(values: Floats, statistics: Statistics) -> Tensor:
     mean, deviation = np.array(statistics)
     return torch.from_numpy(np.ascontiguousarray((values - mean) / deviation, np.float32))

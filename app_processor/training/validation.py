@@ -1,4 +1,4 @@
-"""Judging a model on examples that it was not trained on."""
+"""Evaluating a model on examples that it was not trained on."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,7 +10,7 @@ from torch import Tensor
 from tickguard.app_processor.training.algorithms.base import normal
 from tickguard.app_processor.training.data import Examples
 from tickguard.app_processor.training.model import Model
-from tickguard.app_processor.training.networks.base import Observed
+from tickguard.app_processor.training.networks.base import Observations
 from tickguard.protocol.arrays import Floats
 
 BATCH = 256
@@ -18,27 +18,27 @@ BATCH = 256
 
 @torch.no_grad()
 def held_out_loss(model: Model, examples: Examples) -> float:
-    with _same_noise(model):
+    with _fixed_noise(model):
         total = sum(float(model(*batch)) * len(batch[1]) for batch in _batches(model, examples))
     return total / len(examples)
 
 
 def predictions(model: Model, examples: Examples) -> Floats:
     """One sampled chunk for each example, in the robot's order and units."""
-    with _same_noise(model):
+    with _fixed_noise(model):
         chunks = [model.predict(seen, normal(seen.state)) for seen, _ in _batches(model, examples)]
     return model.scaling.positions(torch.cat(chunks), examples)
 
 
 def errors(model: Model, examples: Examples) -> dict[str, float]:
-    """The RMS error of the model's chunks and of rules of thumb, in % of each joint's range."""
+    """The RMS error of the model's chunks and of simple baselines, in % of each joint's range."""
     newest = examples.states[:, -1:]
-    guesses = {"policy": predictions(model, examples), "hold_still": newest}
+    chunks_of = {"policy": predictions(model, examples), "hold_still": newest}
     if model.scaling.history > 1:  # one row shows no velocity
         step = newest - examples.states[:, -2:-1]
-        guesses["constant_velocity"] = newest + step * np.arange(model.scaling.horizon)[:, None]
+        chunks_of["constant_velocity"] = newest + step * np.arange(model.scaling.horizon)[:, None]
     columns = model.scaling.columns(examples.profile)
-    return {name: rms_error(guess, examples, columns) for name, guess in guesses.items()}
+    return {name: rms_error(chunks, examples, columns) for name, chunks in chunks_of.items()}
 
 
 def rms_error(chunks: Floats, examples: Examples, columns: list[int]) -> float:
@@ -47,15 +47,15 @@ def rms_error(chunks: Floats, examples: Examples, columns: list[int]) -> float:
     return float(100 * np.sqrt(np.square(shares[..., columns]).mean()))
 
 
-def _batches(model: Model, examples: Examples) -> Iterator[tuple[Observed, Tensor]]:
+def _batches(model: Model, examples: Examples) -> Iterator[tuple[Observations, Tensor]]:
     observed, actions = model.scaling.tensors(examples)
     for rows in torch.arange(len(examples)).split(BATCH):
         yield observed.take(rows, model.device), actions[rows].to(model.device)
 
 
 @contextmanager
-def _same_noise(model: Model) -> Iterator[None]:
-    """Every judgement gets the same noise, and training's own is left as it was."""
+def _fixed_noise(model: Model) -> Iterator[None]:
+    """Give every evaluation the same noise, and leave training's generator untouched."""
     kind = model.device.type
     devices = [] if kind == "cpu" else [model.device.index or 0]
     with torch.random.fork_rng(devices, device_type="cuda" if kind == "cpu" else kind):

@@ -64,7 +64,7 @@ def test_real_recordings_become_the_same_policy_across_a_stop_and_a_kill(shared,
     assert json.loads((tmp_path / "run/summary.json").read_text())["chunks_admitted"] > 20
     check_trace(shared, tmp_path / "run", robot)
 
-    tuning = from_files.settle({"half_life": 5}, None, model, examples.profile)
+    tuning = from_files.resolve_recipe({"half_life": 5}, None, model, examples.profile)
     assert (tuning.width, tuning.flow.solver, tuning.half_life) == (48, "heun", 5)
     with pytest.raises(InputError, match="already holds a policy"):
         train(*words)

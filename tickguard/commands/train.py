@@ -101,7 +101,7 @@ def train(
         raise InputError(f"train: it needs {missing[0]}; install tickguard with its 'train' extra")
     from tickguard.app_processor.datasets.demonstrations import Selection, parse_episodes
     from tickguard.app_processor.policies.torch_device import choose_device
-    from tickguard.app_processor.training import checkpoint, from_files, job, plot, starts
+    from tickguard.app_processor.training import checkpoint, checks, from_files, job, plot
     from tickguard.app_processor.training.recipe import parse_settings
     from tickguard.protocol.robot.envelope import load_profile
 
@@ -118,8 +118,8 @@ def train(
         cameras=[] if cameras and cameras.strip().lower() == "none" else _names(cameras),
     )
     profile, start = load_profile(robot), checkpoint.load_model(init) if init else None
-    plan = from_files.settle(parse_settings(settings or []) | keys, recipe, start, profile)
-    starts.check_out(out, resume)
+    plan = from_files.resolve_recipe(parse_settings(settings or []) | keys, recipe, start, profile)
+    checks.check_folder(out, resume)
     device = choose_device(device).type
     typer.echo("Reading the data ...", err=True)
     examples = from_files.read_examples(data, profile, plan, selection, start)

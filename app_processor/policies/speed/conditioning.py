@@ -17,7 +17,7 @@ REARRANGING = ("Reshape", "Unsqueeze", "Squeeze", "Flatten", "Transpose", "Slice
 
 
 class SeparateConditioning:
-    """A rule for `Graph.rewrite`; `labels` says of each input whether it is `time` and so on."""
+    """A rule for `Graph.rewrite`; `labels` marks each input `time`, `observation` or `sample`."""
 
     def __init__(self, graph: Graph, labels: Mapping[str, str]) -> None:
         self._graph = graph

@@ -15,12 +15,12 @@ MAX_ROWS = 64
 
 
 class RowsFirst:
-    """A rule for `Graph.rewrite`. Each tensor that it takes over is also given back in ONNX's
+    """A rule for `Graph.rewrite`. Each tensor that it transposes is also kept in ONNX's
     layout, for any node that needs it so."""
 
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
-        self._turned: dict[str, str] = {}
+        self._transposed: dict[str, str] = {}
         self._layers: set[tuple[int, ...]] = set()
 
     def __call__(self, node: NodeProto) -> bool:
@@ -31,33 +31,33 @@ class RowsFirst:
         if len(shape) != 3 or shape[0] != 1 or shape[2] > MAX_ROWS:
             return False
         if node.op_type in ("Conv", "ConvTranspose") and self._is_plain(node):
-            turned = self._convolve(node)
+            result = self._convolve(node)
             self._layers.add(shape)
         elif node.op_type in ELEMENTWISE and shape in self._layers:
-            turned = graph.add(node.op_type, *map(self._turn, node.input), **attributes(node))
+            result = graph.add(node.op_type, *map(self._transpose, node.input), **attributes(node))
         elif node.op_type == "Concat" and attributes(node)["axis"] in (1, -2):
-            if not any(name in self._turned for name in node.input):
+            if not any(name in self._transposed for name in node.input):
                 return False
-            turned = graph.add("Concat", *map(self._turn, node.input), axis=1)
+            result = graph.add("Concat", *map(self._transpose, node.input), axis=1)
         else:
             return False
-        self._turned[node.output[0]] = turned
-        graph.reshape(graph.add("Transpose", turned, perm=(1, 0)), shape, out=node.output[0])
+        self._transposed[node.output[0]] = result
+        graph.reshape(graph.add("Transpose", result, perm=(1, 0)), shape, out=node.output[0])
         return True
 
-    def _turn(self, name: str) -> str:
+    def _transpose(self, name: str) -> str:
         """A tensor that broadcasts to [1, channels, rows], as [rows, channels]."""
-        if name not in self._turned:
+        if name not in self._transposed:
             graph = self._graph
             channels, rows = (1, 1, *graph.shapes[name])[-2:]
             if name in graph.weights:
-                turned = graph.add("Identity", graph.weights[name].reshape(channels, rows).T)
+                result = graph.add("Identity", graph.weights[name].reshape(channels, rows).T)
             elif 1 in (channels, rows):
-                turned = graph.reshape(name, (rows, channels))
+                result = graph.reshape(name, (rows, channels))
             else:
-                turned = graph.add("Transpose", graph.reshape(name, (channels, rows)), perm=(1, 0))
-            self._turned[name] = turned
-        return self._turned[name]
+                result = graph.add("Transpose", graph.reshape(name, (channels, rows)), perm=(1, 0))
+            self._transposed[name] = result
+        return self._transposed[name]
 
     def _is_plain(self, node: NodeProto) -> bool:
         settings = attributes(node)
@@ -75,7 +75,7 @@ class RowsFirst:
         bias = biases[0] if biases else None
         _, inputs, rows_in = graph.shapes[node.input[0]]
         _, outputs, rows_out = graph.shapes[node.output[0]]
-        signal, taps = self._turn(node.input[0]), kernel.shape[2]
+        signal, taps = self._transpose(node.input[0]), kernel.shape[2]
         if node.op_type == "Conv":
             windows = _windows(node, rows_out, rows_in, taps)
             if not np.array_equal(windows, np.eye(rows_in)) or taps > 1:

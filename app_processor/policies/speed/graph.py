@@ -17,7 +17,7 @@ from tickguard.protocol.errors import InputError
 
 # Tensors of more numbers than this stay outside the protobuf, which is slow to copy them.
 INLINE = 1024
-# These draw random numbers, give shapes that depend on the data, or hide graphs of their own.
+# These draw random numbers, give shapes that depend on the data, or contain subgraphs.
 OPAQUE = (
     *("Random", "Bernoulli", "Multinomial", "NonZero", "Compress", "Unique", "NonMax"),
     *("If", "Loop", "Scan", "Sequence", "SplitToSequence"),
@@ -41,7 +41,7 @@ class Graph:
     """The graph at `path`, for inputs of the shapes in `example` only."""
 
     def __init__(self, path: Path, example: Tensors) -> None:
-        model, self.weights = _read_skeleton(path, example)
+        model, self.weights = _read_model(path, example)
         model = onnx.shape_inference.infer_shapes(_fold_constants(model), data_prop=True)
         self._header = {"opset_imports": list(model.opset_import), "ir_version": model.ir_version}
         self._numbers = itertools.count()
@@ -50,7 +50,7 @@ class Graph:
         self.shapes = {
             name: array.shape for name, array in self.weights.items() if array.dtype == np.float32
         }
-        """Of the float32 tensors of the original graph, where known. Rewrites touch no others."""
+        """The known shapes of the original float32 tensors. Rewrites touch no others."""
         for value in (*model.graph.input, *model.graph.value_info, *model.graph.output):
             tensor = value.type.tensor_type
             shape = tuple(dimension.dim_value for dimension in tensor.shape.dim)
@@ -130,7 +130,7 @@ class Graph:
         return nodes[::-1], used
 
     def sources(self, inputs: Mapping[str, str]) -> dict[str, frozenset[str]]:
-        """For each tensor that is no constant, the labels of the `inputs` that it depends on."""
+        """For each tensor that is not constant, the labels of the `inputs` that it depends on."""
         found = {name: frozenset([label]) for name, label in inputs.items()}
         for node in self.nodes:
             if labels := frozenset().union(*(found.get(name, ()) for name in node.input)):
@@ -177,7 +177,7 @@ def _placeholder(name: str, array: NDArray[Any]) -> onnx.TensorProto:
     )
 
 
-def _read_skeleton(path: Path, example: Tensors) -> tuple[onnx.ModelProto, Tensors]:
+def _read_model(path: Path, example: Tensors) -> tuple[onnx.ModelProto, Tensors]:
     """The model with fixed input shapes and its large weights as inputs; and those weights."""
     try:
         model = onnx.load(path, format="protobuf")
@@ -208,7 +208,7 @@ def _read_skeleton(path: Path, example: Tensors) -> tuple[onnx.ModelProto, Tenso
 
 
 def _fold_constants(model: onnx.ModelProto) -> onnx.ModelProto:
-    """ONNX Runtime's portable clean-up: shape arithmetic, repeated work and functions go."""
+    """Fold constants, merge repeated nodes and inline functions, with ONNX Runtime."""
     options = session_options()
     options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_ENABLE_BASIC
     with tempfile.TemporaryDirectory() as folder:

@@ -1,11 +1,11 @@
-"""Weights of one byte in place of four: a large network's step is bound by reading them."""
+"""int8 weights in place of float32: a large network's step is bound by memory bandwidth."""
 
 import numpy as np
 from onnx import NodeProto
 
 from tickguard.app_processor.policies.speed.graph import Graph
 
-# Smaller matrices stay in the cache anyway, and the first and last layers suffer most.
+# Smaller matrices stay in the cache anyway, and include the sensitive first and last layers.
 MIN_WEIGHTS = 1 << 15
 
 

@@ -19,7 +19,7 @@ Output: TypeAlias = dict[str, Tensor]
 """`prediction` and what `get_targets` needs. A `scale`, if there is one, multiplies the prediction
 and the targets before the loss, and a `penalty` is added after it."""
 Draw: TypeAlias = Callable[[tuple[int, ...]], Tensor]
-"""Gives standard normal numbers of a shape. `predict` has no other source of chance."""
+"""Gives standard normal numbers of a shape. `predict` has no other source of randomness."""
 
 
 class Algorithm(nn.Module, ABC):
@@ -36,10 +36,10 @@ class Algorithm(nn.Module, ABC):
         super().__init__()
         self.shape = shape
         self.channels = shape.joints
-        """Numbers that it needs from the network for each row."""
+        """The network's output channels for each row of a chunk."""
 
     def prepare(self, actions: Tensor) -> None:
-        """Look at training chunks once, before the first step."""
+        """Fit statistics to training chunks, before the first step."""
 
     @abstractmethod
     def forward(self, network: Network, features: Tensor, actions: Tensor) -> Output:
@@ -109,10 +109,10 @@ def run_sampler(
     return x
 
 
-def tempered(gain: Tensor) -> Tensor:
+def min_snr_scale(gain: Tensor) -> Tensor:
     """The `scale` for a target that magnifies an error in the chunk by `gain`: min-SNR weighting.
 
-    Without it the nearly clean samples, which decide nothing, would make up the whole loss.
+    Without it the nearly clean samples, which matter least, would dominate the loss.
     """
     return (MAX_GAIN / gain).clamp(max=1)
 
@@ -122,8 +122,8 @@ def normal(like: Tensor) -> Draw:
     return lambda shape: torch.randn(shape, device=like.device)
 
 
-def choose(logits: Tensor, draw: Draw) -> Tensor:
-    """One class of each row, by its probability: the largest logit under Gumbel noise."""
+def sample_class(logits: Tensor, draw: Draw) -> Tensor:
+    """Sample one class for each row of `logits`, by the Gumbel-max trick."""
     uniform = (1 + torch.erf(draw(tuple(logits.shape)) * 0.5**0.5)) / 2
     return (logits - (-uniform.clamp(1e-6, 1 - 1e-6).log()).log()).argmax(dim=-1)
 

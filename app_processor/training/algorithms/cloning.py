@@ -3,17 +3,17 @@
 import torch
 from torch import Tensor
 
-from tickguard.app_processor.training.algorithms.base import Algorithm, Draw, Output, choose
+from tickguard.app_processor.training.algorithms.base import Algorithm, Draw, Output, sample_class
 from tickguard.app_processor.training.networks.base import Network, Shape
 
-LEAST_DEVIATION = 0.05  # in standard scores: without a floor a component collapses onto one chunk
-# Every component is drawn a little toward every chunk. By likelihood alone, the first to fit an
-# observation keeps it, both routes and all, and the others never come near enough to take one.
-TETHER = 0.2
+MIN_DEVIATION = 0.05  # in standard scores: without a floor a component collapses onto one chunk
+# A penalty pulls every component's mean toward every chunk. By likelihood alone, the first
+# component to fit an observation would cover all of its routes, and the others would stay unused.
+MEAN_PULL_WEIGHT = 0.2
 
 
 class Regression(Algorithm):
-    """The mean of the chunks that followed an observation, even where they lead different ways."""
+    """The mean of the chunks that followed an observation, even if they take different routes."""
 
     def forward(self, network: Network, features: Tensor, actions: Tensor) -> Output:
         return {"prediction": self.direct(network, features)}
@@ -37,12 +37,13 @@ class Mixture(Algorithm):
 
     def forward(self, network: Network, features: Tensor, actions: Tensor) -> Output:
         parameters = self._parameters_of(network, features)
-        misses = split_mixture(parameters)[0] - actions[:, None]
-        return {"prediction": parameters, "penalty": TETHER * misses.square().mean()}
+        residuals = split_mixture(parameters)[0] - actions[:, None]
+        return {"prediction": parameters, "penalty": MEAN_PULL_WEIGHT * residuals.square().mean()}
 
     def predict(self, network: Network, features: Tensor, draw: Draw) -> Tensor:
         means, _, logits = split_mixture(self._parameters_of(network, features))
-        chosen = choose(logits, draw)[:, None] == torch.arange(self.components, device=means.device)
+        drawn = sample_class(logits, draw)
+        chosen = drawn[:, None] == torch.arange(self.components, device=means.device)
         return (means * chosen[..., None, None]).sum(dim=1)
 
     def _parameters_of(self, network: Network, features: Tensor) -> Tensor:
@@ -54,5 +55,5 @@ class Mixture(Algorithm):
 
 def split_mixture(parameters: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """Each component's mean chunk, the standard deviation of each of its rows, and its logit."""
-    deviations = LEAST_DEVIATION + torch.nn.functional.softplus(parameters[..., -2:-1])
+    deviations = MIN_DEVIATION + torch.nn.functional.softplus(parameters[..., -2:-1])
     return parameters[..., :-2], deviations, parameters[..., -1].mean(dim=2) * 2

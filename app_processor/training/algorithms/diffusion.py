@@ -6,8 +6,8 @@ import torch
 from torch import Tensor
 
 from tickguard.app_processor.policies import manifest
-from tickguard.app_processor.policies.samplers import diffusion_steps, signal_shares
-from tickguard.app_processor.training.algorithms.base import Iterative, Output, tempered
+from tickguard.app_processor.policies.samplers import alphas_cumprod, diffusion_steps
+from tickguard.app_processor.training.algorithms.base import Iterative, Output, min_snr_scale
 from tickguard.app_processor.training.networks.base import Network, Shape
 from tickguard.app_processor.training.recipe import DiffusionKeys
 
@@ -16,8 +16,9 @@ LINEAR_BETAS = {"beta_start": 0.1, "beta_end": 20.0}
 
 
 class Diffusion(Iterative):
-    """A smooth network cannot carry noise, so it always estimates the clean chunk. For the targets
-    `epsilon` and `velocity`, the noisy sample joins its output by a fixed skip connection.
+    """The network's output is smooth and cannot represent noise, so it estimates the clean chunk.
+
+    For the targets `epsilon` and `velocity`, a fixed skip connection adds the noisy sample.
     """
 
     mixes: Tensor
@@ -30,26 +31,26 @@ class Diffusion(Iterative):
             self._table |= {key: beta / keys.train_steps for key, beta in LINEAR_BETAS.items()}
         schedule = manifest.Diffusion(**self._table)
         self.steps = diffusion_steps(schedule, keys.steps)
-        shares = torch.from_numpy(signal_shares(schedule))
+        shares = torch.from_numpy(alphas_cumprod(schedule))
         mixes = torch.stack([shares, 1 - shares], dim=1).sqrt()
         self.register_buffer("mixes", mixes.float(), persistent=False)
 
     def forward(self, network: Network, features: Tensor, actions: Tensor) -> Output:
         time = torch.randint(self.keys.train_steps, (len(actions),), device=actions.device)
         noise = torch.randn_like(actions)
-        signal, spread = self._mix(time)
-        prediction = self.output(network, features, signal * actions + spread * noise, time)
+        alpha, sigma = self._mix(time)
+        prediction = self.output(network, features, alpha * actions + sigma * noise, time)
         output = {"prediction": prediction, "noise": noise, "time": time}
         if not self.predicts_in_action_space:
-            output["scale"] = tempered(
-                (signal if self.keys.prediction == "epsilon" else 1) / spread
+            output["scale"] = min_snr_scale(
+                (alpha if self.keys.prediction == "epsilon" else 1) / sigma
             )
         return output
 
     def get_targets(self, output: Output, actions: Tensor) -> Tensor:
         if self.keys.prediction == "velocity":
-            signal, spread = self._mix(output["time"])
-            return signal * output["noise"] - spread * actions
+            alpha, sigma = self._mix(output["time"])
+            return alpha * output["noise"] - sigma * actions
         return output["noise"] if self.keys.prediction == "epsilon" else actions
 
     def settings(self) -> dict[str, Any]:
@@ -59,12 +60,12 @@ class Diffusion(Iterative):
         clean: Tensor = network(features, sample, time / self.keys.train_steps)
         if self.predicts_in_action_space:
             return clean
-        signal, spread = self._mix(time)
+        alpha, sigma = self._mix(time)
         if self.keys.prediction == "epsilon":
-            return (sample - signal * clean) / spread
-        return (signal * sample - clean) / spread
+            return (sample - alpha * clean) / sigma
+        return (alpha * sample - clean) / sigma
 
     def _mix(self, time: Tensor) -> tuple[Tensor, Tensor]:
         """The weights of the clean chunk and of the noise at each timestep."""
-        signal, spread = self.mixes[time.long(), :, None, None].unbind(1)
-        return signal, spread
+        alpha, sigma = self.mixes[time.long(), :, None, None].unbind(1)
+        return alpha, sigma

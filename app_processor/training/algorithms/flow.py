@@ -7,11 +7,11 @@ from torch import Tensor
 
 from tickguard.app_processor.policies import manifest
 from tickguard.app_processor.policies.samplers import flow_steps
-from tickguard.app_processor.training.algorithms.base import Iterative, Output, tempered
+from tickguard.app_processor.training.algorithms.base import Iterative, Output, min_snr_scale
 from tickguard.app_processor.training.networks.base import Network, Shape
 from tickguard.app_processor.training.recipe import FlowKeys
 
-LEAST_LEFT = 1e-3  # of the way to the chunk: keeps the field finite at its end
+MIN_REMAINING = 1e-3  # share of the path; keeps the velocity finite at the path's end
 
 
 class FlowMatching(Iterative):
@@ -35,19 +35,23 @@ class FlowMatching(Iterative):
         sample = torch.lerp(noise, actions, progress[:, None, None])
         if self.keys.sigma:
             sample = sample + self.keys.sigma * torch.randn_like(actions)
-        time = self._turn(progress)
+        time = self._flip_time(progress)
         if self.predicts_in_action_space:
             return {"prediction": network(features, sample, time)}
         velocity = self.output(network, features, sample, time)
-        return {"prediction": velocity, "noise": noise, "scale": tempered(1 / self._left(time))}
+        return {
+            "prediction": velocity,
+            "noise": noise,
+            "scale": min_snr_scale(1 / self._remaining(time)),
+        }
 
     def draw_progress(self, count: int) -> Tensor:
-        """Where on their paths `count` training examples are taken."""
+        """Random progress values for `count` training examples."""
         if self.keys.times == "uniform":
             return torch.rand(count)
         if self.keys.times == "logit-normal":
             return (self.keys.logit_mean + self.keys.logit_std * torch.randn(count)).sigmoid()
-        return torch.distributions.Beta(*self.keys.beta).sample((count,)) * (1 - LEAST_LEFT)
+        return torch.distributions.Beta(*self.keys.beta).sample((count,)) * (1 - MIN_REMAINING)
 
     def get_targets(self, output: Output, actions: Tensor) -> Tensor:
         return actions if self.predicts_in_action_space else self.sign * (actions - output["noise"])
@@ -58,11 +62,11 @@ class FlowMatching(Iterative):
     def output(self, network: Network, features: Tensor, sample: Tensor, time: Tensor) -> Tensor:
         """The velocity, as a derivative with respect to the network's time."""
         end: Tensor = network(features, sample, time)
-        return self.sign * (end - sample) / self._left(time)
+        return self.sign * (end - sample) / self._remaining(time)
 
-    def _left(self, time: Tensor) -> Tensor:
-        return (1 - self._turn(time))[:, None, None].clamp(min=LEAST_LEFT)
+    def _remaining(self, time: Tensor) -> Tensor:
+        return (1 - self._flip_time(time))[:, None, None].clamp(min=MIN_REMAINING)
 
-    def _turn(self, time: Tensor) -> Tensor:
+    def _flip_time(self, time: Tensor) -> Tensor:
         """From progress to the network's time, or back."""
         return 1 - time if self.keys.reverse else time

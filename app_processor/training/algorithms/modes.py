@@ -15,20 +15,20 @@ from tickguard.app_processor.training.tubes.clusters import clusters, log_densit
 from tickguard.app_processor.training.tubes.keys import TubeKeys
 from tickguard.protocol.errors import InputError
 
-LEAST_NOISE, MOST_NOISE = 0.04, 4.0  # in training, in standard deviations of the data
-SPAN = math.log(MOST_NOISE / LEAST_NOISE)
+MIN_NOISE, MAX_NOISE = 0.04, 4.0  # in training, in standard deviations of the data
+SPAN = math.log(MAX_NOISE / MIN_NOISE)
 RIDGE = 1e-4  # of the mean variance, so that whitening does not magnify rounding
-LEAST_SCALE = 0.05
-HAND_OVER = 0.3  # the share of training in which the modes pass from the clusters to the network
+MIN_SCALE = 0.05
+CLUSTER_PHASE = 0.3  # share of training over which learned modes replace the initial clusters
 
 
 class Given(NamedTuple):
-    """What the diffusion knows of an observation and a mode."""
+    """The diffusion's conditioning on an observation and a mode."""
 
     condition: Tensor
     centre: Tensor
     scale: Tensor
-    """With `centre`, a diagonal Gaussian's guess at the chunk, which the network corrects."""
+    """With `centre`, a diagonal Gaussian estimate of the chunk, which the network corrects."""
 
 
 class ModeDiffusion(Algorithm):
@@ -50,7 +50,7 @@ class ModeDiffusion(Algorithm):
     """The centres, and then the scales, of clusters that take no account of the observation."""
 
     def __init__(self, shape: Shape, keys: TubeKeys, steps: int) -> None:
-        super().__init__(replace(shape, modes=shape.horizon))  # whitened, no chunk is smooth
+        super().__init__(replace(shape, modes=shape.horizon))  # whitened chunks are not smooth
         self.keys, self._steps, self.size = keys, steps, shape.horizon * shape.joints
         if self.size > MAX_SIZE:
             raise InputError(
@@ -76,7 +76,7 @@ class ModeDiffusion(Algorithm):
         self.root.copy_(root)
         self.inverse.copy_(torch.linalg.inv(root))
         whitened = (flat - flat.mean(0)) @ torch.linalg.inv(root).T
-        self.first_modes.copy_(torch.stack(clusters(whitened, self.keys.modes, LEAST_SCALE)))
+        self.first_modes.copy_(torch.stack(clusters(whitened, self.keys.modes, MIN_SCALE)))
 
     def forward(self, network: Network, features: Tensor, actions: Tensor) -> Output:
         """The variational bound, in nats for each number, summed exactly over the modes."""
@@ -87,12 +87,12 @@ class ModeDiffusion(Algorithm):
         guessed = ((clean[:, None] - given.centre) / given.scale).square() / 2 + given.scale.log()
         # The posterior corrects Bayes' rule under the Gaussian guesses.
         first, learned = log_densities(clean, *self.first_modes), (prior - guessed.sum(2)).detach()
-        logits = first.lerp(learned, (self.done / HAND_OVER).clamp(max=1))
+        logits = first.lerp(learned, (self.done / CLUSTER_PHASE).clamp(max=1))
         posterior = (logits + self.posterior(torch.cat([features, clean], 1))).log_softmax(1)
-        posterior = posterior.clamp(min=-30)  # below it lie denormal gradients, which are slow
+        posterior = posterior.clamp(min=-30)  # lower values give slow denormal gradients
         shares = posterior.exp()
 
-        level = LEAST_NOISE * (SPAN * torch.rand(batch, 1, device=clean.device)).exp()
+        level = MIN_NOISE * (SPAN * torch.rand(batch, 1, device=clean.device)).exp()
         noise = torch.randn_like(clean)
         noisy, levels = (x.repeat_interleave(keys.modes, 0) for x in (clean + level * noise, level))
         rows = Given(*(x.flatten(0, 1) for x in given))
@@ -100,9 +100,9 @@ class ModeDiffusion(Algorithm):
 
         bound = (shares * (guessed.mean(2) + (posterior - prior) / self.size)).sum(1).mean()
         usage = shares.mean(0).clamp(min=1e-12)
-        spread = -(usage * usage.log()).sum()
-        information = spread + (shares * posterior).sum(1).mean()
-        uneven = math.log(keys.modes) - spread
+        entropy = -(usage * usage.log()).sum()
+        information = entropy + (shares * posterior).sum(1).mean()
+        uneven = math.log(keys.modes) - entropy
         weight = keys.usage_start + (keys.usage_end - keys.usage_start) * self.done
         if self.training:
             self.done.add_(1 / self._steps).clamp_(max=1)
@@ -127,7 +127,7 @@ class ModeDiffusion(Algorithm):
 
     def given_by(self, condition: Tensor) -> Given:
         guess = self.guess(condition)
-        scale = LEAST_SCALE + (3 * (guess[..., self.size :] / 3).tanh()).exp()
+        scale = MIN_SCALE + (3 * (guess[..., self.size :] / 3).tanh()).exp()
         return Given(condition, guess[..., : self.size], scale)
 
     def noise_in(self, network: Network, given: Given, sample: Tensor, level: Tensor) -> Tensor:
@@ -135,14 +135,14 @@ class ModeDiffusion(Algorithm):
         total = (given.scale.square() + level[:, None].square()).rsqrt()
         scores = (sample - given.centre) * total
         rows = scores.reshape(-1, self.shape.horizon, self.shape.joints)
-        correction = network(given.condition, rows, (level / LEAST_NOISE).log() / SPAN).flatten(1)
-        # The correction fades with the level, as the noise that can be told does. If it did not,
-        # the curvature at a low level would be the network's own errors, magnified.
+        correction = network(given.condition, rows, (level / MIN_NOISE).log() / SPAN).flatten(1)
+        # The correction shrinks with the noise level. Otherwise the curvature at a low level
+        # would be dominated by the network's own errors.
         noise: Tensor = (scores - given.scale * total * correction) * (level[:, None] * total)
         return noise
 
     def decode(self, network: Network, given: Given) -> Tensor:
-        """DDIM from no noise at all, which ends near the peak of each mode. Whitened."""
+        """A whitened chunk near each mode's peak, by DDIM from the mode's centre."""
         sample = given.centre
         for level, lower in itertools.pairwise(noise_levels(self.keys.passes).tolist()):
             levels = torch.full_like(sample[:, 0], level)

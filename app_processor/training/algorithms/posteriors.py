@@ -1,4 +1,4 @@
-"""Posteriors: in training, they read a latent off the chunk that was demonstrated."""
+"""Posteriors: in training, they infer a latent from the demonstrated chunk."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -8,17 +8,17 @@ from torch import Tensor, nn
 from torch.nn.functional import mse_loss, one_hot
 
 from tickguard.app_processor.training.networks.base import Shape
-from tickguard.app_processor.training.networks.transformer import Patches, Summary
+from tickguard.app_processor.training.networks.transformer import GaussianHead, Patches
 from tickguard.app_processor.training.recipe import LatentKeys
 
 TOKEN_WIDTH = 32
-MEMORY = 0.98  # of a codebook's running means, from step to step
-RARE = 0.05  # of an even share: a code that is used less starts afresh
+CODEBOOK_DECAY = 0.98  # per step, of a codebook's moving averages
+DEAD_CODE_SHARE = 0.05  # a code used less than this share of the average is reinitialised
 
 
 @dataclass(frozen=True)
-class Code:
-    """A batch of latents, [batch, size], with what each kind of posterior knows of them."""
+class Latents:
+    """A batch of latents, [batch, size], with the extra outputs of each kind of posterior."""
 
     latent: Tensor
     log_variance: Tensor | None = None
@@ -36,7 +36,7 @@ class Posterior(nn.Module, ABC):
         super().__init__()
         self.patches = Patches(shape.horizon, shape.joints, TOKEN_WIDTH)
         self.observation = nn.Linear(shape.width, TOKEN_WIDTH)
-        self.summary = Summary(TOKEN_WIDTH, keys.size)
+        self.summary = GaussianHead(TOKEN_WIDTH, keys.size)
 
     def moments(self, features: Tensor, actions: Tensor) -> tuple[Tensor, Tensor]:
         """The latent's mean and the log of its variance."""
@@ -44,26 +44,26 @@ class Posterior(nn.Module, ABC):
         return self.summary.moments(tokens)
 
     @abstractmethod
-    def forward(self, features: Tensor, actions: Tensor) -> Code: ...
+    def forward(self, features: Tensor, actions: Tensor) -> Latents: ...
 
 
 class GaussianPosterior(Posterior):
     weight = 0.01
 
-    def forward(self, features: Tensor, actions: Tensor) -> Code:
+    def forward(self, features: Tensor, actions: Tensor) -> Latents:
         mean, log_variance = self.moments(features, actions)
-        return Code(mean + (log_variance / 2).exp() * torch.randn_like(mean), log_variance)
+        return Latents(mean + (log_variance / 2).exp() * torch.randn_like(mean), log_variance)
 
 
 class DeterministicPosterior(Posterior):
     weight = 5.0
 
-    def forward(self, features: Tensor, actions: Tensor) -> Code:
-        return Code(self.moments(features, actions)[0])
+    def forward(self, features: Tensor, actions: Tensor) -> Latents:
+        return Latents(self.moments(features, actions)[0])
 
 
 class QuantisedPosterior(Posterior):
-    """Residual vector quantisation: each codebook takes what those before it left over.
+    """Residual vector quantisation: each codebook encodes the residual of those before it.
 
     A code is the running mean of the vectors nearest to it.
     """
@@ -77,18 +77,20 @@ class QuantisedPosterior(Posterior):
         self.register_buffer("codes", torch.randn(keys.codebooks, keys.codes, keys.size) / 10)
         self.register_buffer("usage", torch.full((keys.codebooks, keys.codes), 1 / keys.codes))
 
-    def forward(self, features: Tensor, actions: Tensor) -> Code:
+    def forward(self, features: Tensor, actions: Tensor) -> Latents:
         exact = self.moments(features, actions)[0]
-        left, indices = exact.detach(), []
+        residual, indices = exact.detach(), []
         for book, codes in enumerate(self.codes):
-            indices.append((left[:, None] - codes).square().sum(dim=2).argmin(dim=1))
+            indices.append((residual[:, None] - codes).square().sum(dim=2).argmin(dim=1))
             nearest = codes[indices[-1]]
             if self.training:
-                self._learn(book, left, indices[-1])
-            left = left - nearest
+                self._learn(book, residual, indices[-1])
+            residual = residual - nearest
         # The gradient passes straight through the rounding.
-        rounded = exact - left
-        return Code(rounded, None, torch.stack(indices, dim=1), mse_loss(exact, rounded.detach()))
+        rounded = exact - residual
+        return Latents(
+            rounded, None, torch.stack(indices, dim=1), mse_loss(exact, rounded.detach())
+        )
 
     def decode(self, indices: Tensor) -> Tensor:
         """The latents of `indices`, [batch, codebooks]."""
@@ -98,12 +100,12 @@ class QuantisedPosterior(Posterior):
     def _learn(self, book: int, vectors: Tensor, indices: Tensor) -> None:
         codes, usage = self.codes[book], self.usage[book]
         members = one_hot(indices, len(codes)).float() / len(vectors)
-        sums = torch.lerp(members.T @ vectors, codes * usage[:, None], MEMORY)
-        usage.lerp_(members.sum(dim=0), 1 - MEMORY)
-        rare = usage < RARE / len(codes)
+        sums = torch.lerp(members.T @ vectors, codes * usage[:, None], CODEBOOK_DECAY)
+        usage.lerp_(members.sum(dim=0), 1 - CODEBOOK_DECAY)
+        rare = usage < DEAD_CODE_SHARE / len(codes)
         fresh = vectors[torch.randint(len(vectors), (len(codes),), device=vectors.device)]
         codes.copy_(torch.where(rare[:, None], fresh, sums / usage[:, None]))
-        usage.masked_fill_(rare, 4 * RARE / len(codes))
+        usage.masked_fill_(rare, 4 * DEAD_CODE_SHARE / len(codes))
 
 
 POSTERIORS: dict[str, type[Posterior]] = {

@@ -1,4 +1,4 @@
-"""Priors: they draw the latent when there is no demonstration to read it off."""
+"""Priors: they sample the latent when there is no demonstration to infer it from."""
 
 import math
 from collections.abc import Callable
@@ -7,19 +7,19 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, mse_loss
 
-from tickguard.app_processor.training.algorithms.base import Algorithm, Draw, choose
+from tickguard.app_processor.training.algorithms.base import Algorithm, Draw, sample_class
 from tickguard.app_processor.training.algorithms.diffusion import Diffusion
 from tickguard.app_processor.training.algorithms.flow import FlowMatching
 from tickguard.app_processor.training.algorithms.posteriors import (
     TOKEN_WIDTH,
-    Code,
+    Latents,
     Posterior,
     QuantisedPosterior,
 )
-from tickguard.app_processor.training.algorithms.tokens import Sequencer
+from tickguard.app_processor.training.algorithms.tokens import AutoregressiveHead
 from tickguard.app_processor.training.networks.base import Shape
 from tickguard.app_processor.training.networks.dit import ChunkDit
-from tickguard.app_processor.training.networks.transformer import Summary
+from tickguard.app_processor.training.networks.transformer import GaussianHead
 from tickguard.app_processor.training.recipe import DiffusionKeys, FlowKeys, LatentKeys
 
 OBSERVATION_TOKENS = 4
@@ -27,7 +27,7 @@ DENOISING_STEPS = 5  # they are unrolled in the exported graph
 
 
 class Prior(nn.Module):
-    """The standard normal. Its subclasses learn something better."""
+    """The standard normal. The subclasses are learned priors."""
 
     def __init__(self, shape: Shape, keys: LatentKeys) -> None:
         super().__init__()
@@ -37,23 +37,23 @@ class Prior(nn.Module):
         return draw((len(features), self.size))
 
     def log_density(self, posterior: Posterior, features: Tensor, latent: Tensor) -> Tensor:
-        """Of the distribution that a Gaussian posterior is drawn toward: [batch]."""
+        """The log density that a Gaussian posterior's KL term uses: [batch]."""
         return log_normal(latent, torch.zeros_like(latent), torch.zeros_like(latent))
 
-    def fit(self, posterior: Posterior, features: Tensor, code: Code) -> Tensor:
-        """A loss by which it learns the latents as they are, where no KL term teaches it."""
+    def fit(self, posterior: Posterior, features: Tensor, code: Latents) -> Tensor:
+        """The loss that fits the prior to the latents, if no KL term does."""
         if code.log_variance is not None:
             return features.new_zeros(())
         return -self.log_density(posterior, features, code.latent.detach()).mean()
 
 
 class TransformerPrior(Prior):
-    """A Gaussian whose moments a transformer reads off the features."""
+    """A Gaussian whose moments a transformer predicts from the features."""
 
     def __init__(self, shape: Shape, keys: LatentKeys) -> None:
         super().__init__(shape, keys)
         self.tokens = nn.Linear(shape.width, OBSERVATION_TOKENS * TOKEN_WIDTH)
-        self.summary = Summary(TOKEN_WIDTH, keys.size)
+        self.summary = GaussianHead(TOKEN_WIDTH, keys.size)
 
     def sample(self, posterior: Posterior, features: Tensor, draw: Draw) -> Tensor:
         mean, log_variance = self._moments(features)
@@ -67,7 +67,7 @@ class TransformerPrior(Prior):
 
 
 class VampPrior(Prior):
-    """An even mixture of the posteriors of learned pseudo-examples."""
+    """A uniform mixture of the posteriors of learned pseudo-examples."""
 
     def __init__(self, shape: Shape, keys: LatentKeys) -> None:
         super().__init__(shape, keys)
@@ -76,7 +76,7 @@ class VampPrior(Prior):
 
     def sample(self, posterior: Posterior, features: Tensor, draw: Draw) -> Tensor:
         means, log_variances = posterior.moments(self.features, self.actions)
-        chosen = choose(features.new_zeros(len(features), len(means)), draw)
+        chosen = sample_class(features.new_zeros(len(features), len(means)), draw)
         return means[chosen] + (log_variances[chosen] / 2).exp() * draw((len(features), self.size))
 
     def log_density(self, posterior: Posterior, features: Tensor, latent: Tensor) -> Tensor:
@@ -100,7 +100,7 @@ class DitPrior(Prior):
     def sample(self, posterior: Posterior, features: Tensor, draw: Draw) -> Tensor:
         return self.algorithm.predict(self.network, self.context(features), draw)[..., 0]
 
-    def fit(self, posterior: Posterior, features: Tensor, code: Code) -> Tensor:
+    def fit(self, posterior: Posterior, features: Tensor, code: Latents) -> Tensor:
         latent = code.latent.detach()[..., None]
         output = self.algorithm(self.network, self.context(features), latent)
         return mse_loss(output["prediction"], self.algorithm.get_targets(output, latent))
@@ -113,11 +113,11 @@ class UniformCodes(Prior):
         assert isinstance(posterior, QuantisedPosterior)
         return posterior.decode(self._indices(features, posterior.usage.shape, draw))
 
-    def fit(self, posterior: Posterior, features: Tensor, code: Code) -> Tensor:
+    def fit(self, posterior: Posterior, features: Tensor, code: Latents) -> Tensor:
         return features.new_zeros(())
 
     def _indices(self, features: Tensor, books: tuple[int, ...], draw: Draw) -> Tensor:
-        return choose(features.new_zeros(len(features), *books), draw)
+        return sample_class(features.new_zeros(len(features), *books), draw)
 
 
 class LearnedCodes(UniformCodes):
@@ -125,9 +125,9 @@ class LearnedCodes(UniformCodes):
 
     def __init__(self, shape: Shape, keys: LatentKeys) -> None:
         super().__init__(shape, keys)
-        self.sequencer = Sequencer(shape.width, keys.codebooks, keys.codes)
+        self.sequencer = AutoregressiveHead(shape.width, keys.codebooks, keys.codes)
 
-    def fit(self, posterior: Posterior, features: Tensor, code: Code) -> Tensor:
+    def fit(self, posterior: Posterior, features: Tensor, code: Latents) -> Tensor:
         assert code.indices is not None
         logits, _ = self.sequencer(features, code.indices)
         return cross_entropy(logits.flatten(0, 1), code.indices.flatten())

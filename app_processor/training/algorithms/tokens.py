@@ -4,14 +4,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import mse_loss
 
-from tickguard.app_processor.training.algorithms.base import Algorithm, Draw, Output, choose
+from tickguard.app_processor.training.algorithms.base import Algorithm, Draw, Output, sample_class
 from tickguard.app_processor.training.networks.base import Network, Shape, perceptron
 from tickguard.protocol.errors import InputError
 
 TOKEN_WEIGHT = 0.05  # of the cross-entropy, beside the squared error of the decoded chunk
 
 
-class Sequencer(nn.Module):
+class AutoregressiveHead(nn.Module):
     """Predicts `count` tokens one after another, each from the features and those before it."""
 
     def __init__(self, width: int, count: int, classes: int) -> None:
@@ -20,27 +20,27 @@ class Sequencer(nn.Module):
         self.heads = nn.ModuleList(perceptron(width, width, classes) for _ in range(count))
 
     def forward(self, features: Tensor, tokens: Tensor) -> tuple[Tensor, Tensor]:
-        """The logits of known `tokens`, [batch, count, classes], and the features with them."""
+        """The logits of known `tokens`, [batch, count, classes], and the updated features."""
         logits = []
         for place, head in enumerate(self.heads):
             logits.append(head(features))
-            features = features + self._word(place, tokens[:, place])
+            features = features + self._embedding(place, tokens[:, place])
         return torch.stack(logits, dim=1), features
 
     def sample(self, features: Tensor, draw: Draw) -> tuple[Tensor, Tensor]:
-        """Drawn tokens, [batch, count], and the features with them."""
+        """Drawn tokens, [batch, count], and the updated features."""
         tokens = []
         for place, head in enumerate(self.heads):
-            tokens.append(choose(head(features), draw))
-            features = features + self._word(place, tokens[-1])
+            tokens.append(sample_class(head(features), draw))
+            features = features + self._embedding(place, tokens[-1])
         return torch.stack(tokens, dim=1), features
 
-    def _word(self, place: int, tokens: Tensor) -> Tensor:
+    def _embedding(self, place: int, tokens: Tensor) -> Tensor:
         return nn.functional.embedding(tokens, self.words[place])
 
 
 class Tokens(Algorithm):
-    """A chunk's leading principal components, each cut into equally full bins, are its tokens.
+    """A chunk's leading principal components, each cut into quantile bins, are its tokens.
 
     They are drawn in turn, so they agree on a route; a bin for each number of a chunk, drawn on
     its own, would not. The network then gives the chunk from the features and the tokens.
@@ -55,7 +55,7 @@ class Tokens(Algorithm):
         super().__init__(shape)
         if count > (size := shape.horizon * shape.joints):
             raise InputError(f"bc: tokens: {count} is more than the {size} numbers of a chunk")
-        self.sequencer = Sequencer(shape.width, count, bins)
+        self.sequencer = AutoregressiveHead(shape.width, count, bins)
         self.register_buffer("axes", torch.zeros(size, count))
         self.register_buffer("edges", torch.zeros(count, bins - 1))
 

@@ -15,7 +15,7 @@ from tickguard.app_processor.training.algorithms.base import (
 )
 from tickguard.app_processor.training.algorithms.posteriors import (
     POSTERIORS,
-    Code,
+    Latents,
     QuantisedPosterior,
 )
 from tickguard.app_processor.training.algorithms.priors import CODEBOOK_PRIORS, CONTINUOUS_PRIORS
@@ -24,7 +24,7 @@ from tickguard.app_processor.training.recipe import LatentKeys
 from tickguard.protocol.errors import InputError
 
 PRIOR_WEIGHT = 0.02  # of a prior's own loss, which reaches the features that the decoder shares
-BANDWIDTHS = (0.1, 0.5, 2.0)  # squared, for each number of the latent
+BANDWIDTHS = (0.1, 0.5, 2.0)  # of the MMD's kernels: squared distance per latent dimension
 NEIGHBOURHOOD = 0.25  # of the mean squared distance between two observations' features
 
 
@@ -83,20 +83,20 @@ class Variational(Algorithm):
         shift: Tensor = self.embed(self.prior.sample(self.posterior, features, draw))
         return features + shift
 
-    def _divergence(self, features: Tensor, code: Code) -> Tensor:
-        """What keeps the posterior's latents where the prior will find them."""
+    def _divergence(self, features: Tensor, code: Latents) -> Tensor:
+        """The regulariser that keeps the posterior near the prior: commitment, MMD or KL."""
         if code.commitment is not None:
             return code.commitment
         if code.log_variance is None:
-            return discrepancy(code.latent, torch.randn_like(code.latent), features.detach())
+            return conditional_mmd(code.latent, torch.randn_like(code.latent), features.detach())
         entropy = (code.log_variance + math.log(math.tau * math.e)).sum(dim=1) / 2
         return -(entropy + self.prior.log_density(self.posterior, features, code.latent)).mean()
 
 
-def discrepancy(these: Tensor, those: Tensor, features: Tensor) -> Tensor:
+def conditional_mmd(these: Tensor, those: Tensor, features: Tensor) -> Tensor:
     """An unbiased estimate of the squared MMD between two batches, each paired with `features`.
 
-    Only pairs of like observations count. Otherwise a latent could tell of the observation and
+    Only pairs of similar observations count. Otherwise a latent could encode the observation and
     still look like the prior over the whole batch.
     """
 

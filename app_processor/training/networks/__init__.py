@@ -1,4 +1,4 @@
-"""Networks: what computes. They know nothing of the algorithm that trains them."""
+"""Network architectures. They are independent of the algorithm that trains them."""
 
 from tickguard.app_processor.training.networks.base import Network
 from tickguard.app_processor.training.networks.dit import ChunkDit

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-TIME_WAVES = 8
+TIME_WAVES = 8  # frequencies in the sinusoidal embedding of the time
 
 
-class Observed(NamedTuple):
+class Observations(NamedTuple):
     """A batch of observations."""
 
     state: Tensor
@@ -19,8 +19,8 @@ class Observed(NamedTuple):
     images: list[Tensor]
     """For each camera, uint8 [batch, height, width, 3]."""
 
-    def take(self, rows: Tensor, device: torch.device) -> "Observed":
-        return Observed(self.state[rows].to(device), [x[rows].to(device) for x in self.images])
+    def take(self, rows: Tensor, device: torch.device) -> "Observations":
+        return Observations(self.state[rows].to(device), [x[rows].to(device) for x in self.images])
 
 
 @dataclass(frozen=True)
@@ -30,10 +30,10 @@ class Shape:
     horizon: int
     joints: int
     width: int
-    """Of the features that stand for an observation."""
+    """The size of an observation's feature vector."""
     depth: int
     modes: int
-    """Polynomials over a chunk's rows, in which a network's output is written."""
+    """The number of basis polynomials over a chunk's rows that make up the output."""
 
 
 class Network(nn.Module, ABC):
@@ -49,8 +49,8 @@ class Network(nn.Module, ABC):
         super().__init__()
         self.shape, self.channels = shape, channels
         self.register_buffer("basis", polynomials(shape.horizon, shape.modes), persistent=False)
-        waves = math.pi / 2 * torch.arange(1, TIME_WAVES + 1)
-        self.register_buffer("frequencies", waves, persistent=False)
+        frequencies = math.pi / 2 * torch.arange(1, TIME_WAVES + 1)
+        self.register_buffer("frequencies", frequencies, persistent=False)
 
     def forward(self, features: Tensor, sample: Tensor, time: Tensor) -> Tensor:
         """[batch, width], [batch, horizon, joints], and [batch] from 0 to 1."""

@@ -33,7 +33,7 @@ class _Block(nn.Module):
         self.norm = nn.LayerNorm(width, elementwise_affine=False)
         self.attend, self.mix = Attention(width), perceptron(width, 2 * width, width)
         self.adapt = nn.Linear(context, 6 * width)
-        # With its gates shut a block starts as the identity.
+        # With zero gates (adaLN-Zero) a block starts as the identity.
         nn.init.zeros_(self.adapt.weight)
         nn.init.zeros_(self.adapt.bias)
 

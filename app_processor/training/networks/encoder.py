@@ -4,15 +4,15 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import affine_grid, grid_sample
 
-from tickguard.app_processor.training.networks.base import Observed, perceptron
+from tickguard.app_processor.training.networks.base import Observations, perceptron
 
 MOTION_GAIN = 5.0  # rows of history differ by a small share of the states' spread
-PLACE_GAIN = 4.0  # what matters in a picture moves over a small share of it
+KEYPOINT_GAIN = 4.0  # keypoints move over a small share of the image
 PATCH = 4  # pixels a side, for the first convolution
-LEAST_MAP = 16  # a picture is reduced until its longer side is under twice this
-MEAN_OF = 256  # pictures
-LEAST_CONTRAST = 4.0  # of 255
-SHARPNESS = 2.0
+MIN_MAP_SIDE = 16  # an image is downsampled until its longer side is under twice this
+MAX_BACKGROUND_IMAGES = 256  # averaged into the background image
+MIN_CONTRAST = 4.0  # of 255
+SHARPNESS = 2.0  # inverse temperature of the spatial softmax
 
 
 class Encoder(nn.Module):
@@ -31,12 +31,12 @@ class Encoder(nn.Module):
         self.cameras = nn.ModuleList(_Keypoints(size, channels, shift) for size in sizes)
         self.sight = perceptron(2 * channels * len(sizes), width, width) if sizes else None
 
-    def prepare(self, observed: Observed) -> None:
+    def prepare(self, observed: Observations) -> None:
         for camera, images in zip(self.cameras, observed.images, strict=True):
             assert isinstance(camera, _Keypoints)
             camera.prepare(images)
 
-    def forward(self, observed: Observed) -> Tensor:
+    def forward(self, observed: Observations) -> Tensor:
         return self.join(observed.state, self.keypoints(observed.images))
 
     def keypoints(self, images: list[Tensor]) -> Tensor | None:
@@ -49,15 +49,15 @@ class Encoder(nn.Module):
         rows = torch.cat([newest, (newest - older) * MOTION_GAIN], dim=1)
         features: Tensor = self.state(rows.flatten(1))
         if self.sight is not None and keypoints is not None:
-            features = features + self.sight(keypoints * PLACE_GAIN)
+            features = features + self.sight(keypoints * KEYPOINT_GAIN)
         return features
 
 
 class _Keypoints(nn.Module):
     """Convolutions, then a spatial softmax: where in the picture each channel responds.
 
-    It sees how a picture differs from the mean picture. What never changes then gives no response,
-    and a small object stands out from the first step on.
+    Its input is the difference from the mean training image. The static background then gives no
+    response, and a small object stands out from the first step on.
     """
 
     places: Tensor
@@ -67,22 +67,22 @@ class _Keypoints(nn.Module):
     def __init__(self, size: tuple[int, int], channels: int, shift: float) -> None:
         super().__init__()
         self.shift, hidden = shift, 2 * channels
-        patch = min(PATCH, max(max(size) // LEAST_MAP, 1), *size)
+        patch = min(PATCH, max(max(size) // MIN_MAP_SIDE, 1), *size)
         height, width = (side // patch for side in size)
         layers: list[nn.Module] = [nn.Conv2d(3, hidden, patch, patch), nn.ReLU()]
-        while max(height, width) >= 2 * LEAST_MAP:
+        while max(height, width) >= 2 * MIN_MAP_SIDE:
             layers += [nn.Conv2d(hidden, hidden, 3, 2, 1), nn.ReLU()]
             height, width = (height + 1) // 2, (width + 1) // 2
         self.layers = nn.Sequential(*layers, nn.Conv2d(hidden, channels, 3, padding=1))
         places = torch.cartesian_prod(torch.linspace(-1, 1, height), torch.linspace(-1, 1, width))
         self.register_buffer("places", places, persistent=False)
         self.register_buffer("background", torch.zeros(*size, 3))
-        self.register_buffer("contrast", torch.tensor(LEAST_CONTRAST))
+        self.register_buffer("contrast", torch.tensor(MIN_CONTRAST))
 
     def prepare(self, images: Tensor) -> None:
-        pixels = images[:: len(images) // MEAN_OF + 1].float()
+        pixels = images[:: len(images) // MAX_BACKGROUND_IMAGES + 1].float()
         self.background.copy_(pixels.mean(dim=0))
-        self.contrast.copy_((pixels - self.background).std().clamp(min=LEAST_CONTRAST))
+        self.contrast.copy_((pixels - self.background).std().clamp(min=MIN_CONTRAST))
 
     def forward(self, image: Tensor) -> Tensor:
         pixels = image.float()

@@ -11,7 +11,7 @@ MAX_PATCHES = 6
 
 
 class Patches(nn.Module):
-    """Embeds a chunk as at most `MAX_PATCHES` tokens, each of `rows` rows and its place."""
+    """Embeds a chunk as at most `MAX_PATCHES` tokens of `rows` rows, with learned positions."""
 
     def __init__(self, horizon: int, joints: int, width: int) -> None:
         super().__init__()
@@ -39,7 +39,7 @@ class Attention(nn.Module):
         return output
 
 
-class Summary(nn.Module):
+class GaussianHead(nn.Module):
     """One transformer layer whose learned class token gives a Gaussian of `size` numbers."""
 
     def __init__(self, width: int, size: int) -> None:

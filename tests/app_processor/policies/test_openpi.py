@@ -16,7 +16,7 @@ from tickguard.app_processor.policies import openpi
 from tickguard.app_processor.policies.base import Observation
 from tickguard.app_processor.policies.loading import load_policy
 from tickguard.app_processor.policies.openpi_codec import encode
-from tickguard.app_processor.policies.remote import Remote
+from tickguard.app_processor.policies.remote import WebSocketClient
 from tickguard.protocol.errors import InputError, TickguardError
 from tickguard.protocol.robot.profile import Profile, read_profile
 
@@ -210,11 +210,11 @@ def test_a_restarted_server_is_found_again(connect):
 
 
 def test_the_deadline_holds_when_the_server_stops_reading(server):
-    remote = Remote(server.url, {})
+    remote = WebSocketClient(server.url, {})
     remote.greet(10)
     # Its reader needs this lock for every packet, so the line fills as if the process were frozen.
     with server.connections[0].protocol_mutex, pytest.raises(TickguardError, match="no answer"):
-        remote.ask(bytes(32 << 20), 0.5)
+        remote.request(bytes(32 << 20), 0.5)
 
 
 def test_closing_ends_a_call_in_flight(server, connect):

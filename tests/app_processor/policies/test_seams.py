@@ -6,10 +6,10 @@ from tickguard.app_processor.policies import FunctionPolicy, load_policy
 from tickguard.app_processor.policies.manifest import Diffusion, Flow
 from tickguard.app_processor.policies.samplers import (
     Guide,
+    alphas_cumprod,
     diffusion_steps,
     flow_steps,
     sample,
-    signal_shares,
 )
 from tickguard.app_processor.policies.seams import fade, guidance_weights, with_seams
 from tickguard.protocol.errors import InputError
@@ -49,7 +49,7 @@ def two_routes(kind):
         ), lambda x, i: (clean(x, i / 10, 1 - i / 10) - x) / (1 - i / 10)
     settings = Diffusion(sampler=kind, prediction="sample")
     steps = diffusion_steps(settings, 10 if kind == "ddim" else 100)
-    shares = signal_shares(settings)[[step.time for step in steps]]
+    shares = alphas_cumprod(settings)[[step.time for step in steps]]
     return steps, lambda x, i: clean(x, np.sqrt(shares[i]), np.sqrt(1 - shares[i]))
 
 

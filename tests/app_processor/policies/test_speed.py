@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from tests.app_processor.policies.folders import STEPPED, arm, save_graph, save_manifest, seen
 from tickguard.app_processor.policies import load_policy
-from tickguard.app_processor.policies.network import Problem
+from tickguard.app_processor.policies.network import NetworkSpec
 from tickguard.app_processor.policies.sessions import Session
 from tickguard.app_processor.policies.speed import activations, stages
 from tickguard.app_processor.policies.speed.graph import Graph
@@ -79,7 +79,7 @@ def same_as_exported(folder, shape, body, scale=1.0, **weights):
     path = folder / "model.onnx"
     save_graph(path, f"float{list(shape)} x", body, "float[B,C,L] y", **weights)
     x = (scale * np.random.default_rng(0).normal(size=shape)).astype(np.float32)
-    staged = stages.staged_network(path, Problem({}, [{"x": x.copy()}], "x", "y"), "cpu", 1)
+    staged = stages.staged_network(path, NetworkSpec({}, [{"x": x.copy()}], "x", "y"), "cpu", 1)
     expected = Session(path, "exported").run({"x": x})["y"]
     np.testing.assert_allclose(staged(x, 0), expected, rtol=1e-5, atol=2e-5)
 

@@ -10,7 +10,7 @@ from scipy import stats
 from torch import distributions
 
 from tickguard.app_processor.policies import manifest, samplers
-from tickguard.app_processor.training.algorithms.base import choose, normal, run_sampler
+from tickguard.app_processor.training.algorithms.base import normal, run_sampler, sample_class
 from tickguard.app_processor.training.algorithms.diffusion import Diffusion
 from tickguard.app_processor.training.algorithms.flow import FlowMatching
 from tickguard.app_processor.training.algorithms.posteriors import (
@@ -18,7 +18,7 @@ from tickguard.app_processor.training.algorithms.posteriors import (
     QuantisedPosterior,
 )
 from tickguard.app_processor.training.algorithms.priors import VampPrior
-from tickguard.app_processor.training.algorithms.variational import Variational, discrepancy
+from tickguard.app_processor.training.algorithms.variational import Variational, conditional_mmd
 from tickguard.app_processor.training.losses import likelihood
 from tickguard.app_processor.training.networks.base import Shape
 from tickguard.app_processor.training.recipe import DiffusionKeys, FlowKeys, LatentKeys
@@ -151,7 +151,7 @@ def test_sigma_is_the_spread_about_the_straight_path():
 
 def test_classes_are_chosen_by_their_probability():
     chances = torch.tensor([0.1, 0.6, 0.3])
-    shares = choose(chances.log().expand(20_000, -1), DRAW).bincount() / 20_000
+    shares = sample_class(chances.log().expand(20_000, -1), DRAW).bincount() / 20_000
     assert torch.allclose(shares, chances, atol=0.01)
 
 
@@ -194,9 +194,9 @@ def test_the_vamp_priors_samples_have_its_density():
 
 def test_the_discrepancy_sees_a_latent_that_tells_of_the_observation():
     features, noise, other = torch.randn(3, 600, 2)
-    assert abs(discrepancy(noise, other, features)) < 0.01
-    assert discrepancy(noise + 1, other, features) > 0.05
-    assert discrepancy(features, other, features) > 0.05, "its marginal alone is the prior's"
+    assert abs(conditional_mmd(noise, other, features)) < 0.01
+    assert conditional_mmd(noise + 1, other, features) > 0.05
+    assert conditional_mmd(features, other, features) > 0.05, "its marginal alone is the prior's"
 
 
 def test_codebooks_come_into_use_and_each_leaves_less_over():

@@ -13,12 +13,12 @@ from tests.app_processor.policies.folders import arm
 from tests.app_processor.training.toys import ARM, fork, recipe, swings
 from tickguard.app_processor.policies.torch_device import choose_device
 from tickguard.app_processor.training import checkpoint, validation
+from tickguard.app_processor.training.checks import check_folder
 from tickguard.app_processor.training.data import Examples
 from tickguard.app_processor.training.job import fit
 from tickguard.app_processor.training.loop import Trainer
 from tickguard.app_processor.training.model import Model
 from tickguard.app_processor.training.scaling import Scaling
-from tickguard.app_processor.training.starts import check_out
 from tickguard.protocol.errors import InputError, TickguardError
 
 STORED = Path(__file__).parents[2] / "fixtures" / "checkpoint-v1"
@@ -80,15 +80,15 @@ def test_resuming_with_another_recipe_or_other_data_is_refused(cut_short):
 
 
 def test_only_a_new_folder_or_an_unfinished_training_is_written_to(cut_short, tmp_path_factory):
-    check_out(cut_short, resume=True)
+    check_folder(cut_short, resume=True)
     with pytest.raises(InputError, match="unfinished training; add --resume"):
-        check_out(cut_short, resume=False)
+        check_folder(cut_short, resume=False)
     for name, message in (("policy.toml", "already holds a policy"), ("notes", "other files")):
         (file := tmp_path_factory.mktemp("out") / name).touch()
         with pytest.raises(InputError, match=message):
-            check_out(file.parent, resume=True)
+            check_folder(file.parent, resume=True)
     with pytest.raises(InputError, match="cannot hold a policy"):
-        check_out(file / "below", resume=False)
+        check_folder(file / "below", resume=False)
 
 
 @pytest.mark.parametrize("damage", ["truncated", "pickle", "foreign", "lacking", "newer"])

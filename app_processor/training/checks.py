@@ -18,8 +18,8 @@ from tickguard.protocol.arrays import Ints
 from tickguard.protocol.errors import InputError
 
 OUTSIDE_SHARE = 0.02  # of a joint's range: calibrations differ by about this much
-RARE_SHARE = 0.001  # of the actions
-# What may differ from the policy that is fine-tuned: nothing that gives its weights their meaning.
+RARE_SHARE = 0.001  # of the actions may lie outside the range without a warning
+# The keys that fine-tuning may change. Any other would change what the weights mean.
 TUNABLE = {
     *("steps", "batch", "learning_rate", "validation", "half_life", "seed", "threads"),
     *("loss", "image_shift", "latent.weight", "latent.mixing"),
@@ -28,7 +28,7 @@ TUNABLE = {
 }
 
 
-def check_out(folder: Path, resume: bool) -> None:
+def check_folder(folder: Path, resume: bool) -> None:
     """Refuse any folder but a new one or, to resume, one whose training was cut short."""
     try:
         if (folder / manifest.FILE_NAME).exists():
@@ -49,13 +49,13 @@ def check_out(folder: Path, resume: bool) -> None:
 
 
 def resume_from(folder: Path, fresh: Header, trainer: Trainer) -> Header:
-    """Put `trainer` where the folder's checkpoint is, if that is of the same recipe and data."""
+    """Restore `trainer` from the folder's checkpoint, if that has the same recipe and data."""
     header, tensors = checkpoint.read_checkpoint(folder)
     for key, (was, now) in _changes(header.recipe, fresh.recipe).items():
         raise InputError(f"{folder}: {key}: {now}, but this training began with {was}")
     if (header.data, header.scaling) != (fresh.data, fresh.scaling):
         raise InputError(f"{folder}: this training began with other data, or another --init")
-    with checkpoint.intact(folder):
+    with checkpoint.reporting_damage(folder):
         trainer.restore(tensors, header.step)
     return header
 
@@ -66,7 +66,7 @@ def check_tunable(before: Recipe, after: Recipe) -> None:
             raise InputError(f"{key}: {now}, but the policy to fine-tune has {was}")
 
 
-def inherit(model: Model, start: Model, examples: Examples) -> None:
+def load_pretrained(model: Model, start: Model, examples: Examples) -> None:
     """Give `model` the weights of `start`, if that was made for examples of this form."""
     check_tunable(start.recipe, model.recipe)
     old, profile = start.scaling, examples.profile
@@ -85,38 +85,38 @@ def inherit(model: Model, start: Model, examples: Examples) -> None:
 
 
 def warn_of_data(examples: Examples, rows: Ints, recipe: Recipe, scaling: Scaling) -> None:
-    """Say whatever would otherwise make a policy silently worse than its data."""
-    profile, actions, doubts = examples.profile, examples.actions[rows, :1], []
+    """Warn of flaws in the data or the recipe that would make the policy worse."""
+    profile, actions, notes = examples.profile, examples.actions[rows, :1], []
     margin = OUTSIDE_SHARE * (profile.upper - profile.lower)
     outside = ((actions < profile.lower - margin) | (actions > profile.upper + margin)).mean((0, 1))
     moving, sensed = (moving_joints(profile, x) for x in (actions, examples.states[rows, -1:]))
     for name, moves, follows, share in zip(profile.names, moving, sensed, outside, strict=True):
         if name in scaling.hold:
             data = "the first training's data" if moves else "the data"
-            doubts.append(f"'{name}' is constant in {data}; the policy leaves it where it stands")
+            notes.append(f"'{name}' is constant in {data}; the policy leaves it where it stands")
             continue
         if moves and not follows:
-            doubts.append(
+            notes.append(
                 f"the state of '{name}' is constant although its actions vary; if that is a dead "
                 "sensor or the wrong column, the policy will go astray once the joint moves"
             )
         if share > RARE_SHARE:
-            doubts.append(
+            notes.append(
                 f"{100 * share:.2g}% of the actions of '{name}' lie outside its range, "
                 "where the governor will not follow"
             )
     if recipe.validation and len(rows) == len(examples):
-        doubts.append("there is one episode only, so none is held out to validate the policy on")
+        notes.append("there is one episode only, so none is held out to validate the policy on")
     if (scaling.horizon - 1) / scaling.rate_hz < profile.timing.lease_ms / 1000:
-        doubts.append(
+        notes.append(
             f"a chunk of {scaling.horizon} rows at {scaling.rate_hz:g} Hz ends before the lease "
             f"of {profile.timing.lease_ms} ms; a late one will stop the arm sooner"
         )
     for name, frames in examples.images.items():
         if all(np.array_equal(frame, frames[0]) for frame in frames):
-            doubts.append(f"camera '{name}' shows one picture throughout")
-    for doubt in doubts:
-        warnings.warn(doubt, stacklevel=2)
+            notes.append(f"camera '{name}' shows one picture throughout")
+    for note in notes:
+        warnings.warn(note, stacklevel=2)
 
 
 def _changes(before: Recipe, after: Recipe) -> dict[str, tuple[object, object]]:
