@@ -13,7 +13,7 @@ def choose_device(name: str) -> torch.device:
     """`auto` is a GPU if there is one. An absent device gives a warning, and the CPU."""
     name = name.strip().lower()
     if name not in DEVICES:
-        raise InputError(f"device: torch has no device '{name}'; {suggest(name, DEVICES)}")
+        raise InputError(f"device: unknown device '{name}'; {suggest(name, DEVICES)}")
     present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
     if name == "auto":
         return torch.device(next((kind for kind in present if present[kind]), "cpu"))

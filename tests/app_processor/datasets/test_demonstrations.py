@@ -134,6 +134,15 @@ def test_depth_is_no_camera_and_another_storage_format_is_named(tmp_path, robot)
         read_demonstrations([tmp_path], robot, Selection())
 
 
+def test_an_index_of_floats_is_read_and_one_of_words_is_refused(tmp_path, robot):
+    file = write_dataset(tmp_path, "v3.0", "image") / "meta/episodes/chunk-000/file-000.parquet"
+    pq.write_table(pa.table({"episode_index": [0, 1], "data/file_index": [0.0, 0.0]}), file)
+    assert len(read_demonstrations([tmp_path], robot, Selection())) == 2
+    pq.write_table(pa.table({"episode_index": [0, 1], "data/file_index": ["a", "b"]}), file)
+    with pytest.raises(InputError, match="not in LeRobot's layout"):
+        read_demonstrations([tmp_path], robot, Selection())
+
+
 def test_frames_past_the_limit_are_refused(tmp_path, robot, monkeypatch):
     monkeypatch.setattr(demonstrations, "MAX_IMAGE_BYTES", 15 * 32 * 48 * 3)
     with pytest.raises(InputError, match="more than the limit"):

@@ -128,7 +128,7 @@ import {}
 """
 
 
-@pytest.mark.parametrize("module", ["policies.onnx_policy", "tubes.forecaster"])
+@pytest.mark.parametrize("module", ["policies.onnx_policy", "forecasting.tubes.forecaster"])
 def test_telemetry_is_off_before_onnx_runtime_loads(module):
     script = BEFORE_ONNX_RUNTIME.format(f"tickguard.app_processor.{module}")
     environment = {name: value for name, value in os.environ.items() if "TELEMETRY" not in name}
