@@ -1,4 +1,4 @@
-"""Between a robot's joints and a network's numbers, whatever runs the network."""
+"""Converting between a robot's joint positions and a network's inputs and outputs."""
 
 import math
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tickguard.app_processor.policies.base import Observation
-from tickguard.app_processor.policies.columns import Columns, find_joint
+from tickguard.app_processor.policies.columns import JointScaler, find_joint
 from tickguard.app_processor.policies.manifest import Manifest, joint_key
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.errors import InputError
@@ -18,7 +18,7 @@ S = TypeVar("S", bound=np.generic)
 
 ADVICE = "declare the policy's `units`, and its statistics if it was trained on normalised data"
 # How far outside a joint's range, in whole ranges, a policy's data or output may lie. An
-# output gets more room: a policy that merely misbehaves is the governor's business.
+# output gets more room: the governor handles a policy that merely misbehaves.
 DATA_SPANS = 1
 OUTPUT_SPANS = 5
 
@@ -26,12 +26,6 @@ OUTPUT_SPANS = 5
 def last_rows(rows: NDArray[S], count: int) -> NDArray[S]:
     """The newest `count` rows; the oldest is repeated where there are too few."""
     return rows.take(np.arange(len(rows) - count, len(rows)), axis=0, mode="clip")
-
-
-def declared_units(manifest: Manifest, profile: Profile) -> dict[str, str]:
-    """The manifest's `units` by `joint_key`. A single word is for all the robot's joints."""
-    declared = manifest.units or ()
-    return _units(manifest.joints + (profile.names if len(declared) == 1 else ()), declared)
 
 
 def _units(names: Sequence[str], units: Sequence[str]) -> dict[str, str]:
@@ -44,16 +38,17 @@ class JointMap:
     def __init__(self, manifest: Manifest, profile: Profile, source: str) -> None:
         self.history = manifest.history or 1
         self._manifest, self._profile, self._source = manifest, profile, source
-        units = declared_units(manifest, profile)
-        self._action = Columns(
+        declared = manifest.units or ()  # a single word is for all the robot's joints
+        units = _units(manifest.joints + (profile.names if len(declared) == 1 else ()), declared)
+        self._action = JointScaler(
             manifest.joints, units, manifest.action, profile, f"{source}: joints"
         )
         units |= _units(manifest.state_joints, manifest.state.units or ())
-        self._state = Columns(
+        self.state_columns = JointScaler(
             manifest.state_joints, units, manifest.state, profile, f"{source}: state"
         )
         self.width = self._action.width
-        """Columns of an action, declared padding included."""
+        """JointScaler of an action, declared padding included."""
         self.joints = len(manifest.joints)
 
         held = [find_joint(name, profile, f"{source}: hold") for name in manifest.hold]
@@ -68,13 +63,13 @@ class JointMap:
             manifest.action.mode == "absolute" or joint_key(name) in stay
             for name in manifest.joints
         ]
-        self._state.warn_of_still_joints()
+        self.state_columns.warn_of_still_joints()
         self._action.warn_of_still_joints(self._absolute)
 
     def state(self, observation: Observation) -> dict[str, NDArray[np.float32]]:
         """The network's state by key, each [history, width]."""
-        rows = self._state.from_robot(last_rows(observation.state, self.history))
-        numbers = self._state.normalise(rows).astype(np.float32)
+        rows = self.state_columns.from_robot(last_rows(observation.state, self.history))
+        numbers = self.state_columns.normalise(rows).astype(np.float32)
         split = self._manifest.state.split
         if split is None:
             return {self._manifest.state.key: numbers}
@@ -85,7 +80,7 @@ class JointMap:
         """A network's actions, [rows, width], as a chunk. Numbers that are not finite stay so."""
         numbers = np.asarray(actions, dtype=np.float64)
         self._check_shape(numbers.shape)
-        # What is in flight is a better anchor than the measurement, which lags and sags.
+        # The command in flight is a better origin than the measurement, which lags and sags.
         planned = observation.planned
         command = planned[0] if planned is not None and len(planned) else observation.state[-1]
         with np.errstate(invalid="ignore", over="ignore"):
@@ -113,35 +108,37 @@ class JointMap:
             values = np.where(self._absolute, values[:-1], velocities)
         return self._action.normalise(values, self._absolute)
 
-    def likely_pose(self, rng: np.random.Generator) -> Floats:
-        """A random pose like those of the training data, or else anywhere in the robot's range."""
-        pose, state = rng.uniform(self._profile.lower, self._profile.upper), self._state
+    def random_poses(self, rng: np.random.Generator, count: int) -> Floats:
+        """[count, joints], within the training data if there are statistics, else the range."""
+        profile, state = self._profile, self.state_columns
+        poses = rng.uniform(profile.lower, profile.upper, (count, len(profile.joints)))
         if state.normalised:
-            numbers = rng.uniform(-1, 1, (1, state.width))
-            pose[state.index] = state.to_robot(state.denormalise(numbers))[0]
-        return pose
+            values = state.denormalise(rng.uniform(-1, 1, (count, state.width)))
+            # LeRobot rounds to float32 before it normalises, which shows in a joint of tiny range.
+            poses[:, state.index] = state.to_robot(values.astype(np.float32).astype(np.float64))
+        return poses
 
     def check_start(self, pose: Floats) -> None:
-        """Refuse statistics that cannot be of this robot in the declared units."""
-        self._check_data(self._state, [True] * len(self._state.joints), pose)
+        """Refuse statistics that do not fit this robot in the declared units."""
+        self._check_data(self.state_columns, [True] * len(self.state_columns.joints), pose)
         self._check_data(self._action, self._absolute, pose)
 
     def check_chunk(self, chunk: Floats) -> None:
         """Refuse a first chunk in which a third of the joints lie several ranges out of range."""
         middles = np.median(chunk[:, self._action.index], axis=0)
-        gross = [
+        far_out = [
             (joint, value)
             for joint, value in zip(self._action.joints, middles, strict=True)
             if OUTPUT_SPANS * joint.span < max(joint.min - value, value - joint.max) < math.inf
         ]
-        if 3 * len(gross) >= self.joints:
-            joint, value = gross[0]
+        if 3 * len(far_out) >= self.joints:
+            joint, value = far_out[0]
             raise InputError(
                 f"{self._source}: units: the policy asks for {value:.4g} {joint.unit} at "
                 f"'{joint.name}', whose range is {joint.min:g}..{joint.max:g}; {ADVICE}"
             )
 
-    def _check_data(self, columns: Columns, absolute: Sequence[bool], pose: Floats) -> None:
+    def _check_data(self, columns: JointScaler, absolute: Sequence[bool], pose: Floats) -> None:
         if not columns.normalised:
             return
         lows = columns.to_robot(columns.centre - columns.radius)

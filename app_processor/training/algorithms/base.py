@@ -7,6 +7,7 @@ from typing import Any, TypeAlias, TypeVar
 import torch
 from torch import Tensor, nn
 
+from tickguard.app_processor.policies.samplers import Step
 from tickguard.app_processor.training.networks.base import Network, Shape
 from tickguard.protocol.errors import InputError, suggest
 
@@ -18,7 +19,7 @@ Output: TypeAlias = dict[str, Tensor]
 """`prediction` and what `get_targets` needs. A `scale`, if there is one, multiplies the prediction
 and the targets before the loss, and a `penalty` is added after it."""
 Draw: TypeAlias = Callable[[tuple[int, ...]], Tensor]
-"""Gives standard normal numbers of a shape. `predict` has no other source of chance."""
+"""Gives standard normal numbers of a shape. `predict` has no other source of randomness."""
 
 
 class Algorithm(nn.Module, ABC):
@@ -35,10 +36,10 @@ class Algorithm(nn.Module, ABC):
         super().__init__()
         self.shape = shape
         self.channels = shape.joints
-        """Numbers that it needs from the network for each row."""
+        """The network's output channels for each row of a chunk."""
 
     def prepare(self, actions: Tensor) -> None:
-        """Look at training chunks once, before the first step."""
+        """Fit statistics to training chunks, before the first step."""
 
     @abstractmethod
     def forward(self, network: Network, features: Tensor, actions: Tensor) -> Output:
@@ -69,10 +70,49 @@ class Algorithm(nn.Module, ABC):
         return output
 
 
-def tempered(gain: Tensor) -> Tensor:
+class Iterative(Algorithm):
+    """An algorithm that samples by repeating `call`, on the runtime's own table of `steps`."""
+
+    iterative = True
+    steps: list[Step]
+
+    @abstractmethod
+    def output(self, network: Network, features: Tensor, sample: Tensor, time: Tensor) -> Tensor:
+        """What the sampler expects of the graph for a noisy `sample` at `time`, [batch]."""
+
+    def call(
+        self, network: Network, features: Tensor, draw: Draw, sample: Tensor, time: Tensor
+    ) -> Tensor:
+        return self.output(network, features, sample, time)
+
+    def predict(self, network: Network, features: Tensor, draw: Draw) -> Tensor:
+        def output(sample: Tensor, time: float) -> Tensor:
+            return self.output(network, features, sample, features.new_full((len(sample),), time))
+
+        noise = draw((len(features), self.shape.horizon, self.shape.joints))
+        return run_sampler(self.steps, output, noise, draw)
+
+
+def run_sampler(
+    steps: list[Step], network: Callable[[Tensor, float], Tensor], x: Tensor, draw: Draw
+) -> Tensor:
+    """`samplers.sample` in torch, from the noise `x`, with no guidance and no clipping."""
+    outputs: list[Tensor] = []
+    for step in steps:
+        outputs = [*outputs[: len(step.stage)], network(x, step.time)]
+        of_sample, of_output = (step.advance[i] + step.advance[2] * step.clean[i] for i in (0, 1))
+        x = float(of_sample) * x
+        for weight, output in zip((*step.stage, of_output), outputs, strict=True):
+            x = x + float(weight) * output
+        if step.noise:
+            x = x + step.noise * draw(tuple(x.shape))
+    return x
+
+
+def min_snr_scale(gain: Tensor) -> Tensor:
     """The `scale` for a target that magnifies an error in the chunk by `gain`: min-SNR weighting.
 
-    Without it the nearly clean samples, which decide nothing, would make up the whole loss.
+    Without it the nearly clean samples, which matter least, would dominate the loss.
     """
     return (MAX_GAIN / gain).clamp(max=1)
 
@@ -82,8 +122,8 @@ def normal(like: Tensor) -> Draw:
     return lambda shape: torch.randn(shape, device=like.device)
 
 
-def choose(logits: Tensor, draw: Draw) -> Tensor:
-    """One class of each row, by its probability: the largest logit under Gumbel noise."""
+def sample_class(logits: Tensor, draw: Draw) -> Tensor:
+    """Sample one class for each row of `logits`, by the Gumbel-max trick."""
     uniform = (1 + torch.erf(draw(tuple(logits.shape)) * 0.5**0.5)) / 2
     return (logits - (-uniform.clamp(1e-6, 1 - 1e-6).log()).log()).argmax(dim=-1)
 
