@@ -12,7 +12,6 @@ from typing import Any
 
 from tickguard.app_processor.motion.grid import check_line
 from tickguard.app_processor.motion.margins import trespass
-from tickguard.app_processor.progress import telling
 from tickguard.app_processor.record import RunWriter, check_new
 from tickguard.app_processor.report import write_report
 from tickguard.app_processor.runtime.keyboard import attended
@@ -92,12 +91,12 @@ def conduct(
             if monitor and outcome:
                 outcome |= monitor.outcome()
         finally:
-            summary = record.finish(outcome, telling("summing up"))
+            summary = record.finish(outcome)
             if session is None or session.start_tick is None:
                 _discard(out, keep_folder=existed)
         if session.start_tick is None:
             raise KeyboardInterrupt  # before anything was armed
-        write_report(out, telling("writing the report"))
+        write_report(out)
     return summary
 
 

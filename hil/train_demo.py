@@ -5,9 +5,9 @@ from typing import Annotated
 
 import numpy as np
 import typer
-from rich.progress import Progress
 
 from tickguard.app_processor import policies
+from tickguard.app_processor.progress import show_progress
 from tickguard.app_processor.training.data import Examples
 from tickguard.app_processor.training.export import export_policy
 from tickguard.app_processor.training.job import fit
@@ -37,11 +37,10 @@ def main(
 
 
 def _make_policy(recipe: Recipe, data: Examples, folder: Path) -> None:
-    with Progress() as bar:
-        task = bar.add_task(folder.name, total=recipe.steps)
+    with show_progress(folder.name, recipe.steps, "steps") as progress:
 
         def show(step: int, loss: float) -> None:
-            bar.update(task, completed=step, description=f"{folder.name}, loss {loss:.5f}")
+            progress.update(step, f"{folder.name}, loss {loss:.5f}")
 
         model = fit(data, recipe, device="cpu", progress=show).model
     export_policy(model, data, folder, seam_rows=SEAM_ROWS)

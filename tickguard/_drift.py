@@ -4,14 +4,12 @@ import warnings
 from collections.abc import Mapping
 from typing import Any, cast
 
-from rich.console import Console
-from rich.progress import Progress
-
 from tickguard.app_processor.monitors.arrays import LEAST_REFERENCE, check_match, shapes_of
 from tickguard.app_processor.monitors.diagnosis import ADVICE, Cause
 from tickguard.app_processor.monitors.inputs import Episodes, read_taps
 from tickguard.app_processor.monitors.monitor import RESERVE
 from tickguard.app_processor.monitors.offline import scan
+from tickguard.app_processor.progress import show_progress
 from tickguard.protocol.errors import InputError, suggest
 
 
@@ -33,10 +31,7 @@ def monitor(
     """
     if seed < 0:
         raise InputError(f"--seed {seed}: it must be 0 or more")
-    console = Console(stderr=True)
-    hidden = not (progress and console.is_terminal)
-    with Progress(console=console, transient=True, disable=hidden) as bar:
-        task = bar.add_task("reading", total=None)
+    with show_progress("reading the episodes", unit="episodes", enabled=progress) as shown:
         old = read_taps(reference, "reference", LEAST_REFERENCE, episode_s)
         new = read_taps(stream, "stream", 1, episode_s)
         check_match(shapes_of(old), new, "stream" if isinstance(stream, Mapping) else str(stream))
@@ -45,7 +40,7 @@ def monitor(
                 if word not in choices:
                     raise InputError(f"--cause {tap}={cause}: '{word}': {suggest(word, choices)}")
         held, count = (len(next(iter(taps.values()))) for taps in (old, new))
-        bar.update(task, description="monitoring", total=count)
+        shown.text, shown.total = "monitoring", count
         findings = scan(
             old,
             new,
@@ -53,7 +48,7 @@ def monitor(
             false_alarm=false_alarm,
             seed=seed,
             causes=cast("Mapping[str, Cause]", causes),
-            progress=lambda: bar.advance(task),
+            progress=shown.advance,
         )
     if held < min(count, RESERVE) and method != "conformal":
         warnings.warn(

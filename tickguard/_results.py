@@ -11,7 +11,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tickguard.app_processor import record
-from tickguard.app_processor.progress import telling
 from tickguard.app_processor.record.summary import VERSION as SUMMARY_VERSION
 from tickguard.app_processor.report import write_report
 from tickguard.protocol import codes, wire
@@ -78,14 +77,14 @@ class Run:
 
     def export_csv(self, path: str | Path) -> int:
         """Write one row a tick while armed. Return how many."""
-        exported = record.export_csv(self._record.path, Path(path), telling("exporting"))
+        exported = record.export_csv(self._record.path, Path(path))
         for text in exported.warnings:
             warnings.warn(text, stacklevel=2)
         return exported.rows
 
     def write_report(self) -> Path:
         """Write report.html again, and return its path."""
-        return write_report(self._record.path, telling("writing the report"))
+        return write_report(self._record.path)
 
 
 def open_run(folder: str | Path) -> Run:

@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from rich.console import Console
-from rich.progress import Progress
 
 from tickguard.app_processor.forecasting.tubes.forecaster import Forecaster, as_rows
 from tickguard.app_processor.forecasting.tubes.manifest import MAX_SIZE, Caution
+from tickguard.app_processor.progress import show_progress
 from tickguard.app_processor.record import check_new
 from tickguard.protocol.config.tables import check_table
 from tickguard.protocol.errors import InputError
@@ -61,13 +60,13 @@ def train_forecaster(
 
     plan = check_table(keys, ForecasterKeys, "train_forecaster")
     paths, held = flat.reshape(shape), held_out(labels, plan.validation, plan.seed)
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not progress) as bar:
-        task = bar.add_task("training", total=plan.steps + plan.head_steps)
-        backbone = Backbone(rows[~held], paths[~held], plan, lambda *_: bar.advance(task))
+    with show_progress(
+        "training", plan.steps + plan.head_steps, "steps", enabled=progress
+    ) as shown:
+        backbone = Backbone(rows[~held], paths[~held], plan, lambda *_: shown.advance())
         try:
             backbone.write(
-                folder, plan, step_s, (rows[held], paths[held]), lambda *_: bar.advance(task)
+                folder, plan, step_s, (rows[held], paths[held]), lambda *_: shown.advance()
             )
         except OSError as error:
             raise InputError(f"{folder}: cannot be written: {error.strerror}") from None

@@ -6,10 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
+from tickguard.app_processor.progress import show_progress
 from tickguard.app_processor.record.folder import REPORT, SUMMARY, TICKS, replacing
 from tickguard.app_processor.record.layout import state_name
 from tickguard.app_processor.record.measures import armed
-from tickguard.app_processor.record.reader import Progress, Run, open_run
+from tickguard.app_processor.record.reader import Run, open_run
 from tickguard.protocol import wire
 from tickguard.protocol.errors import InputError
 
@@ -20,7 +21,7 @@ class Exported:
     warnings: list[str]
 
 
-def export_csv(folder: Path, csv_path: Path, progress: Progress | None = None) -> Exported:
+def export_csv(folder: Path, csv_path: Path) -> Exported:
     """Write one row a tick while armed."""
     run = open_run(folder)
     _check_target(run, csv_path)
@@ -28,9 +29,10 @@ def export_csv(folder: Path, csv_path: Path, progress: Progress | None = None) -
     line = "%d,%d,%s" + ",%r" * len(names) + "\n"
     rows = missing = 0
     before = np.empty((0, 2), np.int64)
-    with replacing(csv_path) as file:
+    with replacing(csv_path) as file, show_progress("exporting", unit="ticks") as progress:
         file.write(",".join(["tick", "arming", "state", *map(_cell, names)]) + "\n")
-        for block in run.blocks(progress):
+        for block in run.blocks():
+            progress.advance(len(block))
             kept = armed(block)
             when = np.column_stack([block.ticks, block.word(wire.ARMING)])[kept]
             states = map(state_name, block.word(wire.STATE)[kept].tolist())

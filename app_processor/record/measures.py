@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tickguard.app_processor.record.layout import StoredScale, cause_name
-from tickguard.app_processor.record.reader import Progress, Run, join
+from tickguard.app_processor.record.reader import Run, join
 from tickguard.protocol import wire
 from tickguard.protocol.arrays import Floats, Ints
 from tickguard.protocol.robot.envelope import TICK_S
@@ -51,9 +51,9 @@ def armed(trace: Trace) -> NDArray[np.bool_]:
     return np.asarray((trace.word(wire.STATE) != wire.DISARMED) & (trace.word(wire.ARMING) > 0))
 
 
-def measure(run: Run, progress: Progress | None = None) -> Iterator[Measures]:
+def measure(run: Run) -> Iterator[Measures]:
     carried = None
-    for block in run.blocks(progress):
+    for block in run.blocks():
         # The first row is its own past: a board's counts and cause may be an earlier run's.
         if carried is None:
             carried = Trace(run.scale, block.ticks[:1], block.rows[:1])

@@ -3,12 +3,11 @@
 import json
 import math
 import struct
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 from mcap.exceptions import McapError
@@ -24,8 +23,6 @@ from tickguard.protocol.robot.profile import Profile
 from tickguard.protocol.trace import Trace
 
 BLOCK_ROWS = 4096  # a block is handed over once it has this many
-
-Progress: TypeAlias = Callable[[int], None]  # told how many rows have been read so far
 
 _TABLE = TypeAdapter(dict[str, JSON])
 _COUNTS = TypeAdapter(dict[str, int])
@@ -61,17 +58,15 @@ class Run:
         end = self.outcome.get("end_tick")
         return end if isinstance(end, int | float) else math.inf
 
-    def blocks(self, progress: Progress | None = None) -> Iterator[Trace]:
+    def blocks(self) -> Iterator[Trace]:
         """Every row in order, a few thousand at a time. No block is empty."""
         parts: list[Trace] = []
-        rows = given = 0
+        rows = 0
         for part in self._parts():
             parts.append(part)
-            if (rows := rows + len(part)) >= given + BLOCK_ROWS:
+            if (rows := rows + len(part)) >= BLOCK_ROWS:
                 yield join(parts)
-                parts, given = [], rows
-                if progress:
-                    progress(rows)
+                parts, rows = [], 0
         if parts:
             yield join(parts)
 

@@ -8,10 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
+from tickguard.app_processor.progress import show_progress
 from tickguard.app_processor.record.folder import SUMMARY, replacing
 from tickguard.app_processor.record.layout import JSON, state_name
 from tickguard.app_processor.record.measures import COUNTERS, LIMIT_KINDS, Measures, Stop, measure
-from tickguard.app_processor.record.reader import Progress, Run, join
+from tickguard.app_processor.record.reader import Run, join
 from tickguard.app_processor.record.samples import Samples
 from tickguard.protocol import codes, wire
 from tickguard.protocol.robot.envelope import TICK_S
@@ -23,12 +24,14 @@ PERCENTILES = {"p50": 0.5, "p99": 0.99, "p999": 0.999, "max": 1.0}
 MAX_ERROR = 1e100  # a wilder sample would overflow when squared
 
 
-def summarize(run: Run, progress: Progress | None = None) -> dict[str, JSON]:
+def summarize(run: Run) -> dict[str, JSON]:
     """The run's figures, beside the keys of its `about` and `outcome`."""
     tally = Tally(run)
-    for measures in measure(run, progress):
-        tally.add(measures)
-    return tally.summary()
+    with show_progress("summarizing the run", unit="ticks") as progress:
+        for measures in measure(run):
+            tally.add(measures)
+            progress.advance(len(measures.trace))
+        return tally.summary()
 
 
 def write_summary(folder: Path, summary: dict[str, JSON]) -> None:

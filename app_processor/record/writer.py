@@ -18,7 +18,7 @@ from tickguard.app_processor.record.layout import (
     Proposal,
     StoredScale,
 )
-from tickguard.app_processor.record.reader import Progress, open_run, raw_rows
+from tickguard.app_processor.record.reader import open_run, raw_rows
 from tickguard.app_processor.record.sink import Sink
 from tickguard.app_processor.record.summary import summarize, write_summary
 from tickguard.protocol.arrays import Floats
@@ -98,7 +98,7 @@ class RunWriter:
         text = text[:MAX_EVENT_CHARS]
         self._note("events", len(text), partial(self._sink.event, int(tick), kind, text))
 
-    def finish(self, outcome: dict[str, JSON], progress: Progress | None = None) -> dict[str, JSON]:
+    def finish(self, outcome: dict[str, JSON]) -> dict[str, JSON]:
         """Close the record, then write and return its summary.
 
         A disk that fails raises nothing here either: the summary's `record_error` tells of it.
@@ -118,7 +118,7 @@ class RunWriter:
         run = open_run(self.folder)
         if not run.finished:
             run = replace(run, outcome=outcome, dropped=dropped)
-        self._summary = summarize(run, progress) | {"record_error": error}
+        self._summary = summarize(run) | {"record_error": error}
         try:
             write_summary(self.folder, self._summary)
         except InputError as failure:

@@ -6,10 +6,10 @@ from html import escape
 from pathlib import Path
 from string import Template
 
+from tickguard.app_processor.progress import show_progress
 from tickguard.app_processor.record import JSON, REPORT, SUMMARY, Run, open_run, write_summary
 from tickguard.app_processor.record.folder import replacing
 from tickguard.app_processor.record.measures import measure
-from tickguard.app_processor.record.reader import Progress
 from tickguard.app_processor.record.summary import Tally
 from tickguard.app_processor.report import tables
 from tickguard.app_processor.report.drift import drift_section
@@ -24,14 +24,16 @@ from tickguard.protocol.robot.envelope import TICK_S
 MARKED = 1000  # stops on the timeline, and as many events
 
 
-def write_report(folder: Path, progress: Progress | None = None) -> Path:
+def write_report(folder: Path) -> Path:
     """Write the run's report.html, and its summary.json if the run could not."""
     run = open_run(folder)
     tally, signals, tails = Tally(run), Signals(run), Tails(run)
-    for measures in measure(run, progress):
-        tally.add(measures)
-        signals.add(measures)
-        tails.add(measures)
+    with show_progress("writing the report", unit="ticks") as progress:
+        for measures in measure(run):
+            tally.add(measures)
+            signals.add(measures)
+            tails.add(measures)
+            progress.advance(len(measures.trace))
     events, event_count = _events(run)
     summary = tally.summary()
     if _needs_summary(run):

@@ -26,6 +26,7 @@ from tickguard.app_processor.motion.grid import check_line
 from tickguard.app_processor.policies.base import Policy
 from tickguard.app_processor.policies.loading import DEMOS
 from tickguard.app_processor.policies.process import ProcessPolicy
+from tickguard.app_processor.progress import no_progress
 from tickguard.app_processor.record import JSON, TICKS
 from tickguard.app_processor.report import write_report
 from tickguard.app_processor.runtime.sources import PolicySource
@@ -169,6 +170,7 @@ class Daemon:
         self.archive = Archive(self.folder, self.envelope.profile, about, budget, self.journal)
 
         @stack.callback
+        @no_progress()  # standard error carries JSON lines
         def finish() -> None:
             self.archive.close(self._outcome)
             if self._outcome:

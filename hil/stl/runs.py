@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from tickguard.app_processor.progress import Progress, show_progress
 from tickguard.app_processor.record import Run, open_run
 from tickguard.app_processor.record.measures import armed
-from tickguard.app_processor.record.reader import Progress, join
+from tickguard.app_processor.record.reader import join
 from tickguard.hil.stl.outcome import WORST_FIRST, Outcome
 from tickguard.hil.stl.promise import promise
 from tickguard.hil.stl.signals import MIXED
@@ -45,11 +46,13 @@ class Checked:
         }
 
 
-def check_run(
-    folder: Path, specifications: Sequence[Specification] = (), progress: Progress | None = None
-) -> Checked:
-    """Those specifications from the first armed tick to the last; or else the promise."""
-    run = open_run(folder)
+def check_run(folder: Path, specifications: Sequence[Specification] = ()) -> Checked:
+    """Check `specifications` from the first armed tick to the last. Default: the promise."""
+    with show_progress("checking the run", unit="ticks") as progress:
+        return _check(open_run(folder), specifications, progress)
+
+
+def _check(run: Run, specifications: Sequence[Specification], progress: Progress) -> Checked:
     first, last, end = _armed_ticks(run)
     if not specifications:
         specifications, first, last = promise(run.profile), first - LEAD_TICKS, end
@@ -71,11 +74,11 @@ def check_run(
     ]
     if missing:
         warnings.append(
-            f"{folder}: the record has {ticks - missing:,} of {ticks:,} ticks; each row "
+            f"{run.folder}: the record has {ticks - missing:,} of {ticks:,} ticks; each row "
             "stands until the next, so what happened between them is not checked"
         )
     if not run.finished:
-        warnings.append(f"{folder}: the run did not finish; this is what it had recorded")
+        warnings.append(f"{run.folder}: the run did not finish; this is what it had recorded")
     return Checked(outcomes, start, signals.seconds(signals.length - 1), warnings)
 
 
@@ -90,9 +93,10 @@ def _armed_ticks(run: Run) -> tuple[int, int, int]:
     return ends[0], ends[1], int(block.ticks[-1])
 
 
-def _stretches(run: Run, first: int, last: int, progress: Progress | None) -> Iterator[Trace]:
+def _stretches(run: Run, first: int, last: int, progress: Progress) -> Iterator[Trace]:
     parts: list[Trace] = []
-    for block in run.blocks(progress):
+    for block in run.blocks():
+        progress.advance(len(block))
         if (kept := (block.ticks >= first) & (block.ticks <= last)).any():
             parts.append(Trace(block.envelope, block.ticks[kept], block.rows[kept]))
         if parts and parts[-1].ticks[-1] - parts[0].ticks[0] >= STRETCH_TICKS:

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from tests.command import COMMAND, check_trace
+from tests.command import check_trace
 from tickguard.app_processor.training import checkpoint, from_files, job
 from tickguard.cli import app
 from tickguard.protocol.errors import InputError
@@ -21,6 +21,13 @@ import sys
 sys.modules["torch"] = None
 import tickguard
 tickguard.run(*sys.argv[1:3], seconds=2, out=sys.argv[3], virtual_time=True)
+"""
+
+WITH_FREQUENT_PROGRESS = """
+from tickguard.app_processor import progress
+from tickguard.cli import main
+progress.LINE_EVERY_S = 0.02
+main()
 """
 
 
@@ -37,9 +44,9 @@ def test_real_recordings_become_the_same_policy_across_a_stop_and_a_kill(shared,
     words += ["--recipe", file, "--set", "depth=1", "--steps", 400, "--resume", "--device", "cpu"]
 
     def cut_short(number):
-        command = [*COMMAND, "train", *map(str, words)]
+        command = [sys.executable, "-c", WITH_FREQUENT_PROGRESS, "train", *map(str, words)]
         with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-            next(line for line in process.stderr if " of 400, loss " in line)
+            next(line for line in process.stderr if ", loss " in line and " of 400 steps" in line)
             process.send_signal(number)
             return process.stderr.read(), process.wait()
 

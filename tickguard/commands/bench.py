@@ -7,8 +7,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from tickguard.app_processor.progress import show_progress
 from tickguard.commands import options as flag
-from tickguard.commands import output
 from tickguard.protocol.errors import InputError, suggest
 
 NAMES = (
@@ -41,7 +41,7 @@ def bench(
     if name not in NAMES:
         raise InputError(f"bench {name}: no such benchmark; {suggest(name, NAMES)}")
     try:
-        with output.waiting(f"measuring {name}"):
+        with show_progress(f"measuring {name}"):
             result = importlib.import_module(f"tickguard.hil.benchmarks.{name}").measure(quick)
     except ModuleNotFoundError as error:
         raise InputError(

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Exit, Option
 
+from tickguard.app_processor.progress import show_progress
 from tickguard.commands import options as flag
-from tickguard.commands import output
 
 if TYPE_CHECKING:
     from tickguard.app_processor.budget.measure import Budget
@@ -45,7 +45,7 @@ def budget(
 
     profile, sources = load_profile(robot), parse_cameras(cameras or ())
     with contextlib.ExitStack() as stack:
-        status = stack.enter_context(output.waiting("loading the policy"))
+        progress = stack.enter_context(show_progress("loading the policy"))
         loaded = load_policy(
             policy, profile, device=device, steps=steps, seams=seams, int8=int8, threads=threads
         )
@@ -58,7 +58,7 @@ def budget(
                 text = f"no --camera {name}=SOURCE: assuming 640x480 at 30 frames a second"
                 warnings.warn(text, stacklevel=1)
         source = PolicySource(loaded, Envelope(profile), task, opened)
-        found = measure(source, calls, lambda done: status.update(f"timing the policy: {done}"))
+        found = measure(source, calls, lambda done: progress.update(done, "timing the policy"))
     print(json.dumps(dataclasses.asdict(found)) if as_json else _words(found))
     if not found.fits:
         raise Exit(1)

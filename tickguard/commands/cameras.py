@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from tickguard.app_processor.progress import show_progress
 from tickguard.commands import options as flag
 from tickguard.commands import output
 from tickguard.protocol.errors import InputError
@@ -39,7 +40,7 @@ def cameras(
     out = out or new_folder("cameras").with_suffix(".png")
     if out.suffix.lower() != ".png" or out.exists():
         raise InputError(f"--out {out}: it must be a new file whose name ends in .png")
-    with output.waiting("looking"):
+    with show_progress("looking"):
         snapshots = _look(cameras or [], robot, model)
     write_sheet(snapshots, out)
     if as_json:

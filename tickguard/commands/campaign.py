@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Context, Exit, Option, Typer
 
+from tickguard.app_processor.progress import show_progress
 from tickguard.commands import options as flag
-from tickguard.commands import output
 from tickguard.protocol.errors import InputError
 
 if TYPE_CHECKING:
@@ -136,9 +136,9 @@ def campaign(
         contextlib.closing(Folder(out or new_folder("campaign"), plan)) as folder,
     ):
         try:
-            with output.progress(len(plan.numbers)) as show:
-                run_trials(folder, examiner, jobs or cores(), show)
-                shrink_failures(folder, examiner, show)
+            with show_progress("trials", len(plan.numbers)) as progress:
+                run_trials(folder, examiner, jobs or cores(), progress.update)
+                shrink_failures(folder, examiner, progress.update)
         except KeyboardInterrupt:
             print(f"interrupted; to go on, repeat it with --out {folder.path}", file=sys.stderr)
             raise Exit(INTERRUPTED) from None
@@ -172,8 +172,8 @@ def frames(
     from tickguard.protocol.robot.envelope import Envelope, load_profile
 
     envelope = Envelope(load_profile(robot))
-    with output.progress(count) as show:
-        tally = corrupt_frames(envelope, count, seed, broken, show)
+    with show_progress("corrupt frames", count) as progress:
+        tally = corrupt_frames(envelope, count, seed, broken, progress.update)
     bound = upper_bound(min(tally.admitted, count), count)
     if as_json:
         print(json.dumps(vars(tally) | {"frames": count, "upper_bound": bound}))

@@ -40,8 +40,7 @@ def check(
     for number, formula in enumerate(spec or [], 1):
         name = "spec" if spec == [formula] else f"spec {number}"
         wanted.append(Specification(name, formula, f"--{name}"))
-    with output.waiting("reading the run") as status:
-        checked = check_run(run, wanted, lambda rows: status.update(f"read {rows:,} ticks"))
+    checked = check_run(run, wanted)
     output.warn(checked.warnings)
     if as_json:
         print(json.dumps(checked.to_json()))

@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 import tickguard
 from tickguard._words import STATE_COLOURS
+from tickguard.app_processor.progress import show_progress
 from tickguard.commands import options as flag
 from tickguard.commands import output
 
@@ -61,7 +62,7 @@ def swap(
 
     The new one is loaded and warmed first. If it is bad, the old one runs on.
     """
-    with output.waiting("loading and warming the policy"):
+    with show_progress("loading and warming the policy"):
         result = tickguard.Client(socket).swap(policy)
     print_status(result, as_json, details=True)
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from typer import Context, Exit
 
+from tickguard.app_processor.progress import show_progress
 from tickguard.commands import options as flag
 from tickguard.commands import output
 
@@ -45,7 +46,7 @@ def doctor(
     from tickguard.app_processor.daemon.settings import read_settings
 
     settings = read_settings(config, flag.typed(context, "config", "as_json"))
-    with output.waiting("checking"):
+    with show_progress("checking"):
         findings = list(_examine(settings))
     failed = any(finding.result == "failed" for finding in findings)
     if as_json:

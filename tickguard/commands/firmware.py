@@ -11,6 +11,7 @@ import typer
 from typer import Option
 
 import tickguard
+from tickguard.app_processor.progress import show_progress
 from tickguard.commands import options as flag
 from tickguard.commands import output
 from tickguard.commands.records import print_run
@@ -106,7 +107,7 @@ def selftest(
     envelope = Envelope(load_profile(robot))
     with (
         contextlib.closing(PortStation(port, envelope.profile)) as station,
-        output.waiting("measuring the board"),
+        show_progress("measuring the board"),
     ):
         found = test.selftest(station, envelope, seconds)
     if as_json:
@@ -139,7 +140,7 @@ def history(
     folder = out or new_folder("history")
     with (
         contextlib.closing(PortStation(port, envelope.profile)) as station,
-        output.waiting("reading the board's record"),
+        show_progress("reading the board's record"),
     ):
         save_history(station, envelope, folder)
     print_run(tickguard.open_run(folder), as_json)

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from tickguard.app_processor.progress import show_progress
 from tickguard.commands import options as flag
 from tickguard.commands import output
 
@@ -40,17 +41,18 @@ def import_policy(
     from tickguard.app_processor.lerobot.importing import TOLERANCE, import_checkpoint
     from tickguard.protocol.robot.profile import read_profile
 
-    result = import_checkpoint(
-        checkpoint,
-        read_profile(robot),
-        out,
-        dataset=dataset,
-        rate=rate,
-        joints=joints.split(",") if joints else None,
-        units=units.split(",") if units else None,
-        steps=steps,
-        progress=lambda stage: typer.echo(f"{stage} ...", err=True),
-    )
+    with show_progress("Reading the checkpoint") as progress:
+        result = import_checkpoint(
+            checkpoint,
+            read_profile(robot),
+            out,
+            dataset=dataset,
+            rate=rate,
+            joints=joints.split(",") if joints else None,
+            units=units.split(",") if units else None,
+            steps=steps,
+            progress=lambda stage: progress.update(text=stage),
+        )
 
     manifest = result.manifest
     cameras = [camera.name for camera in manifest.cameras]

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option, Typer
 
+from tickguard.app_processor.progress import show_progress
 from tickguard.commands import options as flag
 from tickguard.commands import output
 from tickguard.protocol.errors import InputError, suggest
@@ -103,7 +104,7 @@ def sequential(
 
     test = SequentialTest(bad=bad, good=good, alpha=alpha, beta=beta, max_trials=max_trials)
     decision, evidence = test.decide(failures, trials), test.evidence(failures, trials)
-    with output.waiting("working out how the test ends"):
+    with show_progress("working out how the test ends"):
         _plot(plot, f"Sequential test of {good:g} against {bad:g}", lambda: operating_plots(test))
         endings = {"good": test.operating(good), "bad": test.operating(bad)}
     figures = dataclasses.asdict(test) | {"decision": decision, "evidence": evidence}
@@ -154,7 +155,7 @@ def tail(
         raise InputError(
             "--block goes with --method maxima; --threshold and --run-length with the others"
         )
-    with output.waiting("fitting the tail"):
+    with show_progress("fitting the tail"):
         samples = read_samples(file, column)[skip:]
         try:
             fit = _fit(samples, method, threshold, run_length, block, confidence)

@@ -8,16 +8,15 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
 from typer import Argument, Option
 
+from tickguard.app_processor.progress import show_progress
 from tickguard.commands import options as flag
 from tickguard.commands import output
 from tickguard.protocol.errors import InputError
 
 METHOD, DATA, TRAINING = "The method", "The data", "The training"
 NEEDS = ("torch", "onnxscript", "safetensors")
-LINES = 10  # of progress, where there is no terminal to draw a bar on
 
 
 def _option(panel: str, words: str, metavar: str = "NAME") -> object:
@@ -120,9 +119,16 @@ def train(
     plan = from_files.settle(parse_settings(settings or []) | keys, recipe, start, profile)
     starts.check_out(out, resume)
     device = loop.choose_device(device).type
-    typer.echo("Reading the data ...", err=True)
-    examples = from_files.read_examples(data, profile, plan, selection, start)
-    with _progress(plan.steps, f"{plan.algorithm} on {device}") as show, _interruptible() as stop:
+    with show_progress("reading the data"):
+        examples = from_files.read_examples(data, profile, plan, selection, start)
+    title = f"{plan.algorithm} on {device}"
+    with show_progress(title, plan.steps, "steps") as progress, _interruptible() as stop:
+
+        def show(step: int, loss: float) -> None:
+            progress.update(
+                step, f"{title}, loss {loss:.4f}" + ", exporting" * (step == plan.steps)
+            )
+
         trained, gap = job.train_policy(
             examples, plan, out, start=start, resume=resume, device=device, progress=show, stop=stop
         )
@@ -163,23 +169,6 @@ def _story(facts: dict[str, Any], robot: str) -> str:
         lines.append(words.format(**facts | errors) + ".")
     hint = output.next_run(robot, facts["policy"], facts["cameras"])
     return "\n".join([*lines, f"Loss plot: {facts['plot']}", hint])
-
-
-@contextmanager
-def _progress(steps: int, title: str) -> Iterator[Callable[[int, float], None]]:
-    from rich.progress import Progress
-
-    console = output.console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task(title, total=steps)
-
-        def show(step: int, loss: float) -> None:
-            words = f"{title}: step {step:,} of {steps:,}, loss {loss:.4f}"
-            bar.update(task, completed=step, description=words + ", exporting" * (step == steps))
-            if not console.is_terminal and step * LINES // steps > (step - 1) * LINES // steps:
-                typer.echo(words, err=True)
-
-        yield show
 
 
 @contextmanager
