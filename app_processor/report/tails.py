@@ -6,7 +6,7 @@ import numpy as np
 
 from tickguard.app_processor.record import Run
 from tickguard.app_processor.record.measures import Measures
-from tickguard.app_processor.stats.plots import tail_section
+from tickguard.app_processor.report.figures import Tail, fit_tail
 from tickguard.protocol import wire
 from tickguard.protocol.arrays import Floats
 
@@ -26,17 +26,15 @@ class Tails:
         while self._kept - len(self._lateness[0]) >= NEWEST:
             self._kept -= len(self._lateness.popleft())
 
-    def sections(self) -> str:
-        """One for each that varies and has enough samples; in virtual time neither does."""
+    def fits(self) -> list[tuple[str, str, Tail]]:
+        """The name, what one sample is, and the fit, of each series that is long and varies."""
         calls = deque((proposal.latency_ms for proposal in self._run.proposals()), NEWEST)
         series = (
             ("tick lateness", "recorded tick", "µs", np.concatenate([[], *self._lateness])),
             ("source latency", "call", "ms", np.array(calls)),
         )
-        return "".join(
-            f'<section><div class="title"><h2>Tail of the {name}</h2><span class="hint">'
-            f"What one {each} passes, by extreme-value theory. An estimate, not a bound.</span>"
-            f"</div>{tail_section(samples, unit)}</section>"
+        return [
+            (name, each, fit_tail(samples, unit))
             for name, each, unit, samples in series
             if len(samples) >= FEWEST and samples.min() < samples.max()
-        )
+        ]

@@ -3,26 +3,21 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import plotly.graph_objects as go
-
+from tickguard.app_processor.report.figures import figure, line
+from tickguard.app_processor.report.pages import write_page
 from tickguard.app_processor.training.checkpoint import Point
 
 FILE_NAME = "loss.html"
 
 
 def write_plot(folder: Path, curve: Sequence[Point], title: str) -> None:
-    figure = go.Figure()
-    lowest = 1.0
-    for column, name, colour in ((1, "training", "#3b6fb6"), (2, "held-out episodes", "#d9731a")):
+    traces, lowest = [], 1.0
+    for column, name, hue in ((1, "training", "blue"), (2, "held-out episodes", "orange")):
         if points := [(point[0], loss) for point in curve if (loss := point[column]) is not None]:
             steps, losses = zip(*points, strict=True)
-            figure.add_scatter(x=steps, y=losses, name=name, line_color=colour, showlegend=True)
+            mode = "lines" if len(points) > 1 else "markers"
+            traces.append(line(name, hue, steps, losses, mode=mode, hovertemplate="%{y:.4~g}"))
             lowest = min(lowest, *losses)
-    figure.update_layout(
-        title=title,
-        template="plotly_white",
-        xaxis_title="step",
-        yaxis={"title": "loss", "type": "log" if lowest > 0 else "linear"},
-        hovermode="x unified",
-    )
-    figure.write_html(folder / FILE_NAME, div_id="loss", config={"displaylogo": False})
+    y = {"title": "loss", "type": "log" if lowest > 0 else "linear"}
+    plot = figure(traces, {"title": "step"}, y, height=500, showlegend=True, hovermode="x unified")
+    write_page(folder / FILE_NAME, "figures.html", headline=f"Loss: {title}", figures=[plot])

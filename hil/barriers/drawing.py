@@ -6,6 +6,7 @@ from html import escape
 import numpy as np
 import plotly.graph_objects as go
 
+from tickguard.app_processor.report.pages import plotly_page
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.robot.barriers import Barrier
 from tickguard.protocol.robot.profile import Profile
@@ -43,11 +44,11 @@ def draw_profile(profile: Profile) -> str:
         else:
             figure.add_trace(_lines(_outline(barrier, places, 1.2 * reach), label, BARRIER, 2))
     figure.update_layout(
-        title=f"{escape(profile.name)} at home, in metres",
         template="plotly_white",
+        margin=dict.fromkeys("lrtb", 0),
         scene={"aspectmode": "data", "camera": {"eye": {"x": -0.8, "y": -1.6, "z": 0.8}}},
     )
-    return str(figure.to_html(config={"displaylogo": False}))
+    return plotly_page(f"{profile.name} at home, in metres", figure)
 
 
 def _outline(barrier: Barrier, places: dict[str, Floats], reach: float) -> list[Floats]:

@@ -132,6 +132,7 @@ if __name__ == "__main__":
     from tickguard.hil.benchmarks.algorithms_plot import draw
 
     results = trials(quick=False)
-    draw({name: result.leans for name, result in results.items()}, TAKEN).write_html(sys.argv[1])
+    page = draw({name: result.leans for name, result in results.items()}, TAKEN)
+    Path(sys.argv[1]).write_text(page, "utf-8")
     for variant, result in results.items():
         print(f"{variant}: {result.figures()}")

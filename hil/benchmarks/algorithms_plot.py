@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 from plotly.subplots import make_subplots
 
+from tickguard.app_processor.report.pages import plotly_page
 from tickguard.hil.pillar.expert import RATE_HZ
 from tickguard.protocol.arrays import Floats
 
@@ -18,8 +18,8 @@ COLOURS = {
 }
 
 
-def draw(leans: Mapping[str, Floats], taken: float) -> Any:
-    """A panel for each name's [chunks, rows]. A chunk that ends beyond `taken` took a route."""
+def draw(leans: Mapping[str, Floats], taken: float) -> str:
+    """A page with a panel for each [chunks, rows]. A chunk that ends past `taken` took a route."""
     rows = math.ceil(len(leans) / COLUMNS)
     figure = make_subplots(
         rows,
@@ -50,4 +50,5 @@ def draw(leans: Mapping[str, Floats], taken: float) -> Any:
     figure.update_yaxes(range=(-1.3, 1.3), tickvals=(-1, 0, 1))
     figure.update_annotations(font_size=13)
     margin = {"l": 70, "r": 15, "t": 35, "b": 60}
-    return figure.update_layout(template="plotly_white", height=190 * rows + 90, margin=margin)
+    figure.update_layout(template="plotly_white", height=190 * rows + 90, margin=margin)
+    return plotly_page("First chunks on the pillar task", figure)

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any, get_args
 
+from tickguard.app_processor.report.wording import counted
 from tickguard.app_processor.stats.bounds import upper_bound
 from tickguard.app_processor.stats.link import residual_errors
 from tickguard.hil.campaign.folder import ROBOT, Folder
@@ -66,10 +67,10 @@ def headline(summary: Summary) -> tuple[str, str]:
     """The result in one sentence, and what it does and does not show."""
     judged, violations = summary["passes"] + summary["violations"], summary["violations"]
     if not judged:
-        first = f"None of {_counted(summary['trials'], 'trial')} could be judged"
+        first = f"None of {counted(summary['trials'], 'trial')} could be judged"
     else:
-        found = _counted(violations, "violation") if violations else "No violation"
-        first = f"{found} in {_counted(judged, 'trial')}"
+        found = counted(violations, "violation") if violations else "No violation"
+        first = f"{found} in {counted(judged, 'trial')}"
     notes = []
     if not summary["complete"]:
         notes.append(f"Unfinished: {summary['trials']:,} of {summary['planned']:,} have run.")
@@ -92,10 +93,6 @@ _SEQUENTIAL = {
     "reject": "The sequential test rejects a chance of failure of {good:g} for one of {bad:g}.",
     "inconclusive": "The sequential test cannot yet tell {good:g} from {bad:g}.",
 }
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def _sequential(plan: Plan, failures: int, judged: int) -> Summary | None:

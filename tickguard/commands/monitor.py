@@ -85,9 +85,7 @@ def monitor(
             progress=True,
         )
     if plot:
-        from tickguard.app_processor.report.drift import write_plot
-
-        write_plot(found, plot)
+        _write_plot(found, plot)
     if as_json:
         print(json.dumps(found))
     else:
@@ -121,6 +119,14 @@ def _live(socket: Path, restart: bool) -> dict[str, Any]:
         raise InputError(f"{socket}: that daemon has no monitors; start it with --monitor FILE")
     found: dict[str, Any] = (client.request("restart_monitors") if restart else status)["drift"]
     return found
+
+
+def _write_plot(found: dict[str, Any], path: Path) -> None:
+    from tickguard.app_processor.monitors.findings import Findings
+    from tickguard.app_processor.report.drift import DriftChart
+    from tickguard.app_processor.report.pages import write_page
+
+    write_page(path, "drift.html", drift=DriftChart(Findings.model_validate(found)))
 
 
 def _show(found: dict[str, Any]) -> None:

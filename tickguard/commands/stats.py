@@ -1,7 +1,6 @@
 """`stats`: what trials and samples show."""
 
 import dataclasses
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -99,13 +98,15 @@ def sequential(
 ) -> None:
     """Design a sequential probability ratio test, and ask it whether to stop."""
 
-    from tickguard.app_processor.stats.plots import operating_plots
+    from tickguard.app_processor.report.figures import operating_plots
     from tickguard.app_processor.stats.sequential import SequentialTest
 
     test = SequentialTest(bad=bad, good=good, alpha=alpha, beta=beta, max_trials=max_trials)
     decision, evidence = test.decide(failures, trials), test.evidence(failures, trials)
     with show_progress("working out how the test ends"):
-        _plot(plot, f"Sequential test of {good:g} against {bad:g}", lambda: operating_plots(test))
+        if plot:
+            title = f"Sequential test of {good:g} against {bad:g}"
+            _write_plot(plot, title, figures=operating_plots(test))
         endings = {"good": test.operating(good), "bad": test.operating(bad)}
     figures = dataclasses.asdict(test) | {"decision": decision, "evidence": evidence}
     figures |= {"accept_at": test.accept_at, "reject_at": test.reject_at}
@@ -143,8 +144,8 @@ def tail(
 ) -> None:
     """Estimate the level that a sample rarely exceeds, such as a worst latency."""
 
+    from tickguard.app_processor.report.figures import describe_tail
     from tickguard.app_processor.stats.checks import check_probability
-    from tickguard.app_processor.stats.plots import fit_section
     from tickguard.app_processor.stats.samples import read_samples
 
     check_probability("probability", probability)
@@ -162,7 +163,9 @@ def tail(
             found, doubts = fit.level(probability), fit.doubts(probability)
         except InputError as error:
             raise InputError(f"{file}: column '{column}': {error}") from None
-        _plot(plot, f"Tail of {column} in {file.name}", lambda: fit_section(fit, "", probability))
+        if plot:
+            title = f"Tail of {column} in {file.name}"
+            _write_plot(plot, title, tail=describe_tail(fit, "", probability))
     output.warn(doubts)
     empirical = probability > fit.reach
     figures = found._asdict() | {"shape": fit.shape, "shape_interval": fit.shape_interval}
@@ -232,8 +235,7 @@ def _fit(
     return ThresholdFit(samples, threshold, run_length, confidence, peaks_only=method == "peaks")
 
 
-def _plot(path: Path | None, title: str, body: Callable[[], str]) -> None:
-    from tickguard.app_processor.stats.plots import page
+def _write_plot(path: Path, headline: str, **content: object) -> None:
+    from tickguard.app_processor.report.pages import render
 
-    if path is not None:
-        output.write_new(path, page(title, body()))
+    output.write_new(path, render("figures.html", headline=headline, **content))

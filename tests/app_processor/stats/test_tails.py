@@ -8,8 +8,9 @@ from pyextremes import EVA
 from scipy import optimize, stats
 
 from tests.command import tickguard
+from tickguard.app_processor.report.figures import fit_tail, sequential_plot
+from tickguard.app_processor.report.pages import render
 from tickguard.app_processor.stats import clusters
-from tickguard.app_processor.stats.plots import sequential_plot, tail_section
 from tickguard.app_processor.stats.sequential import SequentialTest
 from tickguard.app_processor.stats.tails import MaximaFit, ThresholdFit
 from tickguard.protocol.errors import InputError
@@ -139,15 +140,19 @@ def test_the_mean_excess_of_an_exponential_is_level():
 def test_what_cannot_be_fitted_is_refused(samples, message):
     with pytest.raises(InputError, match=message):
         ThresholdFit(samples)
-    assert message in tail_section(samples, "ms")
+    assert message in fit_tail(samples, "ms").notes[0]
 
 
 def test_a_users_text_stays_text_in_the_plots():
-    page = tail_section(np.random.default_rng(0).exponential(size=2000), "</script><b>")
-    assert page.count("</script>") == 2
-    assert "<b>" not in page.partition("</table>")[2]
+    samples = np.random.default_rng(0).exponential(size=2000)
+    page = render("figures.html", headline="<u>", tail=fit_tail(samples, "</script><u>"))
+    assert page.partition("</main>")[0].count("</script>") == 2
+    assert "<u>" not in page.partition("</main>")[0]
+
+
+def test_the_sequential_plot_steps_at_each_failure():
     plot = sequential_plot(SequentialTest(bad=0.5, good=0.1), [False, True, False])
-    assert '"x": [0, 2, 3], "y": [0, 1, 1]' in plot
+    assert (plot["traces"][-1]["x"], plot["traces"][-1]["y"]) == ([0, 2, 3], [0, 1, 1])
 
 
 def test_the_command_reads_a_spreadsheets_file_and_overwrites_nothing(tmp_path):

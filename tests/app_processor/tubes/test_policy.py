@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 
 import tickguard
+from tests.app_processor.record.synthetic import make_rows, record
 from tests.app_processor.training.toys import ARM, fork, recipe
 from tickguard.app_processor.forecasting.tubes.log import KEPT, TubeLog
 from tickguard.app_processor.forecasting.tubes.mixture import Outlook, Tubes
-from tickguard.app_processor.report.tubes import tubes_section
+from tickguard.app_processor.report import write_report
 from tickguard.app_processor.training.job import train_policy
 
 REST = np.zeros((2, 3))
@@ -66,15 +67,17 @@ def walker(time, deviation):
 
 
 @pytest.mark.parametrize(("deviation", "inside"), [(0.01, [0] * 9), (0.17, [0] * 4 + [1] * 5)])
-def test_the_log_judges_forecasts_by_what_followed_in_bounded_memory(deviation, inside):
+def test_the_log_judges_forecasts_by_what_followed_in_bounded_memory(deviation, inside, tmp_path):
     log = TubeLog()
     for time in np.arange(500) * 0.07:
         log.add(time, walker(time, deviation))
     review = log.outcome()["tubes"]
     assert review["coverage"] == inside
     assert KEPT // 2 < review["judged_steps"] <= 2 * KEPT
-    assert "&lt;b&gt;x" in tubes_section(review)
-    assert tubes_section(review | {"axes": ["x", "y"]}) == ""
+    record(tmp_path / "whole", make_rows(10), outcome={"tubes": review})
+    assert '"title":"\\u003cb\\u003ex"' in write_report(tmp_path / "whole").read_text("utf-8")
+    record(tmp_path / "bad", make_rows(10), outcome={"tubes": review | {"axes": ["x", "y"]}})
+    assert "<h2>Tubes" not in write_report(tmp_path / "bad").read_text("utf-8")
 
 
 def test_the_log_passes_over_a_forecast_that_has_no_width():

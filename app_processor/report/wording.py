@@ -1,5 +1,6 @@
-"""A run's summary in plain words."""
+"""A run's verdict, and how reports spell counts and values."""
 
+import json
 from collections import Counter
 from dataclasses import dataclass
 from typing import Literal
@@ -10,6 +11,7 @@ from tickguard.protocol import codes, wire
 from tickguard.protocol.robot.workspace import culprit_text
 
 LATCHING = {name for code, name in codes.CAUSES.items() if code >= wire.CAUSE_HEARTBEAT}
+LIMITED_TEXT = {"position": "end of range", "overshoot": "overshoot guard"}
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,23 @@ def stop_text(stop: dict[str, JSON]) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def amount(value: float) -> str:
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e10 else f"{value:.4g}"
+
+
+def plain(value: JSON) -> str:
+    """Any JSON value as short text."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return f"{value:.6g}"
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return "; ".join(value)
+    if isinstance(value, dict) and all(isinstance(item, int) for item in value.values()):
+        return "; ".join(f"{name}: {count}" for name, count in value.items())
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def _passed_limit(summary: dict[str, JSON]) -> Verdict | None:

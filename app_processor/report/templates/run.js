@@ -3,13 +3,10 @@
 
 const run = JSON.parse(document.getElementById("data").textContent);
 const byId = (id) => document.getElementById(id);
-const colour = (name) => getComputedStyle(document.body).getPropertyValue(`--${name}`).trim();
 const PALETTE = ["red", "blue", "violet", "green", "orange", "grey"];
 const MARGIN = { l: innerWidth < 700 ? 96 : 150, r: 8, t: 8, b: 22 };
 const plots = [];
 
-// Plotly reads tags in its labels.
-const text = (words) => words.replace(/&/g, "&amp;").replace(/</g, "&lt;").replace(/>/g, "&gt;");
 const short = (words, most) => (words.length > most ? `${words.slice(0, most - 1)}…` : words);
 
 function floats(packed) {
@@ -62,10 +59,7 @@ function draw(id, height, traces, layout, follow = () => ({})) {
   const tints = ["BRAKE", "HOLD", "FAULT", "DISARMED"].flatMap((state) => bands(state, 0, 1, 0.16));
   const node = byId(id);
   const whole = {
-    height, margin: MARGIN, showlegend: false, hovermode: "x unified", dragmode: "zoom",
-    paper_bgcolor: "transparent", plot_bgcolor: "transparent",
-    font: { family: getComputedStyle(document.body).fontFamily, size: 11, color: colour("soft") },
-    hoverlabel: { bgcolor: colour("card"), bordercolor: colour("rule"), font: { color: colour("ink") } },
+    ...THEME, height, margin: MARGIN, showlegend: false, hovermode: "x unified", dragmode: "zoom",
     xaxis: {
       type: "linear", range: [...run.range], anchor: "free", position: 0, ticksuffix: " s",
       hoverformat: ".3f", gridcolor: colour("rule"), showgrid: id !== "state", zeroline: false,
@@ -175,7 +169,6 @@ function drawMotion() {
   }));
   const height = 30 + count * Math.max(76, 240 / count);
   draw("motion", height, rows.flatMap((row) => row.traces), { annotations, shapes }, fit);
-  if (run.slot) byId("thinned").textContent = `Lines keep the extremes of every ${run.slot} ms.`;
 }
 
 // A plot of amounts from zero, with a dashed line at `limit` if there is one.
