@@ -32,18 +32,22 @@ def monitor(
     if seed < 0:
         raise InputError(f"--seed {seed}: it must be 0 or more")
     with show_progress("reading the episodes", unit="episodes", enabled=progress) as shown:
-        old = read_taps(reference, "reference", LEAST_REFERENCE, episode_s)
-        new = read_taps(stream, "stream", 1, episode_s)
-        check_match(shapes_of(old), new, "stream" if isinstance(stream, Mapping) else str(stream))
+        reference_taps = read_taps(reference, "reference", LEAST_REFERENCE, episode_s)
+        stream_taps = read_taps(stream, "stream", 1, episode_s)
+        check_match(
+            shapes_of(reference_taps),
+            stream_taps,
+            "stream" if isinstance(stream, Mapping) else str(stream),
+        )
         for tap, cause in (causes or {}).items():
-            for word, choices in ((tap, old), (cause, ADVICE)):
+            for word, choices in ((tap, reference_taps), (cause, ADVICE)):
                 if word not in choices:
                     raise InputError(f"--cause {tap}={cause}: '{word}': {suggest(word, choices)}")
-        held, count = (len(next(iter(taps.values()))) for taps in (old, new))
+        held, count = (len(next(iter(taps.values()))) for taps in (reference_taps, stream_taps))
         shown.text, shown.total = "monitoring", count
         findings = scan(
-            old,
-            new,
+            reference_taps,
+            stream_taps,
             method=method,
             false_alarm=false_alarm,
             seed=seed,

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tickguard.app_processor import record
+from tickguard.app_processor.record.measures import armed
 from tickguard.app_processor.record.summary import VERSION as SUMMARY_VERSION
 from tickguard.app_processor.report import write_report
 from tickguard.protocol import codes, wire
@@ -65,14 +66,13 @@ class Run:
     def ticks(self) -> Ticks:
         """The whole trace in memory. `export_csv` streams it instead."""
         trace = self._record.trace()
-        state = trace.word(wire.STATE)
-        armed = (state != wire.DISARMED) & (trace.word(wire.ARMING) > 0)
+        kept = armed(trace)
         return Ticks(
-            tick=trace.ticks[armed],
-            arming=trace.word(wire.ARMING)[armed].astype(np.int64),
-            state=np.array(codes.STATES)[state[armed]],
-            command=trace.command[armed],
-            measured=trace.measured[armed],
+            tick=trace.ticks[kept],
+            arming=trace.word(wire.ARMING)[kept],
+            state=np.array(codes.STATES)[trace.word(wire.STATE)[kept]],
+            command=trace.command[kept],
+            measured=trace.measured[kept],
         )
 
     def export_csv(self, path: str | Path) -> int:

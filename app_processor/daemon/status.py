@@ -11,7 +11,7 @@ from tickguard.app_processor.daemon.words import advise, culprit
 from tickguard.app_processor.motion.margins import margins_at
 from tickguard.app_processor.record import JSON
 from tickguard.app_processor.record.layout import StoredScale
-from tickguard.app_processor.record.measures import LIMIT_KINDS, _limit_use
+from tickguard.app_processor.record.measures import LIMIT_KINDS, limit_use
 from tickguard.protocol import codes, wire
 from tickguard.protocol.messages import State
 from tickguard.protocol.trace import Trace
@@ -74,7 +74,7 @@ class StatusBoard:
     def _joints(self, states: Sequence[State]) -> JSON:
         rows = np.array([state.words for state in states], np.uint32)
         trace = Trace.from_rows(self._scale, rows)
-        use = _limit_use(trace, self._scale).max(axis=0).T.tolist()
+        use = limit_use(trace, self._scale).max(axis=0).T.tolist()
         moving = states[-1][wire.STATE] in (wire.TRACK, wire.BRAKE)
         limited = np.bitwise_or.reduce(trace.joint_word(wire.LIMITED)) * moving
         command, measured = trace.command[-1].tolist(), trace.measured[-1].tolist()

@@ -1,6 +1,6 @@
-"""Run folders: writing a record, reading it back, summing it up and exporting it."""
+"""Run folders: writing a record, reading it back, summarizing it and exporting it."""
 
-from tickguard.app_processor.record.export import Exported, export_csv
+from tickguard.app_processor.record.export import ExportResult, export_csv
 from tickguard.app_processor.record.folder import RECORD, REPORT, SUMMARY, TICKS, check_new
 from tickguard.app_processor.record.layout import JSON, Event, Proposal
 from tickguard.app_processor.record.reader import Run, open_run
@@ -14,7 +14,7 @@ __all__ = [
     "SUMMARY",
     "TICKS",
     "Event",
-    "Exported",
+    "ExportResult",
     "Proposal",
     "Run",
     "RunWriter",

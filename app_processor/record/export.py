@@ -16,12 +16,12 @@ from tickguard.protocol.errors import InputError
 
 
 @dataclass(frozen=True)
-class Exported:
+class ExportResult:
     rows: int
     warnings: list[str]
 
 
-def export_csv(folder: Path, csv_path: Path) -> Exported:
+def export_csv(folder: Path, csv_path: Path) -> ExportResult:
     """Write one row a tick while armed."""
     run = open_run(folder)
     _check_target(run, csv_path)
@@ -44,11 +44,11 @@ def export_csv(folder: Path, csv_path: Path) -> Exported:
             step, rearmed = np.diff(when, axis=0).T
             missing += int(np.maximum(step[rearmed == 0] - 1, 0).sum())
             before = when[-1:]
-    return Exported(rows, _warnings(run, rows, missing))
+    return ExportResult(rows, _warnings(run, rows, missing))
 
 
 def _cell(name: str) -> str:
-    """Its prefix keeps a joint's name from being a formula, and quotes keep it one cell."""
+    """Quote a column's name if needed. Its prefix stops a spreadsheet reading it as a formula."""
     return name if re.fullmatch(r"[\w.-]+", name) else '"' + name.replace('"', '""') + '"'
 
 
@@ -58,7 +58,7 @@ def _check_target(run: Run, csv_path: Path) -> None:
     except (OSError, RuntimeError) as error:
         raise InputError(f"{csv_path}: cannot be written: {error}") from None
     own = (run.path, *(run.folder / name for name in (TICKS, SUMMARY, REPORT)))
-    # Letter case aside, as macOS compares names.
+    # Ignore letter case, as macOS does.
     taken = {str(path.resolve()).lower() for path in own}
     if str(target).lower() in taken or target.suffix.lower() == ".mcap":
         raise InputError(f"{csv_path}: that name belongs to a run's own files; choose another")
@@ -73,6 +73,4 @@ def _warnings(run: Run, rows: int, missing: int) -> list[str]:
             f"{run.folder}: the record has {rows:,} of {rows + missing:,} armed ticks, as a board "
             "sends only some; differences between rows are not differences between ticks"
         )
-    if not run.finished:
-        warnings.append(f"{run.folder}: the run did not finish; this is what it had recorded")
-    return warnings
+    return warnings + run.warnings

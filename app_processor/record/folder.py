@@ -1,4 +1,4 @@
-"""The files of a run folder, and how to write one without losing another."""
+"""The file names of a run folder, and writing files without losing existing ones."""
 
 import os
 from collections.abc import Iterator
@@ -34,7 +34,7 @@ def check_new(folder: Path) -> None:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[TextIO]:
-    """Write a text file that takes the place of `path` only once it is whole."""
+    """Write a text file atomically: it replaces `path` only once it is complete."""
     try:
         if path.exists() and not path.is_file():  # a pipe or a device has no old text to keep
             with _open(path) as file:

@@ -1,4 +1,4 @@
-"""What run.mcap holds and how each message is spelled. docs/records.md is the specification."""
+"""The topics of run.mcap and their encodings. docs/records.md is the specification."""
 
 import base64
 import json
@@ -32,7 +32,7 @@ Tick = Annotated[int, Field(gt=-(1 << 53), lt=1 << 53)]
 
 
 class StoredScale(BaseModel):
-    """The scale between counts and units as it was in the run, whatever a later release fits."""
+    """The run's own scale between counts and units. A later release may compute another."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -96,7 +96,7 @@ class Event(BaseModel):
 
 @dataclass(frozen=True)
 class Proposal:
-    """A source's chunk as it came, at `tick`. Row i is due at tick `start + i * period`."""
+    """A source's raw chunk, received at `tick`. Row i is due at tick `start + i * period`."""
 
     tick: int
     start: float
@@ -124,9 +124,7 @@ class _TicksMessage(BaseModel):
 
 
 def encode_event(tick: int, kind: str, text: str) -> bytes:
-    kind, text = (
-        words[:MAX_EVENT_CHARS].encode(errors="replace").decode() for words in (kind, text)
-    )
+    kind, text = (part[:MAX_EVENT_CHARS].encode(errors="replace").decode() for part in (kind, text))
     return Event(tick=tick, kind=kind, text=text).model_dump_json().encode()
 
 
@@ -148,14 +146,14 @@ def decode_proposal(data: bytes, names: tuple[str, ...]) -> Proposal:
 
 
 def encode_ticks(trace: Trace, followed: int) -> bytes:
-    """Each row less the one before, byte column by byte column: mostly zeros, which pack well."""
+    """Delta-encode the rows and transpose their bytes, so that runs of zeros compress well."""
     steps = np.diff(trace.rows, axis=0, prepend=np.uint32(0)).astype("<u4")
     rows = base64.b64encode(steps.view(np.uint8).T.tobytes())
     return b'{"first_tick":%d,"followed":%d,"rows":"%b"}' % (trace.ticks[0], followed, rows)
 
 
 def decode_ticks(data: bytes, scale: StoredScale) -> tuple[Trace, int]:
-    """The rows, and how many rows of the followed file the record holds with them."""
+    """The rows, and how many rows of ticks.bin had been copied up to the last of them."""
     message = _TicksMessage.model_validate_json(data)
     columns = np.frombuffer(base64.b64decode(message.rows), np.uint8)
     steps = scale.to_rows(columns.reshape(scale.row_bytes, -1).T.tobytes())

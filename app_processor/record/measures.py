@@ -1,4 +1,4 @@
-"""What the rows of a run say, block by block: limit use, counts and stops."""
+"""Limit use, counters and stops, computed from a run's rows block by block."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -21,8 +21,8 @@ COUNTERS = (
     *range(wire.REFUSALS, wire.REFUSALS + wire.CHUNK_REASONS),
 )
 SUPERSEDED = COUNTERS.index(wire.REFUSALS + wire.REFUSED_SUPERSEDED - 1)
-SLACK = 1e-9  # of a limit: a float's rounding at the very edge of the range
-CARRIED_ROWS = 3  # from one block to the next: jerk takes four rows
+SLACK = 1e-9  # as a share of a limit; it allows for rounding at the edge of the range
+CARRIED_ROWS = 3  # kept from the previous block, because one jerk takes four rows
 
 
 @dataclass(frozen=True)
@@ -35,13 +35,13 @@ class Stop:
 
 
 @dataclass(frozen=True)
-class Measures:
-    """One block of rows, and what follows from them and the rows before."""
+class BlockMetrics:
+    """One block of rows, and the values computed from it."""
 
     trace: Trace
     use: Floats  # [rows, LIMIT_KINDS, joints]: the share of each limit; 0 unless armed
     outward: Ints  # [joints]: rows at which the command went out of its range, or further out
-    counted: Ints  # [rows, COUNTERS]: what each gained at that row
+    increments: Ints  # [rows, COUNTERS]: the rise of each counter at that row
     missing: int  # ticks that have no row
     stops: list[Stop]
 
@@ -51,37 +51,43 @@ def armed(trace: Trace) -> NDArray[np.bool_]:
     return np.asarray((trace.word(wire.STATE) != wire.DISARMED) & (trace.word(wire.ARMING) > 0))
 
 
-def measure(run: Run) -> Iterator[Measures]:
+def moving(trace: Trace) -> NDArray[np.bool_]:
+    """Which rows are in TRACK or BRAKE."""
+    return np.isin(trace.word(wire.STATE), (wire.TRACK, wire.BRAKE))
+
+
+def measure(run: Run) -> Iterator[BlockMetrics]:
     carried = None
     for block in run.blocks():
-        # The first row is its own past: a board's counts and cause may be an earlier run's.
+        # Compare the first row with itself: a board's counts and cause may be an earlier run's.
         if carried is None:
             carried = Trace(run.scale, block.ticks[:1], block.rows[:1])
         both, old = join([carried, block]), len(carried)
-        use = _limit_use(both, run.scale)
+        use = limit_use(both, run.scale)
         further = use[1:, 0] > np.maximum(use[:-1, 0], 1) + SLACK
-        gains = _gains(both)[old - 1 :]
-        gains[block.ticks >= run.end_tick, SUPERSEDED] = 0  # by the stop that closes the run
-        yield Measures(
+        steps = _increments(both)[old - 1 :]
+        steps[block.ticks >= run.end_tick, SUPERSEDED] = 0  # by the stop that closes the run
+        yield BlockMetrics(
             block,
             use[old:],
-            (further & _unbroken(both)[:, None])[old - 1 :].sum(axis=0),
-            gains,
+            (further & _continues(both)[:, None])[old - 1 :].sum(axis=0),
+            steps,
             int(np.maximum(np.diff(both.ticks[old - 1 :]) - 1, 0).sum()),
             _stops(both, old),
         )
         carried = Trace(run.scale, both.ticks[-CARRIED_ROWS:], both.rows[-CARRIED_ROWS:])
 
 
-def _unbroken(trace: Trace) -> NDArray[np.bool_]:
+def _continues(trace: Trace) -> NDArray[np.bool_]:
     """For each row but the first: does it follow the one before within one arming?"""
     held, same = armed(trace), np.diff(trace.word(wire.ARMING)) == 0
     return np.asarray(held[1:] & held[:-1] & same & (np.diff(trace.ticks) > 0))
 
 
-def _limit_use(trace: Trace, scale: StoredScale) -> Floats:
-    """Divided differences of the exact command, each within one arming.
+def limit_use(trace: Trace, scale: StoredScale) -> Floats:
+    """The share of each limit that the command uses: [rows, LIMIT_KINDS, joints].
 
+    Rates are divided differences of the exact command, each within one arming.
     With a row a tick they are the plain differences. Between sparser rows each is a weighted
     mean of those, so it can understate the peak but never overstates it.
     """
@@ -89,7 +95,7 @@ def _limit_use(trace: Trace, scale: StoredScale) -> Floats:
     use = np.zeros((len(trace), len(LIMIT_KINDS), len(profile.joints)))
     middle, half = (profile.upper + profile.lower) / 2, (profile.upper - profile.lower) / 2
     use[:, 0] = np.abs(trace.command - middle) / half * armed(trace)[:, None]
-    valid = _unbroken(trace)
+    valid = _continues(trace)
     exact = trace.joint_word(wire.COMMAND) * scale.window + trace.joint_word(wire.FRACTION)
     rate = exact.astype(np.float64)
     for order, kind in enumerate(LIMIT_KINDS[1:], 1):
@@ -102,10 +108,10 @@ def _limit_use(trace: Trace, scale: StoredScale) -> Floats:
     return use
 
 
-def _gains(trace: Trace) -> Ints:
+def _increments(trace: Trace) -> Ints:
     counts = trace.rows[:, COUNTERS].astype(np.int64)
-    gains = np.diff(counts, axis=0) & wire.WRAP
-    return np.where(gains < wire.HALF, gains, counts[1:])  # a count that fell began again at 0
+    steps = np.diff(counts, axis=0) & wire.WRAP
+    return np.where(steps < wire.HALF, steps, counts[1:])  # a count that fell began again at 0
 
 
 def _stops(trace: Trace, old: int) -> list[Stop]:

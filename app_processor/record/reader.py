@@ -22,7 +22,7 @@ from tickguard.protocol.errors import InputError
 from tickguard.protocol.robot.profile import Profile
 from tickguard.protocol.trace import Trace
 
-BLOCK_ROWS = 4096  # a block is handed over once it has this many
+BLOCK_ROWS = 4096  # a block is yielded once it has this many
 
 _TABLE = TypeAdapter(dict[str, JSON])
 _COUNTS = TypeAdapter(dict[str, int])
@@ -57,6 +57,12 @@ class Run:
         """When the host began to close the run; infinite if it never did."""
         end = self.outcome.get("end_tick")
         return end if isinstance(end, int | float) else math.inf
+
+    @property
+    def warnings(self) -> list[str]:
+        """For whoever uses its rows."""
+        text = f"{self.folder}: the run did not finish; this is what it had recorded"
+        return [] if self.finished else [text]
 
     def blocks(self) -> Iterator[Trace]:
         """Every row in order, a few thousand at a time. No block is empty."""

@@ -1,4 +1,4 @@
-"""What was asked of the arm: the samples of whichever proposal was in force at their time."""
+"""The proposed positions: each sample comes from the proposal in force at its time."""
 
 import math
 from collections import Counter
@@ -10,11 +10,11 @@ from tickguard.app_processor.record.layout import Proposal
 from tickguard.app_processor.record.reader import Run
 from tickguard.protocol.arrays import Floats
 
-SAME_TICK = 1e-3  # two proposals may spell the time of one sample with different roundings
+SAME_TICK = 1e-3  # two proposals may round the time of one sample differently
 
 
-class Samples:
-    """Hands out a run's samples in order of time, reading its proposals as it goes.
+class ProposedSamples:
+    """Returns a run's samples in order of time, and reads its proposals lazily.
 
     A proposal is in force from its start, or its arrival if that is later, until the next one
     is. One that holds a NaN never is: the host does not send it.
@@ -29,7 +29,7 @@ class Samples:
         self._positions: Floats = np.empty((0, len(run.profile.joints)))
 
     def until(self, tick: float) -> tuple[Floats, Floats]:
-        """The ticks and positions of the samples due up to `tick`, less those handed out."""
+        """The ticks and positions of the samples due up to `tick`, each returned once."""
         parts = [(self._ticks, self._positions)]
         while not len(parts[-1][0]) or parts[-1][0][-1] <= tick:
             if (part := next(self._spans, None)) is None:
@@ -41,13 +41,13 @@ class Samples:
         return ticks[:cut], positions[:cut]
 
     def exhaust(self) -> None:
-        """Read the proposals that are left, so that the counts are whole."""
+        """Read the proposals that are left, so that the counts are complete."""
         for _ in self._spans:
             pass
 
     def _in_force(self, run: Run) -> Iterator[tuple[Floats, Floats]]:
-        ruling = None
-        # Samples before the start only hold the first pose, and would flatter the figures.
+        active = None
+        # ProposedSamples before the start only hold the first pose, and would understate errors.
         since = -math.inf if run.start_tick is None else run.start_tick - SAME_TICK
         for proposal in run.proposals():
             self.count += 1
@@ -56,11 +56,11 @@ class Samples:
                 self.not_finite += 1
                 continue
             change = max(since, proposal.tick - SAME_TICK, proposal.start - SAME_TICK)
-            if ruling is not None:
-                yield _between(ruling, since, change)
-            ruling, since = proposal, change
-        if ruling is not None:
-            yield _between(ruling, since, math.inf)
+            if active is not None:
+                yield _between(active, since, change)
+            active, since = proposal, change
+        if active is not None:
+            yield _between(active, since, math.inf)
 
 
 def _between(proposal: Proposal, since: float, until: float) -> tuple[Floats, Floats]:

@@ -1,7 +1,7 @@
-"""Walking an MCAP file from its start, in bounded memory, as far as it was written.
+"""Reading an MCAP file from its start, in bounded memory, as far as it was written.
 
 The library's stream reader cannot tell a file that was cut short from a damaged one, and
-believes any length that it reads. So the outer framing is here, and the records are its.
+trusts any length that it reads. So this module parses the framing, and the library the records.
 """
 
 import struct

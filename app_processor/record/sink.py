@@ -1,4 +1,4 @@
-"""The open run.mcap. Everything here waits for the disk, and a failed write ends the record."""
+"""The open run.mcap. Every call may block on the disk, and a failed write ends the record."""
 
 import json
 from collections.abc import Iterator
@@ -47,7 +47,7 @@ class Sink:
             self._mcap.flush()
 
     def rows(self, rows: Words, followed: int = 0) -> None:
-        """`followed` counts the rows of ticks.bin up to the last of these, if they are its."""
+        """For rows copied from ticks.bin, `followed` counts its rows up to the last of these."""
         self._unflushed["rows"] += len(rows)
         for first in range(0, len(rows), MESSAGE_ROWS):
             trace = Trace.from_rows(self._scale, rows[first : first + MESSAGE_ROWS], self._newest)
@@ -63,7 +63,7 @@ class Sink:
     def proposal(self, proposal: Proposal) -> None:
         try:
             data = layout.encode_proposal(proposal, self._scale.profile.names)
-        except ValueError:  # no chunk for this robot, so nothing that could have moved it
+        except ValueError:  # it does not fit this robot, so it was never sent
             self.lost["proposals"] += 1
             return
         self._unflushed["proposals"] += 1
@@ -74,7 +74,7 @@ class Sink:
         self._add(layout.EVENTS_TOPIC, tick, layout.encode_event(tick, kind, text))
 
     def flush(self) -> None:
-        """Hand everything to the operating system, where it outlives this process."""
+        """Pass buffered data to the operating system, so that it survives a killed process."""
         if not self.error:
             with self._guard():
                 self._mcap.flush()
@@ -89,25 +89,20 @@ class Sink:
                 self._mcap.add_metadata(layout.END, end)
                 self._mcap.finish()
                 self._file.flush()
-        with suppress(OSError):  # what is left to write has failed once already
+        with suppress(OSError):  # an earlier write has already reported the error
             self._file.close()
 
     def _add(self, topic: str, tick: int, data: bytes) -> None:
         if self.error:
             return
         time = max(tick, 0) * NS_PER_TICK
-        try:
+        with self._guard():
             self._mcap.add_message(self._channels[topic], time, data, time)
-        except OSError as error:
-            self._fail(error)
 
     @contextmanager
     def _guard(self) -> Iterator[None]:
         try:
             yield
         except OSError as error:
-            self._fail(error)
-
-    def _fail(self, error: OSError) -> None:
-        # Readers stop at a torn chunk, so nothing written after one could be found.
-        self.error = f"{self._path}: {error.strerror}; the record ends there"
+            # Readers stop at a partly written chunk, so nothing after one could be read.
+            self.error = f"{self._path}: {error.strerror}; the record ends there"

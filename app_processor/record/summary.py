@@ -1,4 +1,4 @@
-"""summary.json: a run in figures, worked out from its record alone."""
+"""summary.json: a run's figures, computed from its record alone."""
 
 import json
 import math
@@ -11,9 +11,16 @@ import numpy as np
 from tickguard.app_processor.progress import show_progress
 from tickguard.app_processor.record.folder import SUMMARY, replacing
 from tickguard.app_processor.record.layout import JSON, state_name
-from tickguard.app_processor.record.measures import COUNTERS, LIMIT_KINDS, Measures, Stop, measure
+from tickguard.app_processor.record.measures import (
+    COUNTERS,
+    LIMIT_KINDS,
+    BlockMetrics,
+    Stop,
+    measure,
+    moving,
+)
 from tickguard.app_processor.record.reader import Run, join
-from tickguard.app_processor.record.samples import Samples
+from tickguard.app_processor.record.samples import ProposedSamples
 from tickguard.protocol import codes, wire
 from tickguard.protocol.robot.envelope import TICK_S
 from tickguard.protocol.trace import Trace
@@ -21,17 +28,17 @@ from tickguard.protocol.trace import Trace
 VERSION = 1
 PLANNED_CAUSES = ("stop", "disarm", "chunk_end")  # how a run that goes to plan ends
 PERCENTILES = {"p50": 0.5, "p99": 0.99, "p999": 0.999, "max": 1.0}
-MAX_ERROR = 1e100  # a wilder sample would overflow when squared
+MAX_ERROR = 1e100  # a larger error would overflow when squared
 
 
 def summarize(run: Run) -> dict[str, JSON]:
     """The run's figures, beside the keys of its `about` and `outcome`."""
-    tally = Tally(run)
+    builder = SummaryBuilder(run)
     with show_progress("summarizing the run", unit="ticks") as progress:
-        for measures in measure(run):
-            tally.add(measures)
-            progress.advance(len(measures.trace))
-        return tally.summary()
+        for metrics in measure(run):
+            builder.add(metrics)
+            progress.advance(len(metrics.trace))
+        return builder.summary()
 
 
 def write_summary(folder: Path, summary: dict[str, JSON]) -> None:
@@ -39,13 +46,13 @@ def write_summary(folder: Path, summary: dict[str, JSON]) -> None:
         file.write(json.dumps(summary, indent=2, default=str) + "\n")
 
 
-class Tally:
+class SummaryBuilder:
     """Running totals over the blocks of a run."""
 
     def __init__(self, run: Run) -> None:
         joints = len(run.profile.joints)
         self._run = run
-        self._samples = Samples(run)
+        self._samples = ProposedSamples(run)
         self._first_tick = 0
         self._last: Trace | None = None  # the newest row
         self._rows = self._missing = self._due = self._followed = 0
@@ -59,18 +66,17 @@ class Tally:
         self._squares = np.zeros(joints)
         self._worst = np.zeros(joints)
 
-    def add(self, measures: Measures) -> None:
-        trace = measures.trace
+    def add(self, metrics: BlockMetrics) -> None:
+        trace = metrics.trace
         self._rows += len(trace)
-        self._missing += measures.missing
-        self._outward += measures.outward
-        self._stops += measures.stops
-        self._counts += measures.counted.sum(axis=0)
-        self._use = np.maximum(self._use, measures.use.max(axis=0))
+        self._missing += metrics.missing
+        self._outward += metrics.outward
+        self._stops += metrics.stops
+        self._counts += metrics.increments.sum(axis=0)
+        self._use = np.maximum(self._use, metrics.use.max(axis=0))
         values, counts = np.unique(trace.word(wire.LATENESS), return_counts=True)
         self._lateness.update(dict(zip(values.tolist(), counts.tolist(), strict=True)))
-        moving = np.isin(trace.word(wire.STATE), (wire.TRACK, wire.BRAKE))
-        limited = trace.joint_word(wire.LIMITED)[moving]
+        limited = trace.joint_word(wire.LIMITED)[moving(trace)]
         for bit, name in codes.LIMITS.items():
             self._limited[name] += np.count_nonzero(limited & bit, axis=0)
         if self._last is None:
@@ -79,14 +85,14 @@ class Tally:
         self._last = Trace(trace.envelope, trace.ticks[-1:], trace.rows[-1:])
 
     def _compare(self, trace: Trace) -> None:
-        """Set the samples due in these rows against the command, where the governor tracked."""
-        ticks, asked = self._samples.until(int(trace.ticks[-1]))
+        """Compare the samples due in these rows with the command, in state TRACK only."""
+        ticks, proposed = self._samples.until(int(trace.ticks[-1]))
         profile = self._run.profile
         self._due += len(ticks)
-        self._outside += ((asked < profile.lower) | (asked > profile.upper)).sum(axis=0)
+        self._outside += ((proposed < profile.lower) | (proposed > profile.upper)).sum(axis=0)
         tracking = np.interp(ticks, trace.ticks, trace.word(wire.STATE) == wire.TRACK, left=0) == 1
-        given = np.array([np.interp(ticks, trace.ticks, joint) for joint in trace.command.T]).T
-        errors = np.minimum(np.abs(given - asked)[tracking], MAX_ERROR)
+        commanded = np.array([np.interp(ticks, trace.ticks, joint) for joint in trace.command.T]).T
+        errors = np.minimum(np.abs(commanded - proposed)[tracking], MAX_ERROR)
         self._followed += len(errors)
         self._squares += (errors**2).sum(axis=0)
         self._worst = np.maximum(self._worst, errors.max(axis=0, initial=0))

@@ -1,4 +1,4 @@
-"""Recording a run without ever holding up the code that drives the arm."""
+"""Recording a run without blocking the code that drives the arm."""
 
 import threading
 from collections import deque
@@ -28,8 +28,8 @@ from tickguard.protocol.robot.profile import Profile
 FLUSH_S = 0.5  # what a killed process loses, at most
 FLUSH_ROWS = 1000  # the same in virtual time
 MAX_WAITING_ROW_BYTES = 8 << 20  # half a minute of an eight-joint arm
-MAX_WAITING_NOTE_BYTES = 8 << 20  # of proposals and events
-NOTE_BYTES = 512  # what one of those costs beside its contents
+MAX_WAITING_MESSAGE_BYTES = 8 << 20  # of proposals and events
+MESSAGE_OVERHEAD_BYTES = 512  # the memory of a queued proposal or event, beside its contents
 
 
 class RunWriter:
@@ -55,10 +55,10 @@ class RunWriter:
             (folder / RECORD).unlink()
             raise InputError(self._sink.error)
         self._row_bytes = self._scale.row_bytes
-        self._lock = threading.Lock()  # over what waits; never held while the disk is touched
+        self._lock = threading.Lock()  # guards the queues; never held during disk I/O
         self._rows = bytearray()
-        self._notes: deque[Callable[[], None]] = deque()
-        self._note_bytes = 0
+        self._messages: deque[Callable[[], None]] = deque()
+        self._message_bytes = 0
         self._dropped = dict.fromkeys(self._sink.lost, 0)
         self._source: Path | None = None
         self._followed = 0
@@ -91,17 +91,17 @@ class RunWriter:
         """A source's raw chunk in joint units, whose row i is due at tick `start + i * period`."""
         kept = np.array(positions[: MAX_PROPOSAL_VALUES // len(self._scale.count_size)], np.float64)
         proposal = Proposal(int(tick), start, period, kept, latency_ms)
-        self._note("proposals", kept.nbytes, partial(self._sink.proposal, proposal))
+        self._enqueue("proposals", kept.nbytes, partial(self._sink.proposal, proposal))
 
     def event(self, tick: int, kind: str, text: str) -> None:
-        """Note something in words. The first "start" event gives the run's `start_tick`."""
+        """Record an event. The first "start" event gives the run's `start_tick`."""
         text = text[:MAX_EVENT_CHARS]
-        self._note("events", len(text), partial(self._sink.event, int(tick), kind, text))
+        self._enqueue("events", len(text), partial(self._sink.event, int(tick), kind, text))
 
     def finish(self, outcome: dict[str, JSON]) -> dict[str, JSON]:
         """Close the record, then write and return its summary.
 
-        A disk that fails raises nothing here either: the summary's `record_error` tells of it.
+        A disk error is not raised. The summary's `record_error` reports it.
         """
         if self._summary is not None:
             return self._summary
@@ -125,14 +125,14 @@ class RunWriter:
             self._summary["record_error"] = error or str(failure)
         return self._summary
 
-    def _note(self, kind: str, size: int, write: Callable[[], None]) -> None:
+    def _enqueue(self, kind: str, size: int, write: Callable[[], None]) -> None:
         with self._lock:
-            if self._note_bytes < MAX_WAITING_NOTE_BYTES:
-                self._notes.append(write)
-                self._note_bytes += size + NOTE_BYTES
+            if self._message_bytes < MAX_WAITING_MESSAGE_BYTES:
+                self._messages.append(write)
+                self._message_bytes += size + MESSAGE_OVERHEAD_BYTES
             else:
                 self._dropped[kind] += 1
-        if not self._thread and self._note_bytes >= MAX_WAITING_NOTE_BYTES:
+        if not self._thread and self._message_bytes >= MAX_WAITING_MESSAGE_BYTES:
             self._drain()
 
     def _work(self) -> None:
@@ -142,8 +142,8 @@ class RunWriter:
     def _drain(self) -> None:
         with self._lock:
             rows, self._rows = self._rows, bytearray()
-            notes, self._notes, self._note_bytes = self._notes, deque(), 0
-        for write in notes:
+            messages, self._messages, self._message_bytes = self._messages, deque(), 0
+        for write in messages:
             write()
         self._sink.rows(self._scale.to_rows(rows))
         if self._source and not self._sink.error:

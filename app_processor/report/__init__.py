@@ -1,4 +1,4 @@
-"""report.html: one offline page that tells what happened in a run."""
+"""Offline HTML pages: a run's report.html, and the templates and figures that all pages share."""
 
 from tickguard.app_processor.report.run import write_report
 from tickguard.app_processor.report.wording import Verdict, verdict

@@ -57,7 +57,7 @@ def describe_tail(fit: Fit, unit: str, probability: float) -> Tail:
     chances = sorted({probability, *(c for c in SHOWN if c > probability)}, reverse=True)
     return Tail(
         unit,
-        [fit.describe(), *(f"Doubt: {doubt}." for doubt in fit.doubts(probability))],
+        [fit.describe(), *(f"Doubt: {doubt}." for doubt in fit.caveats(probability))],
         fit.confidence,
         {chance: fit.level(chance) for chance in chances},
         [_return_levels(fit, unit, probability), _mean_excess(fit, unit)],
@@ -107,7 +107,9 @@ def operating_plots(test: SequentialTest) -> list[Figure]:
 
 def _return_levels(fit: Fit, unit: str, probability: float) -> Figure:
     count = len(fit.samples)
-    chances = np.geomspace(fit.reach, min(probability, 0.1 / count), 60).clip(max=fit.reach)
+    chances = np.geomspace(fit.max_probability, min(probability, 0.1 / count), 60).clip(
+        max=fit.max_probability
+    )
     levels, lows, highs = np.array([fit.level(float(chance)) for chance in chances]).T
     seen, seen_chances = fit.observed()
     kept = np.unique(np.geomspace(1, len(seen), POINTS).astype(int)) - 1

@@ -12,11 +12,11 @@ from tickguard.app_processor.monitors.findings import Findings
 from tickguard.app_processor.progress import show_progress
 from tickguard.app_processor.record import JSON, REPORT, SUMMARY, Run, open_run, write_summary
 from tickguard.app_processor.record.measures import LIMIT_KINDS, measure
-from tickguard.app_processor.record.summary import Tally
+from tickguard.app_processor.record.summary import SummaryBuilder
 from tickguard.app_processor.report.drift import DriftChart
 from tickguard.app_processor.report.pages import write_page
-from tickguard.app_processor.report.signals import Signals
-from tickguard.app_processor.report.tails import Tails
+from tickguard.app_processor.report.signals import TimeSeries
+from tickguard.app_processor.report.tails import LatencyTails
 from tickguard.app_processor.report.tubes import tube_figures
 from tickguard.app_processor.report.wording import LIMITED_TEXT, stop_text, verdict
 from tickguard.protocol import codes
@@ -40,13 +40,13 @@ class Mark(NamedTuple):
 def write_report(folder: Path) -> Path:
     """Write the run's report.html, and its summary.json if the run could not."""
     run = open_run(folder)
-    tally, signals, tails = Tally(run), Signals(run), Tails(run)
+    builder, signals, tails = SummaryBuilder(run), TimeSeries(run), LatencyTails(run)
     with show_progress("writing the report", unit="ticks") as progress:
-        for measures in measure(run):
-            for collector in (tally, signals, tails):
-                collector.add(measures)
-            progress.advance(len(measures.trace))
-        summary, fits = tally.summary(), tails.fits()
+        for metrics in measure(run):
+            for collector in (builder, signals, tails):
+                collector.add(metrics)
+            progress.advance(len(metrics.trace))
+        summary, fits = builder.summary(), tails.fits()
     if _needs_summary(run):
         write_summary(run.folder, summary)
 

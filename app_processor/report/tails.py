@@ -5,7 +5,7 @@ from collections import deque
 import numpy as np
 
 from tickguard.app_processor.record import Run
-from tickguard.app_processor.record.measures import Measures
+from tickguard.app_processor.record.measures import BlockMetrics
 from tickguard.app_processor.report.figures import Tail, fit_tail
 from tickguard.protocol import wire
 from tickguard.protocol.arrays import Floats
@@ -14,15 +14,15 @@ NEWEST = 1_000_000  # samples that are kept for a fit
 FEWEST = 300  # below this the default threshold leaves too little to fit
 
 
-class Tails:
+class LatencyTails:
     def __init__(self, run: Run) -> None:
         self._run = run
         self._lateness: deque[Floats] = deque()
         self._kept = 0
 
-    def add(self, measures: Measures) -> None:
-        self._lateness.append(measures.trace.word(wire.LATENESS).astype(np.float64))
-        self._kept += len(measures.trace)
+    def add(self, metrics: BlockMetrics) -> None:
+        self._lateness.append(metrics.trace.word(wire.LATENESS).astype(np.float64))
+        self._kept += len(metrics.trace)
         while self._kept - len(self._lateness[0]) >= NEWEST:
             self._kept -= len(self._lateness.popleft())
 

@@ -22,11 +22,11 @@ class Verdict:
 
 
 def verdict(summary: dict[str, JSON]) -> Verdict:
-    """The one thing to know about a run, and a sentence or two behind it."""
+    """A run's result as a headline, with a sentence or two of detail."""
     if not summary["rows"]:
         return Verdict("bad", "Nothing was recorded.", "The governor never reported its state.")
-    if passed := _passed_limit(summary):
-        return passed
+    if violation := _limit_violation(summary):
+        return violation
     held = "Every limit held"
     if summary["ticks_missing"]:
         held += " on the recorded ticks"
@@ -77,7 +77,7 @@ def plain(value: JSON) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def _passed_limit(summary: dict[str, JSON]) -> Verdict | None:
+def _limit_violation(summary: dict[str, JSON]) -> Verdict | None:
     for name, joint in summary["joints"].items():
         for kind, use in joint["limit_use"].items():
             # A joint may be armed outside its range, so long as it moves only inward.
@@ -96,7 +96,7 @@ def _stops(summary: dict[str, JSON]) -> str:
 
 
 def _notes(summary: dict[str, JSON]) -> str:
-    turned_away = [
+    rejected = [
         counted(count, noun)
         for count, noun in (
             (summary["bad_frames"], "corrupt frame"),
@@ -104,7 +104,7 @@ def _notes(summary: dict[str, JSON]) -> str:
         )
         if count
     ]
-    notes = [f"The governor turned away {' and '.join(turned_away)}."] if turned_away else []
+    notes = [f"The governor turned away {' and '.join(rejected)}."] if rejected else []
     if summary.get("dry_run"):
         notes.insert(0, "This was a dry run: nothing was written to the arm.")
     if summary.get("shortfall") and "lease" in summary["stop_causes"]:

@@ -1,1 +1,1 @@
-"""What trials and samples do and do not show. Each module imports scipy only when it needs it."""
+"""Failure bounds, sequential tests and extreme-value fits. scipy is imported lazily."""

@@ -1,4 +1,4 @@
-"""Exact bounds on a chance of failure or a rate of failure, and what it takes to show one."""
+"""Exact bounds on a chance of failure or a rate of failure, and the trials or hours they take."""
 
 import math
 from bisect import bisect_left
@@ -6,9 +6,9 @@ from bisect import bisect_left
 from tickguard.app_processor.stats.checks import (
     MAX_COUNT,
     check_count,
+    check_counts,
     check_positive,
     check_probability,
-    check_tally,
 )
 from tickguard.protocol.errors import InputError
 
@@ -17,7 +17,7 @@ HOURS_A_YEAR = 365 * 24
 
 def upper_bound(failures: int, trials: int, confidence: float = 0.95) -> float:
     """The one-sided Clopper-Pearson bound on the chance that a trial fails."""
-    check_tally(failures, trials)
+    check_counts(failures, trials)
     check_probability("confidence", confidence)
     if failures == trials:
         return 1.0
@@ -62,7 +62,7 @@ def exposure_needed(rate: float, confidence: float = 0.95, failures: int = 0) ->
 
 
 def _mean_over(name: str, divisor: float, failures: int, confidence: float) -> float:
-    """The greatest Poisson mean that such a count leaves credible, over `divisor`."""
+    """The upper confidence bound on a Poisson mean, divided by `divisor`."""
     from scipy.special import gammaincinv
 
     check_positive(name, divisor)

@@ -1,4 +1,4 @@
-"""Arguments that every method here takes, checked once."""
+"""Checks of the arguments that the statistics share."""
 
 import math
 
@@ -23,7 +23,7 @@ def check_count(name: str, value: int) -> None:
         raise InputError(f"{name}: should be 0 to {MAX_COUNT:.0e}, not {value!s:.40}")
 
 
-def check_tally(failures: int, trials: int) -> None:
+def check_counts(failures: int, trials: int) -> None:
     check_count("failures", failures)
     check_count("trials", trials)
     if failures > trials:

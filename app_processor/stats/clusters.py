@@ -11,30 +11,30 @@ def default_threshold(samples: Floats) -> float:
     return float(np.partition(samples, rank)[rank])
 
 
-def extremal_index(places: Ints) -> float:
+def extremal_index(indices: Ints) -> float:
     """One over the mean size of a cluster, by the intervals estimator of Ferro and Segers."""
-    gaps = np.diff(places).astype(np.float64)
+    gaps = np.diff(indices).astype(np.float64)
     if not len(gaps) or gaps.max() <= 2:
-        return 1 / max(len(places), 1)  # all one cluster
+        return 1 / max(len(indices), 1)  # all one cluster
     return float(min(1, 2 * np.mean(gaps - 1) ** 2 / np.mean((gaps - 1) * (gaps - 2))))
 
 
-def default_run(places: Ints) -> int:
-    """The run that leaves as many clusters as the extremal index implies; 0 if it is near 1.
+def default_run(indices: Ints) -> int:
+    """The run length that leaves as many clusters as the extremal index implies; 0 if it is near 1.
 
     The estimator scatters by about 2 / sqrt(count) on independent samples. Merging on that
     alone would only bias the peaks upward.
     """
-    index, count = extremal_index(places), len(places)
+    index, count = extremal_index(indices), len(indices)
     if count < 2 or index >= 1 - 4 / np.sqrt(count):
         return 0
-    longest_first = np.sort(np.diff(places))[::-1]
+    longest_first = np.sort(np.diff(indices))[::-1]
     return int(longest_first[int(index * count)])
 
 
-def starts(places: Ints, run: int) -> Ints:
-    """Where in `places` each cluster starts. Exceedances at most `run` samples apart share one."""
-    return np.flatnonzero(np.diff(places, prepend=-run - 1) > run)
+def starts(indices: Ints, run: int) -> Ints:
+    """Where in `indices` each cluster starts. Exceedances at most `run` samples apart share one."""
+    return np.flatnonzero(np.diff(indices, prepend=-run - 1) > run)
 
 
 def mean_residual_life(samples: Floats, points: int = 80) -> tuple[Floats, Floats, Floats]:

@@ -1,16 +1,16 @@
-"""A call of an iterative decoder against its period, for hardware that is not at hand."""
+"""Whether an iterative decoder's call fits its period, from quoted timings."""
 
 from dataclasses import dataclass
 from typing import Self
 
 from tickguard.protocol.errors import InputError
 
-MOST = 1e9
+MAX_VALUE = 1e9
 
 
 @dataclass(frozen=True)
 class Deadline:
-    """Computing alone: the link and the scheduler come on top."""
+    """Compute time only. The link and the scheduler add to it."""
 
     latency_ms: float
     period_ms: float
@@ -21,9 +21,9 @@ class Deadline:
         for name, value, least in (
             ("--encoder-ms", encoder_ms, 0),
             ("--pass-ms", pass_ms, 0),
-            ("--rate", rate_hz, 1 / MOST),
+            ("--rate", rate_hz, 1 / MAX_VALUE),
         ):
-            if not least <= value <= MOST:
-                raise InputError(f"{name}: should be {least:g} to {MOST:g}, not {value:g}")
+            if not least <= value <= MAX_VALUE:
+                raise InputError(f"{name}: should be {least:g} to {MAX_VALUE:g}, not {value:g}")
         latency, period = encoder_ms + steps * pass_ms, 1000 / rate_hz
         return cls(latency, period, period - latency)

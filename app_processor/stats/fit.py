@@ -1,4 +1,4 @@
-"""What the extreme-value models share: return levels, their intervals and reasons for doubt."""
+"""What the extreme-value models share: return levels, their intervals and caveats."""
 
 import math
 from abc import ABC, abstractmethod
@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tickguard.app_processor.stats.checks import check_probability
-from tickguard.app_processor.stats.likelihood import most_likely, surface
+from tickguard.app_processor.stats.likelihood import confidence_boundary, maximize_likelihood
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.errors import InputError
 
@@ -17,8 +17,8 @@ MIN_DISTINCT = 8
 MAX_EXTREMES = 50_000
 MAX_SHAPE = 5.0
 MAX_MAGNITUDE = 1e100
-MISFIT = 1.25  # of sqrt(n) times Kolmogorov's distance, which is small for a fitted model
-SURPRISE = 0.01
+MAX_MISFIT = 1.25  # of sqrt(n) times Kolmogorov's distance, which is small for a fitted model
+SIGNIFICANCE = 0.01  # of the tests behind `caveats`
 
 
 class Level(NamedTuple):
@@ -48,7 +48,7 @@ class Fit(ABC):
             )
         self.samples, self.extremes, self.confidence = samples, extremes, confidence
         self.sorted = np.sort(samples)
-        self.worth = float(len(extremes))  # in independent ones
+        self.effective_count = float(len(extremes))  # the equivalent number of independent ones
 
     @abstractmethod
     def _cost(self, parameters: Floats) -> Floats:
@@ -64,8 +64,8 @@ class Fit(ABC):
 
     @property
     @abstractmethod
-    def reach(self) -> float:
-        """The greatest chance that the model speaks for."""
+    def max_probability(self) -> float:
+        """The greatest chance for which the model gives a level."""
 
     @abstractmethod
     def parameters(self) -> dict[str, Any]:
@@ -77,31 +77,33 @@ class Fit(ABC):
 
     def observed(self) -> tuple[Floats, Floats]:
         """The largest samples, falling, and the share that is as large as each."""
-        return self._ranked(self.sorted[-math.ceil(self.reach * len(self.sorted)) :])
+        return self._ranked(self.sorted[-math.ceil(self.max_probability * len(self.sorted)) :])
 
     def _ranked(self, rising: Floats) -> tuple[Floats, Floats]:
         return rising[::-1], np.arange(1, len(rising) + 1) / len(self.samples)
 
     @cached_property
-    def _best(self) -> Floats:
-        return most_likely(self._cost, [(0, 0, 0.1), (0, -0.5, 0.7)])
+    def _estimate(self) -> Floats:
+        return maximize_likelihood(self._cost, [(0, 0, 0.1), (0, -0.5, 0.7)])
 
     @cached_property
     def _region(self) -> Floats:
-        return surface(self._cost, self._best, self.worth, self.confidence)
+        return confidence_boundary(
+            self._cost, self._estimate, self.effective_count, self.confidence
+        )
 
     @property
     def shape(self) -> float:
-        return float(self._best[-1])
+        return float(self._estimate[-1])
 
     @property
     def shape_interval(self) -> tuple[float, float]:
         return float(self._region[:, -1].min()), float(self._region[:, -1].max())
 
     def level(self, probability: float) -> Level:
-        """From the model, or for a chance beyond its `reach` from the samples themselves."""
+        """From the model, or above `max_probability` from the samples themselves."""
         check_probability("probability", probability)
-        if probability > self.reach:
+        if probability > self.max_probability:
             return self._quantile(probability)
         with np.errstate(over="ignore"):
             levels = self._levels(self._region, probability)
@@ -109,39 +111,40 @@ class Fit(ABC):
             raise InputError(f"probability: {probability:g} is too far beyond these samples")
         return Level(float(levels[0]), float(levels.min()), float(levels.max()))
 
-    def doubts(self, probability: float) -> list[str]:
-        """What speaks against trusting the level at that chance."""
-        if probability > self.reach:
+    def caveats(self, probability: float) -> list[str]:
+        """Reasons not to trust the level at that chance."""
+        if probability > self.max_probability:
             return []
-        count, doubts = len(self.extremes), []
+        count, caveats = len(self.extremes), []
         survival = self._survival(np.sort(self.extremes)[::-1])
         distance = np.abs(survival - (np.arange(count) + 0.5) / count).max() + 0.5 / count
-        if distance * math.sqrt(self.worth) > MISFIT:
-            doubts.append(
+        if distance * math.sqrt(self.effective_count) > MAX_MISFIT:
+            caveats.append(
                 f"the model misses the extremes by up to {distance:.0%} in probability; "
                 "try a higher threshold or a longer block"
             )
-        if survival[0] * count < SURPRISE:
-            doubts.append(
+        if survival[0] * count < SIGNIFICANCE:
+            caveats.append(
                 f"the largest sample, {self.sorted[-1]:.6g}, is larger than the fit can explain; "
                 "another cause may govern the rarest events"
             )
-        due = -math.log(SURPRISE) / len(self.samples)  # so many are all absent with that chance
+        # At this chance, some sample should almost surely have passed the level.
+        due = -math.log(SIGNIFICANCE) / len(self.samples)
         if self.level(due).low > self.sorted[-1]:
-            doubts.append(
+            caveats.append(
                 f"the fit expects samples well above the largest, {self.sorted[-1]:.6g}, so its "
                 "levels are probably too high; try a higher threshold or a longer block"
             )
         if self.shape >= 1:
-            doubts.append(
+            caveats.append(
                 "the fitted tail is too heavy to have a mean (shape 1 or more), as when two "
                 "causes are mixed; levels beyond the largest sample say little"
             )
         if self.shape < -0.5:
-            doubts.append("the tail ends abruptly (shape below -0.5), so the interval is rough")
+            caveats.append("the tail ends abruptly (shape below -0.5), so the interval is rough")
         if (beyond := 1 / probability / len(self.samples)) > 10:
-            doubts.append(f"the level lies {beyond:.3g} times further out than the samples reach")
-        return doubts
+            caveats.append(f"the level lies {beyond:.3g} times further out than the samples reach")
+        return caveats
 
     def _quantile(self, probability: float) -> Level:
         """Between the order statistics that bracket it, for independent samples."""
@@ -153,7 +156,7 @@ class Fit(ABC):
         return Level(float(np.quantile(self.sorted, 1 - probability)), *map(float, ends))
 
 
-def checked(samples: Floats) -> Floats:
+def check_samples(samples: Floats) -> Floats:
     samples = np.asarray(samples, np.float64)
     if not len(samples):
         raise InputError("there are no samples")
@@ -162,15 +165,15 @@ def checked(samples: Floats) -> Floats:
     return samples
 
 
-def stretched(values: Floats, shape: Floats) -> Floats:
+def generalized_log(values: Floats, shape: Floats) -> Floats:
     """log(1 + shape * value) / shape, a row for each shape; infinite past the tail's end."""
     shape = _nonzero(shape)[:, None]
     with np.errstate(divide="ignore"):
         return np.asarray(np.log1p(np.maximum(shape * values, -1)) / shape)
 
 
-def grown(values: Floats | float, shape: Floats) -> Floats:
-    """The inverse of `stretched`."""
+def generalized_exp(values: Floats | float, shape: Floats) -> Floats:
+    """The inverse of `generalized_log`."""
     return np.asarray(np.expm1(_nonzero(shape) * values) / _nonzero(shape))
 
 
@@ -178,6 +181,6 @@ def _nonzero(shape: Floats) -> Floats:
     return np.where(shape == 0, 1e-30, shape)
 
 
-def possible(cost: Floats, shape: Floats) -> Floats:
-    """Below a shape of -1 the likelihood has no maximum."""
+def within_bounds(cost: Floats, shape: Floats) -> Floats:
+    """The cost, made infinite outside the allowed shapes. Below -1 there is no maximum."""
     return np.where(np.isfinite(cost) & (shape >= -1) & (shape <= MAX_SHAPE), cost, np.inf)

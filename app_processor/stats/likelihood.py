@@ -20,7 +20,7 @@ HALVINGS = 13
 REACH = (1e-3, 20.0)  # of a ray, in radii of the region as last seen
 
 
-def most_likely(cost: Cost, starts: Sequence[Sequence[float]]) -> Floats:
+def maximize_likelihood(cost: Cost, starts: Sequence[Sequence[float]]) -> Floats:
     from scipy.optimize import minimize
 
     def bounded(point: Floats, /, *_: Any, **__: Any) -> float:
@@ -36,7 +36,7 @@ def most_likely(cost: Cost, starts: Sequence[Sequence[float]]) -> Floats:
     return np.asarray(ends[cost(ends).argmin()])
 
 
-def surface(cost: Cost, best: Floats, samples: float, confidence: float) -> Floats:
+def confidence_boundary(cost: Cost, best: Floats, samples: float, confidence: float) -> Floats:
     """Points, one a row, on the edge of the region around `best`, which has three parameters."""
     from scipy.special import chdtri
 

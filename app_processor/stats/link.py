@@ -1,4 +1,4 @@
-"""How often a corrupt frame would pass the CRC. This is a model, and its assumptions go with it."""
+"""How often a corrupt frame would pass the CRC. A model, reported with its assumptions."""
 
 import math
 from dataclasses import asdict, dataclass
@@ -24,25 +24,25 @@ ASSUMPTIONS = (
 
 
 @dataclass(frozen=True)
-class Residual:
-    """On the way to the governor."""
+class ResidualErrors:
+    """Undetected corruption of frames from the host to the governor."""
 
     bit_error_rate: float
     corrupt_per_second: float
     latches: bool  # whether a full line with that much noise would stop the arm
     per_hour: float  # corrupt frames that pass, at that bit error rate
-    worst_per_hour: float  # and at any
+    worst_per_hour: float  # the same, at the worst bit error rate
     assumptions: tuple[str, ...] = ASSUMPTIONS
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
 
 
-def residual_errors(profile: Profile, bit_error_rate: float = 1e-4) -> Residual:
+def residual_errors(profile: Profile, bit_error_rate: float = 1e-4) -> ResidualErrors:
     check_probability("bit_error_rate", bit_error_rate)
     link, bits = profile.link, line_bytes(0) * BITS_A_BYTE
     corrupt = link.baud / bits * -math.expm1(bits * math.log1p(-bit_error_rate))
-    return Residual(
+    return ResidualErrors(
         bit_error_rate,
         corrupt,
         corrupt > link.max_bad_frames,

@@ -1,4 +1,4 @@
-"""One column of a user's file."""
+"""Reading samples from one column of a CSV file."""
 
 from pathlib import Path
 

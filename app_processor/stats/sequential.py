@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from tickguard.app_processor.stats.checks import check_probability, check_tally
+from tickguard.app_processor.stats.checks import check_counts, check_probability
 from tickguard.protocol.errors import InputError
 
 MAX_TRIALS = 1_000_000
@@ -16,7 +16,7 @@ Decision = Literal["accept", "reject", "inconclusive", "continue"]
 
 
 @dataclass(frozen=True)
-class Operating:
+class OperatingPoint:
     """The chance of each ending, and the mean number of trials, at one true chance of failure."""
 
     accept: float
@@ -27,7 +27,7 @@ class Operating:
 
 @dataclass(frozen=True, kw_only=True)
 class SequentialTest:
-    """Tells a system that fails at most `good` of its trials from one that fails `bad` or more.
+    """Tests a chance of failure of at most `good` against one of `bad` or more.
 
     The boundaries are the conservative ones, ln(1/alpha) and ln(beta). By Ville's inequality a
     bad system is accepted with a chance of at most `alpha`, and a good one rejected with at most
@@ -70,7 +70,7 @@ class SequentialTest:
 
     def decide(self, failures: int, trials: int) -> Decision:
         """Ask after every trial, in an order fixed beforehand, until it is not `continue`."""
-        check_tally(failures, trials)
+        check_counts(failures, trials)
         evidence = self.evidence(failures, trials)
         if evidence >= self.accept_at:
             return "accept"
@@ -79,11 +79,11 @@ class SequentialTest:
         return "inconclusive" if trials >= self.max_trials else "continue"
 
     def failures_at(self, evidence: float, trials: int) -> float:
-        """The count of failures, not a whole one, that gives that evidence."""
+        """The fractional count of failures that gives that evidence."""
         return (trials * self._per_pass - evidence) / (self._per_pass - self._per_failure)
 
-    def operating(self, probability: float) -> Operating:
-        """Exactly, by carrying the chance of each count of failures from trial to trial."""
+    def operating(self, probability: float) -> OperatingPoint:
+        """Computed exactly, by carrying the chance of each failure count from trial to trial."""
         running, fewest = np.ones(1), 0
         accept = reject = expected = 0.0
         step, left = np.array([1 - probability, probability]), 1.0
@@ -98,4 +98,4 @@ class SequentialTest:
                 reject, running = reject + running[-1], running[:-1]
             if (left := float(running.sum())) < NEGLIGIBLE:
                 break
-        return Operating(float(accept), float(reject), left, expected)
+        return OperatingPoint(float(accept), float(reject), left, expected)

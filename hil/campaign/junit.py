@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from tickguard.hil.campaign.folder import Folder
 from tickguard.hil.campaign.summary import Summary, headline
 
-# Neither of the last two is a pass, and neither says anything against the governor.
+# An invalid or unobservable trial is neither a pass nor a failure of the governor.
 TAGS = {"fail": "failure", "invalid": "skipped", "unobservable": "skipped"}
 PROPERTIES = ("robot", "fingerprint", "governor", "board", "firmware", "policy", "seed", "shard")
 NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")

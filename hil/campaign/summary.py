@@ -1,4 +1,4 @@
-"""What a campaign's trials come to: summary.json, from which the other reports are made."""
+"""A campaign's summary.json, from which its other reports are made."""
 
 import shlex
 import statistics
@@ -187,5 +187,5 @@ def _replay(folder: Folder, number: int) -> str:
         "--broken": subject.broken,
         "--policy": subject.policy,
     }
-    words = [word for flag, value in flags.items() if value for word in (flag, str(value))]
-    return shlex.join(["tickguard", "campaign", *words])
+    arguments = [part for flag, value in flags.items() if value for part in (flag, str(value))]
+    return shlex.join(["tickguard", "campaign", *arguments])

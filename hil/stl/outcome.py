@@ -48,7 +48,7 @@ class Outcome:
 
 
 def evaluate(specification: Specification, signals: Signals, stop: int | None = None) -> Outcome:
-    """With `stop`, an outermost sweep without a window ends before that sample."""
+    """With `stop`, an outermost unbounded `Temporal` ends before that sample."""
     try:
         return _evaluate(specification, signals, stop)
     except InputError as error:

@@ -127,8 +127,8 @@ class _Parser:
             return syntax.Arithmetic(sign.kind, (syntax.Number(0.0), self._term(NEGATE)))
         if self._take("not"):
             return syntax.Not((self.formula(PREFIX),))
-        if sweep := self._take("always", "eventually"):
-            return syntax.Sweep(sweep.kind == "always", self._window(), (self.formula(PREFIX),))
+        if word := self._take("always", "eventually"):
+            return syntax.Temporal(word.kind == "always", self._window(), (self.formula(PREFIX),))
         if function := self._take(*FUNCTIONS):
             return self._call(function)
         self.expect("(", "a signal, a number or '('")

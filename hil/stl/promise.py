@@ -24,7 +24,7 @@ def check_promise(trace: Trace, zero_tick: int | None = None) -> list[Outcome]:
     signals, outcomes = TraceSignals(trace, zero_tick), []
     for clause in promise(trace.envelope.profile):
         outcomes.append(evaluate(clause, signals))
-        signals.forget()
+        signals.clear_cache()
     return outcomes
 
 

@@ -9,7 +9,16 @@ import numpy as np
 from tickguard.hil.stl import windows
 from tickguard.hil.stl.margins import Margins
 from tickguard.hil.stl.signals import Signals
-from tickguard.hil.stl.syntax import Flag, Formula, Junction, Not, Predicate, Sweep, Until, Window
+from tickguard.hil.stl.syntax import (
+    Flag,
+    Formula,
+    Junction,
+    Not,
+    Predicate,
+    Temporal,
+    Until,
+    Window,
+)
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.errors import InputError
 
@@ -32,7 +41,7 @@ class Decision:
 class Robustness:
     """Evaluates formulas on one set of signals, reading only the samples that matter.
 
-    With `stop`, an outermost sweep without a window ends before that sample.
+    With `stop`, an outermost unbounded `Temporal` ends before that sample.
     """
 
     def __init__(self, signals: Signals, stop: int | None = None) -> None:
@@ -41,7 +50,7 @@ class Robustness:
         self._signals, self._stop = signals, stop or signals.length
 
     def at_zero(self, formula: Formula, assume: int = NOTHING) -> Decision:
-        """At time zero. An outermost sweep without a window also covers the samples before it."""
+        """At time zero. An outermost unbounded `Temporal` also covers the samples before it."""
         now = min(self._signals.origin, self._signals.length - 1)
         return self._decide(formula, now, assume, outermost=True)
 
@@ -55,12 +64,12 @@ class Robustness:
             case Junction(every, parts):
                 each = (self.series(part, start, stop, assume) for part in parts)
                 return reduce(_extreme(every), each)
-            case Sweep(every, window, (part,)):
-                return self._sweep(part, *self._samples(window), every, start, stop, assume)
+            case Temporal(every, window, (part,)):
+                return self._temporal(part, *self._samples(window), every, start, stop, assume)
             case Until():
                 return self._until(node, start, stop, assume)
 
-    def _sweep(
+    def _temporal(
         self,
         part: Formula,
         first: int,
@@ -77,7 +86,7 @@ class Robustness:
         return self._fill(windows.onward(values, _extreme(every)), stop - start, every, assume)
 
     def _until(self, node: Until, start: int, stop: int, assume: int) -> Floats:
-        """Holding until the window opens, then an `until` without end whose goal comes in time."""
+        """The left side holds until the window opens, and then until a goal inside the window."""
         first, last = self._samples(node.window)
         count, end = stop - start, self._signals.length if last is None else stop + last
         held = self._padded(node.parts[0], start, end, True, assume)
@@ -99,7 +108,7 @@ class Robustness:
             case Junction(every, parts):
                 each = [self._decide(part, now, assume, outermost) for part in parts]
                 return (min if every else max)(each, key=lambda decision: decision.value)
-            case Sweep(every, window, (part,)):
+            case Temporal(every, window, (part,)):
                 first, last = self._samples(window)
                 start = now + first
                 stop = max(self._signals.length, start + 1) if last is None else now + last + 1
@@ -146,7 +155,7 @@ class Robustness:
         return np.concatenate([values, np.full(count - len(values), beyond)])
 
     def _samples(self, window: Window) -> tuple[int, int | None]:
-        """The first and last sample in a window. All that lie beyond the trace are alike."""
+        """The first and last sample in a window. Both are capped at the trace's length."""
         rate, length = self._signals.rate, self._signals.length
         first = math.ceil(min(window.start * rate - 1e-6, length))
         if window.end == math.inf:

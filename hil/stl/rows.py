@@ -1,4 +1,4 @@
-"""What follows from the rows of a trace, with one value a row."""
+"""Columns computed from the rows of a trace, with one value a row."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -17,7 +17,7 @@ from tickguard.protocol.trace import Trace
 
 RATE = round(1 / TICK_S)
 POSES_AT_ONCE = 4096
-# A change in any of these words starts an age afresh.
+# A change in any of these words resets that age to zero.
 AGE_WORDS = {
     "state_age": (wire.STATE, wire.ARMING, wire.ADMITTED),
     "silence": (wire.HEARD, wire.ARMING),
@@ -26,7 +26,7 @@ AGE_WORDS = {
 Flags = NDArray[np.bool_]
 
 
-class Rows:
+class DerivedColumns:
     def __init__(self, trace: Trace) -> None:
         self.trace = trace
         self.armed = armed(trace) & (trace.word(wire.POWER) == 1)
@@ -39,7 +39,7 @@ class Rows:
         self._count_size = (ends[1] - ends[0]) / SPAN
 
     def context(self) -> Trace:
-        """The few rows that later values depend on. Later rows get the same after these alone."""
+        """The few rows that the next segment needs to get the same values as the whole trace."""
         marks = [self._changed(*words) for words in AGE_WORDS.values()]
         marks += [self.armed, ~self._continues]
         newest = [int(_latest(marked)[-1]) for marked in marks]
@@ -50,7 +50,7 @@ class Rows:
 
     @cached_property
     def _commands(self) -> Floats:
-        """Nothing is commanded while it is not armed, so there the last command stands."""
+        """Nothing is commanded while it is not armed, so those rows repeat the last command."""
         rows = np.maximum(_latest(self.armed), self.armed.argmax())
         return np.asarray(self.trace.command[rows])
 
@@ -82,12 +82,12 @@ class Rows:
         return np.where(valid, values * size, 0.0)
 
     def room(self, joint: int) -> Floats:
-        """To the nearer end of the range. Outside it: how far the command came in, in this row."""
+        """The distance to the nearer end of the range, or outside it this row's inward step."""
         inside = self._inside(joint)
         return inside - np.minimum(np.where(self._continues, _before(inside), inside), 0)
 
     def outside(self, joint: int) -> Flags:
-        """By more than one count, which is as finely as the governor tells."""
+        """Whether the command is out of range by more than one count, the governor's resolution."""
         return np.asarray(self.armed & (self._inside(joint) < -self._count_size[joint]))
 
     @cached_property
@@ -107,7 +107,7 @@ class Rows:
         return np.asarray(moved * self._continues * RATE / ticks)
 
     def _of_poses(self, measure: Callable[[Floats], Floats]) -> Floats:
-        """Of each row's command; worked out only where that changed."""
+        """Apply `measure` to each row's command. It is computed only where that changed."""
         changed = (self._commands != _before(self._commands)).any(axis=1)
         changed[0] = True
         poses = self._commands[changed]
@@ -150,7 +150,7 @@ class Rows:
 
 
 def _before(values: NDArray[Any]) -> NDArray[Any]:
-    """The value one row earlier. The first row is its own past."""
+    """The value one row earlier. The first row keeps its own value."""
     return np.concatenate([values[:1], values[:-1]])
 
 

@@ -14,18 +14,18 @@ from tickguard.hil.stl.outcome import WORST_FIRST, Outcome
 from tickguard.hil.stl.promise import promise
 from tickguard.hil.stl.signals import MIXED
 from tickguard.hil.stl.specification import Specification
-from tickguard.hil.stl.stream import Stream
+from tickguard.hil.stl.stream import StreamingEvaluator
 from tickguard.hil.stl.trace_signals import TraceSignals
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.trace import Trace
 
 VERSION = 1
-STRETCH_TICKS = 32_768
+SEGMENT_TICKS = 32_768
 LEAD_TICKS = 1000  # before the first arming, since the promise is about arming too
 
 
 @dataclass(frozen=True)
-class Checked:
+class CheckResult:
     outcomes: list[Outcome]
     start: float  # of the trace, in seconds from time zero
     end: float
@@ -46,22 +46,22 @@ class Checked:
         }
 
 
-def check_run(folder: Path, specifications: Sequence[Specification] = ()) -> Checked:
+def check_run(folder: Path, specifications: Sequence[Specification] = ()) -> CheckResult:
     """Check `specifications` from the first armed tick to the last. Default: the promise."""
     with show_progress("checking the run", unit="ticks") as progress:
         return _check(open_run(folder), specifications, progress)
 
 
-def _check(run: Run, specifications: Sequence[Specification], progress: Progress) -> Checked:
+def _check(run: Run, specifications: Sequence[Specification], progress: Progress) -> CheckResult:
     first, last, end = _armed_ticks(run)
     if not specifications:
         specifications, first, last = promise(run.profile), first - LEAD_TICKS, end
     zero = None if run.start_tick is None else min(run.start_tick, last)
-    stretches = _signals(run, _stretches(run, first, last, progress), zero)
-    signals = next(stretches)
-    streams = [Stream(specification, signals) for specification in specifications]
+    segments = _signals(run, _segments(run, first, last, progress), zero)
+    signals = next(segments)
+    streams = [StreamingEvaluator(specification, signals) for specification in specifications]
     start, ticks, missing = signals.seconds(0), signals.length, signals.missing
-    for signals in stretches:
+    for signals in segments:
         ticks, missing = ticks + signals.length, missing + signals.missing
         for stream in streams:
             stream.add(signals)
@@ -77,13 +77,12 @@ def _check(run: Run, specifications: Sequence[Specification], progress: Progress
             f"{run.folder}: the record has {ticks - missing:,} of {ticks:,} ticks; each row "
             "stands until the next, so what happened between them is not checked"
         )
-    if not run.finished:
-        warnings.append(f"{run.folder}: the run did not finish; this is what it had recorded")
-    return Checked(outcomes, start, signals.seconds(signals.length - 1), warnings)
+    warnings += run.warnings
+    return CheckResult(outcomes, start, signals.seconds(signals.length - 1), warnings)
 
 
 def _armed_ticks(run: Run) -> tuple[int, int, int]:
-    """The first and the last of them, and the record's last tick."""
+    """The first armed tick, the last armed tick, and the record's last tick."""
     ends: list[int] = []
     for block in run.blocks():
         if len(ticks := block.ticks[armed(block)]):
@@ -93,24 +92,24 @@ def _armed_ticks(run: Run) -> tuple[int, int, int]:
     return ends[0], ends[1], int(block.ticks[-1])
 
 
-def _stretches(run: Run, first: int, last: int, progress: Progress) -> Iterator[Trace]:
+def _segments(run: Run, first: int, last: int, progress: Progress) -> Iterator[Trace]:
     parts: list[Trace] = []
     for block in run.blocks():
         progress.advance(len(block))
         if (kept := (block.ticks >= first) & (block.ticks <= last)).any():
             parts.append(Trace(block.envelope, block.ticks[kept], block.rows[kept]))
-        if parts and parts[-1].ticks[-1] - parts[0].ticks[0] >= STRETCH_TICKS:
+        if parts and parts[-1].ticks[-1] - parts[0].ticks[0] >= SEGMENT_TICKS:
             yield join(parts)
             parts = []
     if parts:
         yield join(parts)
 
 
-def _signals(run: Run, stretches: Iterator[Trace], zero: int | None) -> Iterator[TraceSignals]:
+def _signals(run: Run, segments: Iterator[Trace], zero: int | None) -> Iterator[TraceSignals]:
     signals = None
-    for stretch in stretches:
+    for segment in segments:
         try:
-            signals = TraceSignals(stretch, zero, signals)
+            signals = TraceSignals(segment, zero, signals)
         except InputError as error:
             raise InputError(f"{run.folder}: {error}") from None
         yield signals

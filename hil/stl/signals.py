@@ -34,35 +34,35 @@ class Signal:
 
 
 class Signals:
-    """`length` samples of each signal, `rate` a second. Each is made when it is first needed.
+    """`length` samples of each signal, `rate` a second. Each is computed on first use.
 
     Time is zero at sample `origin`, which may lie outside, and sample 0 is taken at `first_tick`.
     """
 
     def __init__(
         self,
-        makers: Mapping[str, Callable[[], Signal]],
+        factories: Mapping[str, Callable[[], Signal]],
         length: int,
         rate: float,
         origin: int = 0,
         first_tick: int = 0,
     ) -> None:
         self.length, self.rate, self.origin, self.first_tick = length, rate, origin, first_tick
-        self.names = makers.keys()
-        self._makers = makers
-        self._made: dict[str, Signal] = {}
+        self.names = factories.keys()
+        self._factories = factories
+        self._cache: dict[str, Signal] = {}
 
     def __getitem__(self, name: str) -> Signal:
-        if name not in self._made:
-            if name not in self._makers:
-                hint = suggest(quoted(name), map(quoted, self._makers))
+        if name not in self._cache:
+            if name not in self._factories:
+                hint = suggest(quoted(name), map(quoted, self._factories))
                 raise InputError(f"no signal {name!r:.80}; {hint}")
-            self._made[name] = self._makers[name]()
-        return self._made[name]
+            self._cache[name] = self._factories[name]()
+        return self._cache[name]
 
-    def forget(self) -> None:
-        """Free the signals made so far."""
-        self._made.clear()
+    def clear_cache(self) -> None:
+        """Free the signals computed so far."""
+        self._cache.clear()
 
     def seconds(self, sample: int) -> float:
         return (sample - self.origin) / self.rate

@@ -12,7 +12,7 @@ MAX_SPECIFICATIONS = 256
 
 
 class Specification:
-    """Parsed at once. `place` opens the message of any error, now or when it is evaluated."""
+    """A parsed formula. `place` starts the message of any error in parsing or evaluating it."""
 
     def __init__(self, name: str, formula: str, place: str | None = None) -> None:
         self.name, self.formula = name, formula.strip()

@@ -1,4 +1,4 @@
-"""Checking a trace stretch by stretch, holding only the samples that a formula can still read."""
+"""Checking a trace segment by segment, holding only the samples that a formula can still read."""
 
 import math
 from dataclasses import replace
@@ -9,57 +9,57 @@ import numpy as np
 from tickguard.hil.stl.outcome import WORST_FIRST, Outcome, evaluate
 from tickguard.hil.stl.signals import Signal, Signals
 from tickguard.hil.stl.specification import Specification
-from tickguard.hil.stl.syntax import Sweep, Window, names, reach
+from tickguard.hil.stl.syntax import Temporal, Window, horizon, names
 from tickguard.hil.stl.trace_signals import MAX_TICKS
 from tickguard.protocol.errors import InputError
 
 
-class Stream:
-    """Gives the outcome that `evaluate` would give on all the stretches at once.
+class StreamingEvaluator:
+    """Gives the outcome that `evaluate` would give on all the segments at once.
 
-    An outermost sweep without a window is decided in parts, each with its body's reach of samples
-    after it. Any other formula reads no further than its own reach from time zero.
+    An outermost unbounded `Temporal` is decided in parts, each with its body's horizon of
+    samples after it. Any other formula reads no further than its own horizon from time zero.
     """
 
     def __init__(self, specification: Specification, first: Signals) -> None:
         tree = specification.tree
         self._specification = specification
-        self._sweep = tree if isinstance(tree, Sweep) and tree.window == Window() else None
+        self._temporal = tree if isinstance(tree, Temporal) and tree.window == Window() else None
         # The spare samples allow for rounding in windows.
-        self._ahead = reach(self._sweep.parts[0] if self._sweep else tree) * first.rate + 2
-        self._most = math.inf if self._sweep else first.origin + self._ahead
+        self._ahead = horizon(self._temporal.parts[0] if self._temporal else tree) * first.rate + 2
+        self._most = math.inf if self._temporal else first.origin + self._ahead
         self._names, self._rate = first.names, first.rate
         self._held: dict[str, list[Signal]] = {name: [] for name in names(tree) & first.names}
         self._first_tick, self._origin, self._length = first.first_tick, first.origin, 0
         self._decided: Outcome | None = None
         self.add(first)
 
-    def add(self, stretch: Signals) -> None:
+    def add(self, segment: Signals) -> None:
         if self._length >= self._most:
             return
-        if self._length + stretch.length > MAX_TICKS:
+        if self._length + segment.length > MAX_TICKS:
             raise InputError(
                 f"{self._specification.place}: it needs more than the limit of {MAX_TICKS:,} ticks "
                 "at once; give its inner operators shorter windows"
             )
         for name, parts in self._held.items():
-            parts.append(stretch[name])
-        self._length += stretch.length
-        if self._sweep and self._length > 2 * self._ahead:  # so that no sample is read thrice
+            parts.append(segment[name])
+        self._length += segment.length
+        if self._temporal and self._length > 2 * self._ahead:  # no sample is read three times
             done = self._length - int(self._ahead)
-            self._decided = self._so_far(done)
+            self._decided = self._evaluate_until(done)
             self._drop(done)
 
     def outcome(self) -> Outcome:
-        """Taking the trace to end here."""
-        return self._so_far(self._length)
+        """The outcome if the trace ends with the last segment."""
+        return self._evaluate_until(self._length)
 
-    def _so_far(self, stop: int) -> Outcome:
-        makers = {name: partial(self._joined, name) for name in self._names}
-        signals = Signals(makers, self._length, self._rate, self._origin, self._first_tick)
+    def _evaluate_until(self, stop: int) -> Outcome:
+        factories = {name: partial(self._joined, name) for name in self._names}
+        signals = Signals(factories, self._length, self._rate, self._origin, self._first_tick)
         outcome = evaluate(self._specification, signals, stop)
-        if self._sweep and self._decided:
-            return _combined(self._decided, outcome, self._sweep.every)
+        if self._temporal and self._decided:
+            return _combined(self._decided, outcome, self._temporal.every)
         return outcome
 
     def _joined(self, name: str) -> Signal:
@@ -77,7 +77,7 @@ class Stream:
 
 
 def _combined(early: Outcome, late: Outcome, every: bool) -> Outcome:
-    """Of `always` or `eventually` over two parts. The early one wins a tie, as in one array."""
+    """Merge two parts of an `always` or `eventually`. The early one wins a tie."""
     extreme, decisive = (min, "violated") if every else (max, "holds")
     sign = 1 if every else -1
     deciding = min(early, late, key=lambda o: (sign * o.robustness, o.verdict != decisive))

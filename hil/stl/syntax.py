@@ -61,7 +61,9 @@ class Junction:
 
 
 @dataclass(frozen=True)
-class Sweep:
+class Temporal:
+    """`always` or `eventually`. It is unbounded if the formula gives no window."""
+
     every: bool  # `always`; otherwise `eventually`
     window: Window
     parts: tuple["Formula"]
@@ -73,7 +75,7 @@ class Until:
     parts: tuple["Formula", "Formula"]
 
 
-Formula: TypeAlias = Flag | Predicate | Not | Junction | Sweep | Until
+Formula: TypeAlias = Flag | Predicate | Not | Junction | Temporal | Until
 
 
 def height(node: Term | Formula) -> int:
@@ -91,7 +93,7 @@ def names(node: Term | Formula) -> set[str]:
     return set().union(*map(names, getattr(node, "parts", ())))
 
 
-def reach(node: Term | Formula) -> float:
+def horizon(node: Term | Formula) -> float:
     """How many seconds ahead of a moment its value there can depend on."""
-    ahead = node.window.end if isinstance(node, Sweep | Until) else 0.0
-    return ahead + max(map(reach, getattr(node, "parts", ())), default=0.0)
+    ahead = node.window.end if isinstance(node, Temporal | Until) else 0.0
+    return ahead + max(map(horizon, getattr(node, "parts", ())), default=0.0)

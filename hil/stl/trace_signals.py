@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tickguard.app_processor.record.reader import join
-from tickguard.hil.stl.rows import RATE, Rows
+from tickguard.hil.stl.rows import RATE, DerivedColumns
 from tickguard.hil.stl.signals import Signal, Signals
 from tickguard.protocol import codes, wire
 from tickguard.protocol.arrays import Ints
@@ -21,15 +21,15 @@ CAUSES = {name: code for code, name in codes.CAUSES.items()}
 
 
 class TraceSignals(Signals):
-    """One sample a tick. Where a tick has no row, as on a board, the row before it stands.
+    """One sample a tick. Where a tick has no row, as on a board, the previous row is repeated.
 
-    Given the signals `before` these rows, it goes on from their last tick, and keeps their zero.
+    With `before`, the previous segment's signals, it continues from their last tick and time zero.
     """
 
     def __init__(
         self, trace: Trace, zero_tick: int | None = None, before: "TraceSignals | None" = None
     ) -> None:
-        known = 0  # leading rows that are there for their history alone
+        known = 0  # leading rows that only provide history
         if before:
             context = before._rows.context()
             trace, known = join([context, trace]), len(context)
@@ -41,7 +41,7 @@ class TraceSignals(Signals):
             raise InputError(f"longer than the limit of {MAX_TICKS:,} ticks")
         self.missing = end - first - (len(trace) - known)
         repeats = np.diff(np.maximum(trace.ticks, first), append=end)
-        self._rows: Rows = Rows(trace)
+        self._rows: DerivedColumns = DerivedColumns(trace)
         if before:
             origin = before.origin - before.length
         else:
@@ -49,7 +49,7 @@ class TraceSignals(Signals):
         super().__init__(_table(self._rows, repeats, origin), end - first, RATE, origin, first)
 
 
-def _table(rows: Rows, repeats: Ints, origin: int) -> dict[str, Callable[[], Signal]]:
+def _table(rows: DerivedColumns, repeats: Ints, origin: int) -> dict[str, Callable[[], Signal]]:
     """Each row gives as many samples as `repeats` says."""
 
     def held(

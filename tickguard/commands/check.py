@@ -12,7 +12,7 @@ from tickguard.commands import output
 
 if TYPE_CHECKING:
     from tickguard.hil.stl import Outcome
-    from tickguard.hil.stl.runs import Checked
+    from tickguard.hil.stl.runs import CheckResult
 
 STYLES = {"holds": "green", "violated": "bold red", "undecided": "bold yellow"}
 
@@ -50,7 +50,7 @@ def check(
         raise Exit(1)
 
 
-def _print(checked: "Checked") -> None:
+def _print(checked: "CheckResult") -> None:
     from rich.table import Table
     from rich.text import Text
 

@@ -32,9 +32,9 @@ def write_new(path: Path, text: str) -> None:
 
 def next_run(robot: str, policy: object, cameras: Iterable[str]) -> str:
     """The command that tries a new policy folder."""
-    words = ["tickguard", "run", "--robot", robot, "--policy", str(policy), "--sim"]
-    words += [word for name in cameras for word in ("--camera", f"{name}=SOURCE")]
-    return f"Next: {shlex.join(words)} --seconds 10"
+    command = ["tickguard", "run", "--robot", robot, "--policy", str(policy), "--sim"]
+    command += [word for name in cameras for word in ("--camera", f"{name}=SOURCE")]
+    return f"Next: {shlex.join(command)} --seconds 10"
 
 
 def console(stderr: bool = False) -> "Console":

@@ -34,9 +34,9 @@ ADVICE = """
 """
 
 
-def _limit(words: str, *names: str) -> Any:
+def _limit(text: str, *names: str) -> Any:
     return Option(
-        *names, metavar="[JOINT=]VALUE", help=f"{words}, where the URDF has none. Repeatable."
+        *names, metavar="[JOINT=]VALUE", help=f"{text}, where the URDF has none. Repeatable."
     )
 
 
@@ -103,7 +103,7 @@ def from_urdf(
 
 
 def _read_values(option: str, values: list[str], joints: list[dict[str, Any]]) -> dict[str, float]:
-    """By joint; the key "" is for all others."""
+    """The values by joint. The key "" holds the value for all other joints."""
     names, read = [joint["name"] for joint in joints], {}
     for text in values:
         name, _, number = text.rpartition("=")
@@ -133,7 +133,7 @@ def _fill(joints: list[dict[str, Any]], key: str, values: dict[str, float]) -> l
 
 
 def _to_toml(tables: dict[str, Any]) -> str:
-    """With a vector on one line, as people write it."""
+    """The profile as TOML, with each vector on one line."""
     import tomli_w
 
     order = (

@@ -44,10 +44,10 @@ def print_run(run: "tickguard.Run", as_json: bool, alterations: bool = False) ->
         print(json.dumps(summary | {"folder": str(run.folder)}))
         return
     console = output.console()
-    said = verdict(summary)
-    console.print(said.headline, style="bold", soft_wrap=True)
-    if said.detail:
-        console.print(said.detail, soft_wrap=True)
+    result = verdict(summary)
+    console.print(result.headline, style="bold", soft_wrap=True)
+    if result.detail:
+        console.print(result.detail, soft_wrap=True)
     if alterations:
         console.print(_alterations(summary["joints"]))
     if summary.get("drives") and not (summary["dry_run"] or summary.get("released")):

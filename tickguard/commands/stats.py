@@ -1,4 +1,4 @@
-"""`stats`: what trials and samples show."""
+"""`stats`: failure bounds, trial counts and tails."""
 
 import dataclasses
 from pathlib import Path
@@ -160,20 +160,20 @@ def tail(
         samples = read_samples(file, column)[skip:]
         try:
             fit = _fit(samples, method, threshold, run_length, block, confidence)
-            found, doubts = fit.level(probability), fit.doubts(probability)
+            found, caveats = fit.level(probability), fit.caveats(probability)
         except InputError as error:
             raise InputError(f"{file}: column '{column}': {error}") from None
         if plot:
             title = f"Tail of {column} in {file.name}"
             _write_plot(plot, title, tail=describe_tail(fit, "", probability))
-    output.warn(doubts)
-    empirical = probability > fit.reach
+    output.warn(caveats)
+    empirical = probability > fit.max_probability
     figures = found._asdict() | {"shape": fit.shape, "shape_interval": fit.shape_interval}
     figures |= {"probability": probability, "confidence": confidence, "method": fit.method}
     figures |= {"samples": len(samples), "largest": float(samples.max()), "empirical": empirical}
     output.show(
         as_json,
-        figures | fit.parameters() | {"warnings": doubts},
+        figures | fit.parameters() | {"warnings": caveats},
         f"{column} exceeds {found.level:.6g} with a chance of {probability:g} a sample "
         f"({confidence * 100:g}% interval: {found.low:.6g} to {found.high:.6g}).",
         "That is common enough to read from the samples." if empirical else fit.describe(),

@@ -19,8 +19,8 @@ METHOD, DATA, TRAINING = "The method", "The data", "The training"
 NEEDS = ("torch", "onnxscript", "safetensors")
 
 
-def _option(panel: str, words: str, metavar: str = "NAME") -> object:
-    return flag.in_panel(panel, words, metavar=metavar)
+def _option(panel: str, text: str, metavar: str = "NAME") -> object:
+    return flag.in_panel(panel, text, metavar=metavar)
 
 
 def train(
@@ -147,26 +147,26 @@ def train(
         "held_out_error_percent": trained.errors,
         "parity_error": gap,
     }
-    output.show(as_json, facts, _story(facts, robot))
+    output.show(as_json, facts, _result_text(facts, robot))
 
 
 def _names(text: str | None) -> list[str] | None:
     return [name.strip() for name in text.split(",")] if text else None
 
 
-def _story(facts: dict[str, Any], robot: str) -> str:
+def _result_text(facts: dict[str, Any], robot: str) -> str:
     lines = [
         "Wrote {policy}: chunks of {horizon} rows at {rate_hz:g} Hz, "
         "from {examples:,} examples.".format(**facts)
     ]
     if errors := facts["held_out_error_percent"]:
-        words = (
+        text = (
             "On the {held_out_episodes} of {episodes} episodes held out, its chunks miss by "
             "{policy:.2f}% of a joint's range (RMS); holding still misses by {hold_still:.2f}%"
         )
         if "constant_velocity" in errors:
-            words += ", and constant velocity by {constant_velocity:.2f}%"
-        lines.append(words.format(**facts | errors) + ".")
+            text += ", and constant velocity by {constant_velocity:.2f}%"
+        lines.append(text.format(**facts | errors) + ".")
     hint = output.next_run(robot, facts["policy"], facts["cameras"])
     return "\n".join([*lines, f"Loss plot: {facts['plot']}", hint])
 
@@ -174,11 +174,11 @@ def _story(facts: dict[str, Any], robot: str) -> str:
 @contextmanager
 def _interruptible() -> Iterator[Callable[[], bool]]:
     """Ctrl-C and SIGTERM take effect between two steps, where a checkpoint is exact."""
-    asked = threading.Event()
+    stopping = threading.Event()
     numbers = (signal.SIGINT, signal.SIGTERM)
-    before = [signal.signal(number, lambda *_: asked.set()) for number in numbers]
+    before = [signal.signal(number, lambda *_: stopping.set()) for number in numbers]
     try:
-        yield asked.is_set
+        yield stopping.is_set
     finally:
         for number, handler in zip(numbers, before, strict=True):
             signal.signal(number, handler)

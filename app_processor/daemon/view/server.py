@@ -1,4 +1,4 @@
-"""The page's server. However hard it is pressed, it asks the daemon only 20 times a second."""
+"""The live view's server. It polls the daemon 20 times a second, however many pages are open."""
 
 import asyncio
 import json
@@ -27,7 +27,7 @@ MAX_CONNECTIONS = 128  # so that a flood leaves file handles for the Stop button
 MAX_MESSAGE_BYTES = 4096
 COMMANDS = ("stop", "arm", "disarm", "acknowledge", "mark", "inject")  # none of them loads a file
 HOSTS = ("127.0.0.1", "localhost")
-GUARDS = {
+SECURITY_HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
@@ -44,17 +44,17 @@ def listen(port: int) -> tuple[socket.socket, str]:
     return listener, f"http://{HOSTS[0]}:{listener.getsockname()[1]}/#{secrets.token_urlsafe(18)}"
 
 
-class _Counted(ServerConnection):
+class _LimitedConnection(ServerConnection):
     count: ClassVar[int] = 0
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         super().connection_made(transport)
-        _Counted.count += 1
-        if _Counted.count > MAX_CONNECTIONS:
+        _LimitedConnection.count += 1
+        if _LimitedConnection.count > MAX_CONNECTIONS:
             transport.close()
 
     def connection_lost(self, exc: Exception | None) -> None:
-        _Counted.count -= 1
+        _LimitedConnection.count -= 1
         super().connection_lost(exc)
 
 
@@ -62,23 +62,23 @@ class ViewServer:
     """Status goes out, and commands come in, over a WebSocket that the page keeps open."""
 
     def __init__(self, control: Path, listener: socket.socket, address: str) -> None:
-        self._client, self._watcher = Client(control), Client(control, timeout_s=1.0)
+        self._client, self._status_client = Client(control), Client(control, timeout_s=1.0)
         self._listener = listener
         self._live = f"/live?{address.partition('#')[2]}".encode()
         self._files = {f"/{path.name}": path.read_bytes() for path in STATIC.iterdir()}
         self._pages: set[ServerConnection] = set()
         self._profile: tuple[int, str] | None = None  # the daemon's pid, and the message
-        # A stop has a lane to itself, so it never queues behind a slow command.
-        self._lanes = {name: ThreadPoolExecutor(1) for name in ("status", "stop", "other")}
+        # A stop has its own thread, so it never waits behind a slow command.
+        self._executors = {name: ThreadPoolExecutor(1) for name in ("status", "stop", "other")}
 
     async def run(self) -> None:
         quiet = logging.getLogger(__name__)
         quiet.disabled = True  # or each bad request would print a traceback
         async with serve(
-            self._talk,
+            self._serve_page,
             sock=self._listener,
             process_request=self._route,
-            create_connection=_Counted,
+            create_connection=_LimitedConnection,
             max_size=MAX_MESSAGE_BYTES,
             open_timeout=2.0,
             compression=None,
@@ -91,32 +91,34 @@ class ViewServer:
 
     def _route(self, connection: ServerConnection, request: Request) -> Response | None:
         host, origin = (",".join(request.headers.get_all(name)) for name in ("Host", "Origin"))
-        if host.partition(":")[0] not in HOSTS:  # another site's name, pointed at loopback
+        if host.partition(":")[0] not in HOSTS:  # DNS rebinding: another site's name
             return connection.respond(HTTPStatus.FORBIDDEN, "Use 127.0.0.1 or localhost.\n")
         if request.path.startswith("/live"):
-            keyed = secrets.compare_digest(request.path.encode(errors="replace"), self._live)
-            if keyed and origin == f"http://{host}":
+            has_key = secrets.compare_digest(request.path.encode(errors="replace"), self._live)
+            if has_key and origin == f"http://{host}":
                 return None
             return connection.respond(HTTPStatus.FORBIDDEN, "Only the view's own page may.\n")
         name = "/index.html" if request.path == "/" else request.path
         if (body := self._files.get(name)) is None:
             return connection.respond(HTTPStatus.NOT_FOUND, "No such page.\n")
         kind = f"{mimetypes.guess_type(name)[0]}; charset=utf-8"
-        headers = Headers(GUARDS | {"Content-Type": kind, "Content-Length": str(len(body))})
+        headers = Headers(
+            SECURITY_HEADERS | {"Content-Type": kind, "Content-Length": str(len(body))}
+        )
         return Response(HTTPStatus.OK, "OK", headers, body)
 
     async def _publish(self) -> None:
         try:
-            status = await self._ask("status", self._watcher, "status")
+            status = await self._request("status", self._status_client, "status")
             if self._profile is None or self._profile[0] != status["pid"]:
-                profile = await self._ask("status", self._watcher, "profile")
+                profile = await self._request("status", self._status_client, "profile")
                 self._profile = status["pid"], json.dumps({"profile": profile})
                 broadcast(self._pages, self._profile[1])
             broadcast(self._pages, json.dumps({"status": status}))
         except TickguardError as error:
             broadcast(self._pages, json.dumps({"silent": str(error)}))
 
-    async def _talk(self, page: ServerConnection) -> None:
+    async def _serve_page(self, page: ServerConnection) -> None:
         busy: dict[str, asyncio.Task[None]] = {}
         self._pages.add(page)
         try:
@@ -125,29 +127,29 @@ class ViewServer:
                     await page.send(self._profile[1])
                 async for message in page:
                     fields = _parse(message)
-                    lane = "stop" if fields and fields["command"] == "stop" else "other"
+                    queue = "stop" if fields and fields["command"] == "stop" else "other"
                     if fields is None:
                         await page.send(json.dumps({"refused": "not a command of this page"}))
-                    elif lane not in busy or busy[lane].done():
-                        busy[lane] = asyncio.create_task(self._relay(page, lane, fields))
-                    elif lane != "stop":
+                    elif queue not in busy or busy[queue].done():
+                        busy[queue] = asyncio.create_task(self._relay(page, queue, fields))
+                    elif queue != "stop":
                         await page.send(json.dumps({"refused": "another command is under way"}))
         finally:
             self._pages.discard(page)
             await asyncio.gather(*busy.values())
 
-    async def _relay(self, page: ServerConnection, lane: str, fields: dict[str, Any]) -> None:
+    async def _relay(self, page: ServerConnection, queue: str, fields: dict[str, Any]) -> None:
         try:
-            await self._ask(lane, self._client, **fields)
+            await self._request(queue, self._client, **fields)
             reply = {"done": fields["command"]}
         except TickguardError as error:
             reply = {"refused": str(error)}
         with suppress(ConnectionClosed):
             await page.send(json.dumps(reply))
 
-    async def _ask(self, lane: str, client: Client, /, command: str, **fields: object) -> Any:
+    async def _request(self, queue: str, client: Client, /, command: str, **fields: object) -> Any:
         call = partial(client.request, command, **fields)
-        return await asyncio.get_running_loop().run_in_executor(self._lanes[lane], call)
+        return await asyncio.get_running_loop().run_in_executor(self._executors[queue], call)
 
 
 def _parse(message: str | bytes) -> dict[str, Any] | None:

@@ -7,7 +7,7 @@ const PALETTE = ["red", "blue", "violet", "green", "orange", "grey"];
 const MARGIN = { l: innerWidth < 700 ? 96 : 150, r: 8, t: 8, b: 22 };
 const plots = [];
 
-const short = (words, most) => (words.length > most ? `${words.slice(0, most - 1)}…` : words);
+const short = (label, most) => (label.length > most ? `${label.slice(0, most - 1)}…` : label);
 
 function floats(packed) {
   const raw = atob(packed);
@@ -45,9 +45,9 @@ function level(y, yref = "y") {
   return { type: "line", xref: "paper", x0: 0, x1: 1, yref, y0: y, y1: y, line: style };
 }
 
-function sideLabel(words, y) {
+function sideLabel(label, y) {
   const place = { xref: "paper", x: 0, xanchor: "left", xshift: -MARGIN.l, yref: "paper", y };
-  return { text: words, ...place, yanchor: "middle", align: "left", showarrow: false };
+  return { text: label, ...place, yanchor: "middle", align: "left", showarrow: false };
 }
 
 function yAxis(more) {
@@ -114,7 +114,7 @@ function drawState() {
   // Only the labels that have room at this zoom.
   const labels = ([from, to]) => {
     const pixels = (byId("state").clientWidth - MARGIN.l - MARGIN.r) / (to - from);
-    const width = (words) => (6.5 * words.length + 14) / pixels;
+    const width = (label) => (6.5 * label.length + 14) / pixels;
     const found = [sideLabel("governor", 0.17)];
     for (const { marks, name, y, hue } of rows) {
       if (marks.length) found.push(sideLabel(name, y));
@@ -155,8 +155,8 @@ function drawMotion() {
   });
   const annotations = rows.map(({ joint, domain }) => {
     const name = text(short(joint.name, MARGIN.l > 100 ? 16 : 9));
-    const words = `<span style="color:${colour("ink")};font-size:12px">${name}</span>`;
-    return sideLabel(`${words}<br>${joint.unit}`, (domain[0] + domain[1]) / 2);
+    const label = `<span style="color:${colour("ink")};font-size:12px">${name}</span>`;
+    return sideLabel(`${label}<br>${joint.unit}`, (domain[0] + domain[1]) / 2);
   });
   const shapes = rows.flatMap(({ joint, number }) =>
     [joint.min, joint.max].map((end) => level(end, `y${number}`)));

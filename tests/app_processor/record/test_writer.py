@@ -150,7 +150,7 @@ def test_a_disk_that_hangs_drops_rows_and_holds_nobody_up(tmp_path, monkeypatch)
     monkeypatch.setattr(writer, "FLUSH_S", 0.001)
     rows = make_rows(1000)
     monkeypatch.setattr(writer, "MAX_WAITING_ROW_BYTES", rows[:400].nbytes)
-    monkeypatch.setattr(writer, "MAX_WAITING_NOTE_BYTES", 3 * writer.NOTE_BYTES)
+    monkeypatch.setattr(writer, "MAX_WAITING_MESSAGE_BYTES", 3 * writer.MESSAGE_OVERHEAD_BYTES)
     run = RunWriter(tmp_path, ARM, {}, background=True)
     assert stuck.wait(30)
     for row in rows:

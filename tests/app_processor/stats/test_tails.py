@@ -30,13 +30,13 @@ def test_fits_recover_known_distributions(model, law, shape):
         levels, lows, highs = np.array([fit.level(chance) for fit in fits]).T
         assert np.median(levels) == pytest.approx(law.isf(chance), rel=0.25)
         assert ((lows < law.isf(chance)) & (law.isf(chance) < highs)).sum() >= 5
-    assert sum(bool(fit.doubts(1e-4)) for fit in fits) <= 1
+    assert sum(bool(fit.caveats(1e-4)) for fit in fits) <= 1
 
 
 def test_a_hard_bound_is_found():
     fit = ThresholdFit(np.random.default_rng(0).uniform(0, 7, 20_000))
     assert fit.level(1e-9) == pytest.approx((7, 7, 7), abs=0.02)
-    assert any("ends abruptly" in doubt for doubt in fit.doubts(1e-9))
+    assert any("ends abruptly" in doubt for doubt in fit.caveats(1e-9))
 
 
 @pytest.mark.parametrize("repeats", [1, 5])
@@ -109,17 +109,17 @@ def test_the_default_fit_covers_what_the_real_loop_did(latency):
 
 def test_an_outlier_and_a_long_reach_are_doubted():
     samples = np.append(np.random.default_rng(0).normal(size=50_000), 40)
-    doubts = " ".join(ThresholdFit(samples).doubts(1e-9))
-    assert "the largest sample, 40," in doubts
-    assert "further out than the samples" in doubts
+    caveats = " ".join(ThresholdFit(samples).caveats(1e-9))
+    assert "the largest sample, 40," in caveats
+    assert "further out than the samples" in caveats
 
 
 def test_a_heavy_tail_that_the_samples_stop_short_of_is_doubted():
     heavy = np.random.default_rng(0).pareto(0.8, 100_000)
-    (only,) = ThresholdFit(heavy).doubts(1e-5)
+    (only,) = ThresholdFit(heavy).caveats(1e-5)
     assert "too heavy to have a mean" in only
     capped = heavy[heavy < 3000]
-    assert "probably too high" in " ".join(ThresholdFit(capped).doubts(1e-5))
+    assert "probably too high" in " ".join(ThresholdFit(capped).caveats(1e-5))
 
 
 def test_the_mean_excess_of_an_exponential_is_level():

@@ -26,7 +26,7 @@ def test_a_run_in_stretches_gives_the_same_in_memory_that_does_not_grow(
     folders = [recorded(tmp_path / str(length), length) for length in (20_000, 80_000)]
     whole = runs.check_run(folders[0], specifications)
     assert whole.worst.verdict == "violated"
-    monkeypatch.setattr(runs, "STRETCH_TICKS", 1)
+    monkeypatch.setattr(runs, "SEGMENT_TICKS", 1)
     assert runs.check_run(folders[0], specifications) == whole
     peaks = []
     for folder in folders:

@@ -4,7 +4,7 @@ import pytest
 from tests.hil.stl.test_robustness import random_formula
 from tickguard.hil.stl import Specification, evaluate, stream
 from tickguard.hil.stl.signals import Signal, Signals
-from tickguard.hil.stl.stream import Stream
+from tickguard.hil.stl.stream import StreamingEvaluator
 from tickguard.protocol.errors import InputError
 
 
@@ -19,7 +19,7 @@ def streamed(formula, columns, size, origin=0):
         stretch(columns, start, min(start + size, length), origin)
         for start in range(0, length, size)
     )
-    checker = Stream(Specification("test", formula), first)
+    checker = StreamingEvaluator(Specification("test", formula), first)
     for signals in rest:
         checker.add(signals)
     return checker.outcome()

@@ -28,7 +28,7 @@ export function buildDrift(section) {
   };
 }
 
-/** Returns the keys to the lines. */
+/** Returns the legend's entries. */
 function draw(canvas, { log10_martingales: paths, log10_threshold: threshold, alarms, episodes }) {
   const [context, width, height] = surface(canvas);
   const count = Math.max(...Object.values(paths).map((levels) => levels.length));

@@ -1,4 +1,4 @@
-// What panels are made of. Text always goes in as text, never as markup.
+// Building blocks for panels. Text always goes in as text, never as markup.
 
 export const WINDOW_MS = 30_000;
 

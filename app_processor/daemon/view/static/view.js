@@ -1,4 +1,4 @@
-// The line to the daemon, the state at the top of the page, and its buttons.
+// The connection to the daemon, the state at the top of the page, and its buttons.
 
 import { driftResponse } from "./drift.js";
 import { History, colour, el, say, sentence, surface } from "./kit.js";
@@ -13,21 +13,21 @@ const HEADLINES = {
   DISCONNECTED: "No governor",
   SILENT: "No contact",
 };
-const SILENCE_MS = 1500; // a page that has frozen must not pass for a calm arm
+const SILENCE_MS = 1500; // after this long without a status, the page shows that contact is lost
 const $ = (id) => document.getElementById(id);
 const states = new History();
-let line, profile, updates, silence, fading;
+let socket, profile, updates, silence, refusalTimer;
 
 function send(command, fields = {}) {
-  if (line.readyState === WebSocket.OPEN) line.send(JSON.stringify({ command, ...fields }));
+  if (socket.readyState === WebSocket.OPEN) socket.send(JSON.stringify({ command, ...fields }));
   else refuse("not sent, as there is no contact; use the emergency stop");
 }
 
 function refuse(text) {
   say($("refusal"), sentence(text));
   $("refusal").hidden = false;
-  clearTimeout(fading);
-  fading = setTimeout(() => ($("refusal").hidden = true), 8000);
+  clearTimeout(refusalTimer);
+  refusalTimer = setTimeout(() => ($("refusal").hidden = true), 8000);
 }
 
 function showState({ state, text, advice, armed }) {
@@ -82,9 +82,9 @@ function showStatus(status) {
 }
 
 function connect() {
-  line = new WebSocket(`ws://${location.host}/live?${location.hash.slice(1)}`);
+  socket = new WebSocket(`ws://${location.host}/live?${location.hash.slice(1)}`);
   let newest;
-  line.onmessage = ({ data }) => {
+  socket.onmessage = ({ data }) => {
     const message = JSON.parse(data);
     if (message.profile) [profile, updates] = [message.profile, undefined];
     if (message.refused) refuse(message.refused);
@@ -97,7 +97,7 @@ function connect() {
     clearTimeout(silence);
     silence = setTimeout(showSilence, SILENCE_MS, "no status has come lately");
   };
-  line.onclose = () => {
+  socket.onclose = () => {
     clearTimeout(silence);
     showSilence("the view has ended, or this is not the whole address that tickguard printed");
     setTimeout(connect, 1000);

@@ -2,11 +2,11 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tickguard.app_processor.report.peaks import Peaks
+from tickguard.app_processor.report.decimation import MinMaxDecimator
 
 
 def thinned(values, most, block):
-    peaks, ticks = Peaks(most), np.arange(len(values), dtype=float)
+    peaks, ticks = MinMaxDecimator(most), np.arange(len(values), dtype=float)
     for first in range(0, len(values), block):
         peaks.add(ticks[first : first + block], values[first : first + block])
     return *peaks.points(), int(peaks.slot)
