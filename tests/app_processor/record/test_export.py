@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from tests.app_processor.record.synthetic import LIMITS, make_rows, record, robot, set_state
+from tickguard.app_processor.progress import Progress
 from tickguard.app_processor.record import export_csv, open_run
 from tickguard.protocol import wire
 from tickguard.protocol.errors import InputError
@@ -73,14 +74,15 @@ def test_a_bad_target_is_refused_and_the_run_is_untouched(tmp_path, name):
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
-def test_a_failed_export_keeps_the_old_file(tmp_path):
+def test_a_failed_export_keeps_the_old_file(tmp_path, monkeypatch):
     record(tmp_path, make_rows(5000))
     (tmp_path / "trace.csv").write_text("old")
 
-    def interrupt(rows):
+    def interrupt(*_):
         raise KeyboardInterrupt
 
+    monkeypatch.setattr(Progress, "advance", interrupt)
     with pytest.raises(KeyboardInterrupt):
-        export_csv(tmp_path, tmp_path / "trace.csv", interrupt)
+        export_csv(tmp_path, tmp_path / "trace.csv")
     assert (tmp_path / "trace.csv").read_text() == "old"
     assert len(list(tmp_path.iterdir())) == 3
