@@ -1,5 +1,6 @@
 """A daemon's life: check everything, start its parts, turn the loop, brake and clean up."""
 
+from tickguard.app_processor.progress import no_progress
 import signal
 import threading
 import warnings
@@ -139,6 +140,7 @@ class Daemon:
         self.archive = Archive(self.folder, profile, about, budget, self.log)
 
         @stack.callback
+        @no_progress()  # standard error carries JSON lines
         def finish() -> None:
             self.archive.close(self._outcome)
             if self._outcome:

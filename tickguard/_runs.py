@@ -11,7 +11,6 @@ from tickguard._assembly import Assembly
 from tickguard._results import Run
 from tickguard._status import StatusDisplay
 from tickguard.app_processor.monitors.online import OnlineMonitor
-from tickguard.app_processor.progress import telling
 from tickguard.app_processor.record import RECORD, SUMMARY, TICKS, RunWriter, check_new
 from tickguard.app_processor.record.folder import new_folder
 from tickguard.app_processor.report import write_report
@@ -55,7 +54,6 @@ def record_run(
         supervisor = open_source(stack)
         if assembly.monitor:
             _check_alarms(assembly.monitor, Path(setup.monitor or ""))
-        display = stack.enter_context(StatusDisplay(assembly.log)) if progress else None
         existed, about = folder.exists(), about | _facts(assembly, supervisor)
         profile = assembly.envelope.profile
         record = RunWriter(folder, profile, about, background=not setup.virtual_time)
@@ -63,6 +61,7 @@ def record_run(
         outcome: Facts = {"ended_by": "error"}
         try:
             with ExitStack() as running:
+                display = running.enter_context(StatusDisplay(assembly.log)) if progress else None
                 loop = assembly.open_loop(running, supervisor, record, folder, start)
                 stack.enter_context(interrupting(loop))
                 if loop.transport.records_ticks and not setup.virtual_time:
@@ -76,10 +75,10 @@ def record_run(
                 assembly.monitor.close()
                 outcome |= {"drift": assembly.monitor.status}
         finally:
-            record.finish(outcome, telling("summing up"))
+            record.finish(outcome)
             if loop is None or loop.start_tick is None:
                 _discard(folder, keep_folder=existed)
-        write_report(folder, telling("writing the report"))
+        write_report(folder)
     return Run(folder)
 
 

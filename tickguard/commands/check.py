@@ -12,7 +12,7 @@ from tickguard.commands import output
 
 if TYPE_CHECKING:
     from tickguard.hil.stl import Outcome
-    from tickguard.hil.stl.runs import Checked
+    from tickguard.hil.stl.runs import CheckResult
 
 STYLES = {"holds": "green", "violated": "bold red", "undecided": "bold yellow"}
 
@@ -40,8 +40,7 @@ def check(
     for number, formula in enumerate(spec or [], 1):
         name = "spec" if spec == [formula] else f"spec {number}"
         wanted.append(Specification(name, formula, f"--{name}"))
-    with output.waiting("reading the run") as status:
-        checked = check_run(run, wanted, lambda rows: status.update(f"read {rows:,} ticks"))
+    checked = check_run(run, wanted)
     output.warn(checked.warnings)
     if as_json:
         print(json.dumps(checked.to_json()))
@@ -51,7 +50,7 @@ def check(
         raise Exit(1)
 
 
-def _print(checked: "Checked") -> None:
+def _print(checked: "CheckResult") -> None:
     from rich.table import Table
     from rich.text import Text
 

@@ -1,12 +1,12 @@
-"""`stats`: what trials and samples show."""
+"""`stats`: failure bounds, trial counts and tails."""
 
 import dataclasses
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option, Typer
 
+from tickguard.app_processor.progress import show_progress
 from tickguard.commands import options as flag
 from tickguard.commands import output
 from tickguard.protocol.errors import InputError, suggest
@@ -98,13 +98,15 @@ def sequential(
 ) -> None:
     """Design a sequential probability ratio test, and ask it whether to stop."""
 
-    from tickguard.app_processor.stats.plots import operating_plots
+    from tickguard.app_processor.report.figures import operating_plots
     from tickguard.app_processor.stats.sequential import SequentialTest
 
     test = SequentialTest(bad=bad, good=good, alpha=alpha, beta=beta, max_trials=max_trials)
     decision, evidence = test.decide(failures, trials), test.evidence(failures, trials)
-    with output.waiting("working out how the test ends"):
-        _plot(plot, f"Sequential test of {good:g} against {bad:g}", lambda: operating_plots(test))
+    with show_progress("working out how the test ends"):
+        if plot:
+            title = f"Sequential test of {good:g} against {bad:g}"
+            _write_plot(plot, title, figures=operating_plots(test))
         endings = {"good": test.operating(good), "bad": test.operating(bad)}
     figures = dataclasses.asdict(test) | {"decision": decision, "evidence": evidence}
     figures |= {"accept_at": test.accept_at, "reject_at": test.reject_at}
@@ -142,8 +144,8 @@ def tail(
 ) -> None:
     """Estimate the level that a sample rarely exceeds, such as a worst latency."""
 
+    from tickguard.app_processor.report.figures import describe_tail
     from tickguard.app_processor.stats.checks import check_probability
-    from tickguard.app_processor.stats.plots import fit_section
     from tickguard.app_processor.stats.samples import read_samples
 
     check_probability("probability", probability)
@@ -154,22 +156,24 @@ def tail(
         raise InputError(
             "--block goes with --method maxima; --threshold and --run-length with the others"
         )
-    with output.waiting("fitting the tail"):
+    with show_progress("fitting the tail"):
         samples = read_samples(file, column)[skip:]
         try:
             fit = _fit(samples, method, threshold, run_length, block, confidence)
-            found, doubts = fit.level(probability), fit.doubts(probability)
+            found, caveats = fit.level(probability), fit.caveats(probability)
         except InputError as error:
             raise InputError(f"{file}: column '{column}': {error}") from None
-        _plot(plot, f"Tail of {column} in {file.name}", lambda: fit_section(fit, "", probability))
-    output.warn(doubts)
-    empirical = probability > fit.reach
+        if plot:
+            title = f"Tail of {column} in {file.name}"
+            _write_plot(plot, title, tail=describe_tail(fit, "", probability))
+    output.warn(caveats)
+    empirical = probability > fit.max_probability
     figures = found._asdict() | {"shape": fit.shape, "shape_interval": fit.shape_interval}
     figures |= {"probability": probability, "confidence": confidence, "method": fit.method}
     figures |= {"samples": len(samples), "largest": float(samples.max()), "empirical": empirical}
     output.show(
         as_json,
-        figures | fit.parameters() | {"warnings": doubts},
+        figures | fit.parameters() | {"warnings": caveats},
         f"{column} exceeds {found.level:.6g} with a chance of {probability:g} a sample "
         f"({confidence * 100:g}% interval: {found.low:.6g} to {found.high:.6g}).",
         "That is common enough to read from the samples." if empirical else fit.describe(),
@@ -231,8 +235,7 @@ def _fit(
     return ThresholdFit(samples, threshold, run_length, confidence, peaks_only=method == "peaks")
 
 
-def _plot(path: Path | None, title: str, body: Callable[[], str]) -> None:
-    from tickguard.app_processor.stats.plots import page
+def _write_plot(path: Path, headline: str, **content: object) -> None:
+    from tickguard.app_processor.report.pages import render
 
-    if path is not None:
-        output.write_new(path, page(title, body()))
+    output.write_new(path, render("figures.html", headline=headline, **content))

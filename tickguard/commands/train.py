@@ -8,20 +8,19 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
 from typer import Argument, Option
 
+from tickguard.app_processor.progress import show_progress
 from tickguard.commands import options as flag
 from tickguard.commands import output
 from tickguard.protocol.errors import InputError
 
 METHOD, DATA, TRAINING = "The method", "The data", "The training"
 NEEDS = ("torch", "onnxscript", "safetensors")
-LINES = 10  # of progress, where there is no terminal to draw a bar on
 
 
-def _option(panel: str, words: str, metavar: str = "NAME") -> object:
-    return flag.in_panel(panel, words, metavar=metavar)
+def _option(panel: str, text: str, metavar: str = "NAME") -> object:
+    return flag.in_panel(panel, text, metavar=metavar)
 
 
 def train(
@@ -121,9 +120,16 @@ def train(
     plan = from_files.resolve_recipe(parse_settings(settings or []) | keys, recipe, start, profile)
     checks.check_folder(out, resume)
     device = choose_device(device).type
-    typer.echo("Reading the data ...", err=True)
-    examples = from_files.read_examples(data, profile, plan, selection, start)
-    with _progress(plan.steps, f"{plan.algorithm} on {device}") as show, _interruptible() as stop:
+    with show_progress("reading the data"):
+        examples = from_files.read_examples(data, profile, plan, selection, start)
+    title = f"{plan.algorithm} on {device}"
+    with show_progress(title, plan.steps, "steps") as progress, _interruptible() as stop:
+
+        def show(step: int, loss: float) -> None:
+            progress.update(
+                step, f"{title}, loss {loss:.4f}" + ", exporting" * (step == plan.steps)
+            )
+
         trained, gap = job.train_policy(
             examples, plan, out, start=start, resume=resume, device=device, progress=show, stop=stop
         )
@@ -142,55 +148,38 @@ def train(
         "held_out_error_percent": trained.errors,
         "parity_error": gap,
     }
-    output.show(as_json, facts, _story(facts, robot))
+    output.show(as_json, facts, _result_text(facts, robot))
 
 
 def _names(text: str | None) -> list[str] | None:
     return [name.strip() for name in text.split(",")] if text else None
 
 
-def _story(facts: dict[str, Any], robot: str) -> str:
+def _result_text(facts: dict[str, Any], robot: str) -> str:
     lines = [
         "Wrote {policy}: chunks of {horizon} rows at {rate_hz:g} Hz, "
         "from {examples:,} examples.".format(**facts)
     ]
     if errors := facts["held_out_error_percent"]:
-        words = (
+        text = (
             "On the {held_out_episodes} of {episodes} episodes held out, its chunks miss by "
             "{policy:.2f}% of a joint's range (RMS); holding still misses by {hold_still:.2f}%"
         )
         if "constant_velocity" in errors:
-            words += ", and constant velocity by {constant_velocity:.2f}%"
-        lines.append(words.format(**facts | errors) + ".")
+            text += ", and constant velocity by {constant_velocity:.2f}%"
+        lines.append(text.format(**facts | errors) + ".")
     hint = output.next_run(robot, facts["policy"], facts["cameras"])
     return "\n".join([*lines, f"Loss plot: {facts['plot']}", hint])
 
 
 @contextmanager
-def _progress(steps: int, title: str) -> Iterator[Callable[[int, float], None]]:
-    from rich.progress import Progress
-
-    console = output.console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task(title, total=steps)
-
-        def show(step: int, loss: float) -> None:
-            words = f"{title}: step {step:,} of {steps:,}, loss {loss:.4f}"
-            bar.update(task, completed=step, description=words + ", exporting" * (step == steps))
-            if not console.is_terminal and step * LINES // steps > (step - 1) * LINES // steps:
-                typer.echo(words, err=True)
-
-        yield show
-
-
-@contextmanager
 def _interruptible() -> Iterator[Callable[[], bool]]:
     """Ctrl-C and SIGTERM take effect between two steps, where a checkpoint is exact."""
-    asked = threading.Event()
+    stopping = threading.Event()
     numbers = (signal.SIGINT, signal.SIGTERM)
-    before = [signal.signal(number, lambda *_: asked.set()) for number in numbers]
+    before = [signal.signal(number, lambda *_: stopping.set()) for number in numbers]
     try:
-        yield asked.is_set
+        yield stopping.is_set
     finally:
         for number, handler in zip(numbers, before, strict=True):
             signal.signal(number, handler)

@@ -8,8 +8,9 @@ from pyextremes import EVA
 from scipy import optimize, stats
 
 from tests.command import tickguard
+from tickguard.app_processor.report.figures import fit_tail, sequential_plot
+from tickguard.app_processor.report.pages import render
 from tickguard.app_processor.stats import clusters
-from tickguard.app_processor.stats.plots import sequential_plot, tail_section
 from tickguard.app_processor.stats.sequential import SequentialTest
 from tickguard.app_processor.stats.tails import MaximaFit, ThresholdFit
 from tickguard.protocol.errors import InputError
@@ -29,13 +30,13 @@ def test_fits_recover_known_distributions(model, law, shape):
         levels, lows, highs = np.array([fit.level(chance) for fit in fits]).T
         assert np.median(levels) == pytest.approx(law.isf(chance), rel=0.25)
         assert ((lows < law.isf(chance)) & (law.isf(chance) < highs)).sum() >= 5
-    assert sum(bool(fit.doubts(1e-4)) for fit in fits) <= 1
+    assert sum(bool(fit.caveats(1e-4)) for fit in fits) <= 1
 
 
 def test_a_hard_bound_is_found():
     fit = ThresholdFit(np.random.default_rng(0).uniform(0, 7, 20_000))
     assert fit.level(1e-9) == pytest.approx((7, 7, 7), abs=0.02)
-    assert any("ends abruptly" in doubt for doubt in fit.doubts(1e-9))
+    assert any("ends abruptly" in doubt for doubt in fit.caveats(1e-9))
 
 
 @pytest.mark.parametrize("repeats", [1, 5])
@@ -108,17 +109,17 @@ def test_the_default_fit_covers_what_the_real_loop_did(latency):
 
 def test_an_outlier_and_a_long_reach_are_doubted():
     samples = np.append(np.random.default_rng(0).normal(size=50_000), 40)
-    doubts = " ".join(ThresholdFit(samples).doubts(1e-9))
-    assert "the largest sample, 40," in doubts
-    assert "further out than the samples" in doubts
+    caveats = " ".join(ThresholdFit(samples).caveats(1e-9))
+    assert "the largest sample, 40," in caveats
+    assert "further out than the samples" in caveats
 
 
 def test_a_heavy_tail_that_the_samples_stop_short_of_is_doubted():
     heavy = np.random.default_rng(0).pareto(0.8, 100_000)
-    (only,) = ThresholdFit(heavy).doubts(1e-5)
+    (only,) = ThresholdFit(heavy).caveats(1e-5)
     assert "too heavy to have a mean" in only
     capped = heavy[heavy < 3000]
-    assert "probably too high" in " ".join(ThresholdFit(capped).doubts(1e-5))
+    assert "probably too high" in " ".join(ThresholdFit(capped).caveats(1e-5))
 
 
 def test_the_mean_excess_of_an_exponential_is_level():
@@ -139,15 +140,19 @@ def test_the_mean_excess_of_an_exponential_is_level():
 def test_what_cannot_be_fitted_is_refused(samples, message):
     with pytest.raises(InputError, match=message):
         ThresholdFit(samples)
-    assert message in tail_section(samples, "ms")
+    assert message in fit_tail(samples, "ms").notes[0]
 
 
 def test_a_users_text_stays_text_in_the_plots():
-    page = tail_section(np.random.default_rng(0).exponential(size=2000), "</script><b>")
-    assert page.count("</script>") == 2
-    assert "<b>" not in page.partition("</table>")[2]
+    samples = np.random.default_rng(0).exponential(size=2000)
+    page = render("figures.html", headline="<u>", tail=fit_tail(samples, "</script><u>"))
+    assert page.partition("</main>")[0].count("</script>") == 2
+    assert "<u>" not in page.partition("</main>")[0]
+
+
+def test_the_sequential_plot_steps_at_each_failure():
     plot = sequential_plot(SequentialTest(bad=0.5, good=0.1), [False, True, False])
-    assert '"x": [0, 2, 3], "y": [0, 1, 1]' in plot
+    assert (plot["traces"][-1]["x"], plot["traces"][-1]["y"]) == ([0, 2, 3], [0, 1, 1])
 
 
 def test_the_command_reads_a_spreadsheets_file_and_overwrites_nothing(tmp_path):

@@ -1,5 +1,6 @@
-"""A run's summary in plain words."""
+"""A run's verdict, and how reports spell counts and values."""
 
+import json
 from collections import Counter
 from dataclasses import dataclass
 from typing import Literal
@@ -10,6 +11,7 @@ from tickguard.protocol import codes, wire
 from tickguard.protocol.robot.workspace import culprit_text
 
 LATCHING = {name for code, name in codes.CAUSES.items() if code >= wire.CAUSE_HEARTBEAT}
+LIMITED_TEXT = {"position": "end of range", "overshoot": "overshoot guard"}
 
 
 @dataclass(frozen=True)
@@ -20,11 +22,11 @@ class Verdict:
 
 
 def verdict(summary: dict[str, JSON]) -> Verdict:
-    """The one thing to know about a run, and a sentence or two behind it."""
+    """A run's result as a headline, with a sentence or two of detail."""
     if not summary["rows"]:
         return Verdict("bad", "Nothing was recorded.", "The governor never reported its state.")
-    if passed := _passed_limit(summary):
-        return passed
+    if violation := _limit_violation(summary):
+        return violation
     held = "Every limit held"
     if summary["ticks_missing"]:
         held += " on the recorded ticks"
@@ -58,7 +60,24 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def _passed_limit(summary: dict[str, JSON]) -> Verdict | None:
+def amount(value: float) -> str:
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e10 else f"{value:.4g}"
+
+
+def plain(value: JSON) -> str:
+    """Any JSON value as short text."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return f"{value:.6g}"
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return "; ".join(value)
+    if isinstance(value, dict) and all(isinstance(item, int) for item in value.values()):
+        return "; ".join(f"{name}: {count}" for name, count in value.items())
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _limit_violation(summary: dict[str, JSON]) -> Verdict | None:
     for name, joint in summary["joints"].items():
         for kind, use in joint["limit_use"].items():
             # A joint may be armed outside its range, so long as it moves only inward.
@@ -77,7 +96,7 @@ def _stops(summary: dict[str, JSON]) -> str:
 
 
 def _notes(summary: dict[str, JSON]) -> str:
-    turned_away = [
+    rejected = [
         counted(count, noun)
         for count, noun in (
             (summary["bad_frames"], "corrupt frame"),
@@ -85,7 +104,7 @@ def _notes(summary: dict[str, JSON]) -> str:
         )
         if count
     ]
-    notes = [f"The governor turned away {' and '.join(turned_away)}."] if turned_away else []
+    notes = [f"The governor turned away {' and '.join(rejected)}."] if rejected else []
     if summary.get("dry_run"):
         notes.insert(0, "This was a dry run: nothing was written to the arm.")
     if summary.get("shortfall") and "lease" in summary["stop_causes"]:

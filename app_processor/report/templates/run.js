@@ -3,14 +3,11 @@
 
 const run = JSON.parse(document.getElementById("data").textContent);
 const byId = (id) => document.getElementById(id);
-const colour = (name) => getComputedStyle(document.body).getPropertyValue(`--${name}`).trim();
 const PALETTE = ["red", "blue", "violet", "green", "orange", "grey"];
 const MARGIN = { l: innerWidth < 700 ? 96 : 150, r: 8, t: 8, b: 22 };
 const plots = [];
 
-// Plotly reads tags in its labels.
-const text = (words) => words.replace(/&/g, "&amp;").replace(/</g, "&lt;").replace(/>/g, "&gt;");
-const short = (words, most) => (words.length > most ? `${words.slice(0, most - 1)}…` : words);
+const short = (label, most) => (label.length > most ? `${label.slice(0, most - 1)}…` : label);
 
 function floats(packed) {
   const raw = atob(packed);
@@ -48,9 +45,9 @@ function level(y, yref = "y") {
   return { type: "line", xref: "paper", x0: 0, x1: 1, yref, y0: y, y1: y, line: style };
 }
 
-function sideLabel(words, y) {
+function sideLabel(label, y) {
   const place = { xref: "paper", x: 0, xanchor: "left", xshift: -MARGIN.l, yref: "paper", y };
-  return { text: words, ...place, yanchor: "middle", align: "left", showarrow: false };
+  return { text: label, ...place, yanchor: "middle", align: "left", showarrow: false };
 }
 
 function yAxis(more) {
@@ -62,10 +59,7 @@ function draw(id, height, traces, layout, follow = () => ({})) {
   const tints = ["BRAKE", "HOLD", "FAULT", "DISARMED"].flatMap((state) => bands(state, 0, 1, 0.16));
   const node = byId(id);
   const whole = {
-    height, margin: MARGIN, showlegend: false, hovermode: "x unified", dragmode: "zoom",
-    paper_bgcolor: "transparent", plot_bgcolor: "transparent",
-    font: { family: getComputedStyle(document.body).fontFamily, size: 11, color: colour("soft") },
-    hoverlabel: { bgcolor: colour("card"), bordercolor: colour("rule"), font: { color: colour("ink") } },
+    ...THEME, height, margin: MARGIN, showlegend: false, hovermode: "x unified", dragmode: "zoom",
     xaxis: {
       type: "linear", range: [...run.range], anchor: "free", position: 0, ticksuffix: " s",
       hoverformat: ".3f", gridcolor: colour("rule"), showgrid: id !== "state", zeroline: false,
@@ -120,7 +114,7 @@ function drawState() {
   // Only the labels that have room at this zoom.
   const labels = ([from, to]) => {
     const pixels = (byId("state").clientWidth - MARGIN.l - MARGIN.r) / (to - from);
-    const width = (words) => (6.5 * words.length + 14) / pixels;
+    const width = (label) => (6.5 * label.length + 14) / pixels;
     const found = [sideLabel("governor", 0.17)];
     for (const { marks, name, y, hue } of rows) {
       if (marks.length) found.push(sideLabel(name, y));
@@ -161,8 +155,8 @@ function drawMotion() {
   });
   const annotations = rows.map(({ joint, domain }) => {
     const name = text(short(joint.name, MARGIN.l > 100 ? 16 : 9));
-    const words = `<span style="color:${colour("ink")};font-size:12px">${name}</span>`;
-    return sideLabel(`${words}<br>${joint.unit}`, (domain[0] + domain[1]) / 2);
+    const label = `<span style="color:${colour("ink")};font-size:12px">${name}</span>`;
+    return sideLabel(`${label}<br>${joint.unit}`, (domain[0] + domain[1]) / 2);
   });
   const shapes = rows.flatMap(({ joint, number }) =>
     [joint.min, joint.max].map((end) => level(end, `y${number}`)));
@@ -175,7 +169,6 @@ function drawMotion() {
   }));
   const height = 30 + count * Math.max(76, 240 / count);
   draw("motion", height, rows.flatMap((row) => row.traces), { annotations, shapes }, fit);
-  if (run.slot) byId("thinned").textContent = `Lines keep the extremes of every ${run.slot} ms.`;
 }
 
 // A plot of amounts from zero, with a dashed line at `limit` if there is one.
