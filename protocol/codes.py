@@ -1,6 +1,11 @@
 """The wire's codes by name, and in plain words for whoever stands next to the arm."""
 
+from typing import TYPE_CHECKING, Any, overload
+
 from tickguard.protocol import wire
+
+if TYPE_CHECKING:
+    from tickguard.protocol.arrays import Bools, Ints
 
 
 def _named(prefix: str) -> dict[int, str]:
@@ -49,3 +54,21 @@ REFUSAL_TEXT = {
     "moving": "the arm is not standing still",
     "hazard": "the emergency stop is open, or the drives are not answering or report a fault",
 }
+
+
+@overload
+def latches(cause: int) -> bool: ...
+@overload
+def latches(cause: "Ints") -> "Bools": ...
+def latches(cause: Any) -> Any:
+    """Whether a cause latches a fault at once. An array of causes gives an array."""
+    return cause >= wire.CAUSE_HEARTBEAT
+
+
+@overload
+def is_armed(state: int) -> bool: ...
+@overload
+def is_armed(state: "Ints") -> "Bools": ...
+def is_armed(state: Any) -> Any:
+    """Whether a state is HOLD, TRACK or BRAKE. An array of states gives an array."""
+    return (state != wire.DISARMED) & (state != wire.FAULT)

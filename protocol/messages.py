@@ -8,6 +8,7 @@ import numpy as np
 
 from tickguard.protocol import wire
 from tickguard.protocol.arrays import Ints
+from tickguard.protocol.codes import is_armed
 
 
 def pack(*words: int) -> bytes:
@@ -63,4 +64,4 @@ class State:
 
     @property
     def armed(self) -> bool:
-        return self.words[wire.STATE] not in (wire.DISARMED, wire.FAULT)
+        return is_armed(self.words[wire.STATE])

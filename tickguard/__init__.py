@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from tickguard.protocol.errors import InputError, TickguardError
     from tickguard.protocol.robot.envelope import load_profile
     from tickguard.protocol.robot.profile import Profile
-    from tickguard.safety_mcu.drives.python_drive import PythonDrive
+    from tickguard.protocol.robot.python_drive import PythonDrive
 
 __version__ = "0.1.0"
 __all__ = [
@@ -59,7 +59,7 @@ _HOMES = {
     "tickguard.protocol.robot.envelope": ("load_profile",),
     "tickguard.protocol.errors": ("InputError", "TickguardError"),
     "tickguard.protocol.robot.profile": ("Profile",),
-    "tickguard.safety_mcu.drives.python_drive": ("PythonDrive",),
+    "tickguard.protocol.robot.python_drive": ("PythonDrive",),
     "tickguard._api": ("replay", "run"),
     "tickguard._drift": ("monitor",),
     "tickguard._policy": ("load_policy",),

@@ -1,17 +1,18 @@
 """What `run`, `replay`, `home` and `park` share where the arm is real."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
+from typing import cast
 
 from tickguard.app_processor.motion.throttle import SLOWEST
 from tickguard.hil.real_arm import fit_profile, with_travel
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.robot.envelope import Envelope, load_profile
 from tickguard.protocol.robot.profile import Profile
-from tickguard.protocol.robot.wiring import Wiring, read_wiring
+from tickguard.protocol.robot.wiring import DriveSpec, Wiring, read_wiring
 
-Drives = str | Sequence[str]
+Drives = DriveSpec | Sequence[DriveSpec]
 Calibrations = str | Path | Sequence[str | Path]
 
 
@@ -26,7 +27,8 @@ def prepare_arm(
     if not SLOWEST <= speed <= 1:
         raise InputError(f"--speed {speed:g}: it is a share of full speed, {SLOWEST} to 1")
     profile = load_profile(robot)
-    specs = [drive] if isinstance(drive, str) else drive
+    several = drive is None or (isinstance(drive, Collection) and not isinstance(drive, str))
+    specs = cast(Sequence[DriveSpec], drive if several else [drive])
     files = [calibration] if isinstance(calibration, str | Path) else calibration
     if port is None:
         if files and not specs:

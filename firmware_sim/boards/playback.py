@@ -1,20 +1,21 @@
 """Tape a governor's inputs and outputs, and play the same inputs on MicroPython."""
 
-import shutil
-import subprocess
 import tempfile
 from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from tickguard.firmware_sim.boards.unix.process import find_micropython
 from tickguard.firmware_sim.lockstep import PythonLockstep
 from tickguard.protocol import wire
-from tickguard.protocol.errors import InputError, TickguardError
+from tickguard.protocol.errors import TickguardError
 from tickguard.protocol.robot.envelope import Envelope
 from tickguard.safety_mcu.bundle import bundle
 from tickguard.safety_mcu.core import memory as at
+from tickguard.safety_mcu.firmware.build import run_tool
 
+PLAY_S = 300.0
 MAIN = """
 import time
 governor = Governor({words}, {first_tick})
@@ -64,9 +65,6 @@ class Playback:
 
 def play_on_micropython(tape: Tape) -> Playback:
     """Play it on the `micropython` that is on the PATH, with the heap locked."""
-    program = shutil.which("micropython")
-    if program is None:
-        raise InputError("micropython: not on the PATH; conda-forge has its unix port")
     row_bytes, sent_bytes = 4 * len(tape.rows), 100 * tape.ticks
     main = MAIN.format(**vars(tape) | {"row_bytes": row_bytes, "sent_bytes": sent_bytes})
     heap = (1 << 22) + 3 * (row_bytes + sent_bytes + 4 * len(tape.cues))
@@ -74,8 +72,8 @@ def play_on_micropython(tape: Tape) -> Playback:
         folder = Path(name)
         (folder / "main.py").write_text(bundle("tickguard.firmware_sim.boards.player") + main)
         (folder / "tape").write_bytes(tape.cues.tobytes())
-        command = [program, "-X", f"heapsize={heap}", "main.py"]
-        done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+        command = [find_micropython(), "-X", f"heapsize={heap}", "main.py"]
+        done = run_tool("micropython", command, PLAY_S, name)
         if done.returncode:
             raise TickguardError(f"micropython: {done.stdout}{done.stderr}")
         rows, sent = ((folder / part).read_bytes() for part in ("rows", "sent"))

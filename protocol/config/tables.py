@@ -2,7 +2,8 @@
 
 import re
 import tomllib
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
@@ -58,10 +59,20 @@ class Table(BaseModel):
             )
         for key, value in data.items():
             if key not in fields:
-                raise ValueError(f"unknown key '{key}'; {suggest(str(key), fields)}")
+                raise ValueError(f"unknown key '{key}'; {cls.suggest_key(str(key), data)}")
             if isinstance(value, bool) and fields[key].annotation not in (bool, bool | None):
                 raise ValueError(f"'{key}' cannot be true or false")
         return {k: _fold(v) if _is_keyword(fields[k].annotation) else v for k, v in data.items()}
+
+    @classmethod
+    def suggest_key(cls, key: str, data: Mapping[str, Any]) -> str:
+        """The end of the error for an unknown key in `data`."""
+        return suggest(key, (field.alias or name for name, field in cls.model_fields.items()))
+
+
+def repeats(values: Iterable[object]) -> list[tuple[object, int]]:
+    """The values that occur more than once, each with its count."""
+    return [(value, count) for value, count in Counter(values).items() if count > 1]
 
 
 def _is_keyword(annotation: object) -> bool:

@@ -29,7 +29,7 @@ def explain(error: ValueError, text: str) -> str:
 
 def escaped_keys(data: Any, key: str = "") -> Iterator[str]:
     """Those whose text took part of a Windows path, such as `arms\\right.json`, as an escape."""
-    if isinstance(data, dict):
+    if isinstance(data, dict) and key != "options":  # a drive's options may hold any text
         for inner, value in data.items():
             yield from escaped_keys(value, inner)
     elif isinstance(data, list):

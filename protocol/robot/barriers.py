@@ -1,13 +1,12 @@
 """A profile's points and barriers, as users write them. Lengths are in metres."""
 
 import math
-from collections import Counter
 from collections.abc import Sequence
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from tickguard.protocol.config.tables import Name, Table, Vector
+from tickguard.protocol.config.tables import Name, Table, Vector, repeats
 from tickguard.protocol.errors import suggest
 
 MAX_POINTS = 32
@@ -74,7 +73,7 @@ class Barrier(Table):
                 )
         if self.min and self.max and not all(map(float.__lt__, self.min, self.max)):
             raise ValueError("min must be below max in x, y and z")
-        if self.points and len(set(self.points)) < len(self.points):
+        if self.points and repeats(self.points):
             raise ValueError("points: one is named twice")
         if self.kind == "pair" and len(self.points or ()) != 2:
             raise ValueError("points: a pair is two points")
@@ -94,9 +93,8 @@ def check_barriers(
     for kind, names, most in (("point", carried, MAX_POINTS), ("barrier", fences, MAX_BARRIERS)):
         if len(names) > most:
             raise ValueError(f"{kind}: there are {len(names)}, and the limit is {most}")
-        for name, count in Counter(names).items():
-            if count > 1:
-                raise ValueError(f"{kind} '{name}': the name is used {count} times")
+        for name, count in repeats(names):
+            raise ValueError(f"{kind} '{name}': the name is used {count} times")
     for point in points:
         if point.joint not in joints:
             raise ValueError(

@@ -1,25 +1,24 @@
 """A profile's `[[drive]]` tables: which joints hang on which bus."""
 
+import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-from pydantic import Field, StrictInt, model_validator
+from pydantic import Field, JsonValue, StrictInt, model_validator
 
 from tickguard.protocol.config.files import expand_home
-from tickguard.protocol.config.tables import Table
+from tickguard.protocol.config.tables import Table, repeats
 from tickguard.protocol.errors import suggest
+from tickguard.protocol.robot.drive_kinds import KINDS, BusKind, PwmKind
 
-BUSES = ("feetech", "dynamixel")
-KINDS = (*BUSES, "pwm", "python")
-KEYS_OF = {
-    BUSES: ("ids", "calibration", "baud", "gripper_torque", "max_temperature", "reversed"),
-    (*BUSES, "python"): ("rate_hz",),
-    ("pwm",): ("pins", "pulse_us"),
-}
+BUSES = tuple(name for name, kind in KINDS.items() if isinstance(kind, BusKind))
 
-Kind = Literal["feetech", "dynamixel", "pwm", "python"]
+if TYPE_CHECKING:
+    Kind = str
+else:
+    Kind = Literal[tuple(KINDS)]
 ServoId = Annotated[StrictInt, Field(ge=0, le=252)]
 Pulse = Annotated[StrictInt, Field(ge=400, le=2600)]
 
@@ -39,20 +38,32 @@ class DriveTable(Table):
     max_temperature: int = Field(65, ge=30, le=100)  # Celsius; these servos go limp from 70
     pins: tuple[StrictInt | str, ...] | None = None
     pulse_us: tuple[tuple[Pulse, Pulse], ...] | None = None  # at the joint's min, and at its max
+    options: dict[str, JsonValue] | None = None  # keywords for a Python class's __init__
+
+    def __hash__(self) -> int:
+        return hash((self.kind, self.port, self.joints))  # `options` is not hashable
+
+    @classmethod
+    def suggest_key(cls, key: str, data: Mapping[str, Any]) -> str:
+        hint, kind = super().suggest_key(key, data), KINDS.get(str(data.get("kind")).lower())
+        takes_options = kind is not None and "options" in kind.keys
+        return hint + " (the class's own keys go under [drive.options])" * takes_options
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        for kinds, keys in KEYS_OF.items():
-            for key in keys:
-                changed = getattr(self, key) != DriveTable.model_fields[key].default
-                if changed and self.kind not in kinds:
-                    raise ValueError(f"{key}: it is for {' or '.join(kinds)}, not {self.kind}")
+        for key, value in self:
+            kinds = [name for name, kind in KINDS.items() if key in kind.keys]
+            if kinds and self.kind not in kinds and value != DriveTable.model_fields[key].default:
+                raise ValueError(f"{key}: it is for {' or '.join(kinds)}, not {self.kind}")
         for key in ("ids", "pins"):
-            for value, count in Counter(getattr(self, key) or ()).items():
-                if count > 1:
-                    raise ValueError(f"{key}: {value} is used {count} times")
-        if self.kind == "pwm" and not (self.pins and self.pulse_us):
+            for value, count in repeats(getattr(self, key) or ()):
+                raise ValueError(f"{key}: {value} is used {count} times")
+        if isinstance(KINDS[self.kind], PwmKind) and not (self.pins and self.pulse_us):
             raise ValueError("a pwm drive needs pins and pulse_us, one of each for every joint")
+        try:
+            json.dumps(self.options, allow_nan=False)  # as a run's record stores them
+        except ValueError:
+            raise ValueError("options: every number must be finite") from None
         if any(abs(first - last) < 50 for first, last in self.pulse_us or ()):
             raise ValueError("pulse_us: the two ends of a range must differ by 50 or more")
         return self

@@ -1,6 +1,5 @@
 """The robot profile: joints, their limits, and the timing that the governor holds the host to."""
 
-from collections import Counter
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -8,7 +7,7 @@ import numpy as np
 from pydantic import Field, PositiveFloat, model_validator
 
 from tickguard.protocol.arrays import Floats
-from tickguard.protocol.config.tables import Folded, Name, Table, Vector, read_toml
+from tickguard.protocol.config.tables import Folded, Name, Table, Vector, read_toml, repeats
 from tickguard.protocol.errors import InputError, suggest
 from tickguard.protocol.robot.barriers import MAX_PIECES, Barrier, Point, check_barriers
 from tickguard.protocol.robot.drives import DriveTable, check_drives
@@ -96,9 +95,8 @@ class Profile(Table):
     def _check(self) -> Self:
         if not 1 <= len(self.joints) <= MAX_JOINTS:
             raise ValueError(f"joint: {len(self.joints)} joints; a robot has 1 to {MAX_JOINTS}")
-        for name, count in Counter(self.names).items():
-            if count > 1:
-                raise ValueError(f"joint '{name}': the name is used {count} times")
+        for name, count in repeats(self.names):
+            raise ValueError(f"joint '{name}': the name is used {count} times")
         for index, joint in enumerate(self.joints):
             if joint.name == BASE and self.has_geometry:
                 raise ValueError(

@@ -6,10 +6,14 @@ from pathlib import Path
 
 from tickguard.protocol.errors import InputError, suggest
 from tickguard.protocol.robot.calibration import Servo, calibrate, read_calibration
-from tickguard.protocol.robot.drives import BUSES, KINDS, DriveTable
+from tickguard.protocol.robot.drive_kinds import KINDS, BusKind, PwmKind
+from tickguard.protocol.robot.drives import BUSES, DriveTable
 from tickguard.protocol.robot.profile import Profile
+from tickguard.protocol.robot.python_drive import PickledClass, PythonDrive
 
 AS_IN_PROFILE = "profile"
+
+DriveSpec = str | type[PythonDrive]
 
 
 @dataclass(frozen=True)
@@ -19,6 +23,7 @@ class Wiring:
     table: DriveTable
     joints: tuple[int, ...]  # indices into the profile's
     servos: tuple[Servo, ...] = ()
+    pickled: PickledClass | None = None  # the class, if the caller gave it as an object
 
     @property
     def kind(self) -> str:
@@ -29,13 +34,18 @@ class Wiring:
 
 
 def read_wiring(
-    profile: Profile, specs: Sequence[str], calibrations: Sequence[str | Path] = ()
+    profile: Profile, specs: Sequence[DriveSpec], calibrations: Sequence[str | Path] = ()
 ) -> tuple[Wiring, ...]:
-    """`specs` are `KIND[:PORT]`, one for each of the profile's drives, or just `profile`.
+    """`specs` has `KIND[:PORT]` or a class for each of the profile's drives, or just `profile`.
 
     `calibrations` are files, one for each servo bus, in place of those that the profile names.
     """
-    tables = _tables(profile, specs)
+    try:
+        classes = {i: PickledClass.of(s) for i, s in enumerate(specs) if not isinstance(s, str)}
+    except InputError as error:
+        raise InputError(f"drives: {error}") from None
+    texts = [s if isinstance(s, str) else f"python:{classes[i].name}" for i, s in enumerate(specs)]
+    tables = _tables(profile, texts)
     buses = sum(table.kind in BUSES for table in tables)
     if calibrations and len(calibrations) != buses:
         raise InputError(
@@ -43,20 +53,20 @@ def read_wiring(
         )
     files = iter(calibrations)
     wirings = []
-    for table in tables:
+    for index, table in enumerate(tables):
         joints = tuple(map(profile.names.index, table.joints or profile.names))
         servos: tuple[Servo, ...] = ()
-        if table.kind in BUSES:
+        if isinstance(kind := KINDS[table.kind], BusKind):
             file = next(files, table.calibration)
             if file is None:
                 raise InputError(
                     f"--calibration: a {table.kind} drive needs the file that lerobot-calibrate "
                     "wrote; look under ~/.cache/huggingface/lerobot/calibration/robots"
                 )
-            servos = _bus_servos(profile, table, joints, Path(file))
+            servos = _bus_servos(profile, table, joints, Path(file), kind.inverts)
         elif table.pulse_us:
             servos = tuple(map(_pwm_servo, [profile] * len(joints), joints, table.pulse_us))
-        wirings.append(Wiring(table, joints, servos))
+        wirings.append(Wiring(table, joints, servos, classes.get(index)))
     return tuple(wirings)
 
 
@@ -79,9 +89,9 @@ def _tables(profile: Profile, specs: Sequence[str]) -> list[DriveTable]:
         listed = profile.drives[index] if profile.drives else None
         if listed is not None and listed.kind == kind:
             tables.append(listed.model_copy(update={"port": port or listed.port}))
-        elif kind == "pwm":
+        elif isinstance(KINDS[kind], PwmKind):
             raise InputError(f"--drive {spec}: it needs a [[drive]] table with pins and pulse_us")
-        elif listed is not None and kind != "python":
+        elif listed is not None and KINDS[kind].source:  # only a user's class may replace it
             raise InputError(
                 f"--drive {spec}: drive {index + 1} of {profile.name} is {listed.kind}"
             )
@@ -92,7 +102,7 @@ def _tables(profile: Profile, specs: Sequence[str]) -> list[DriveTable]:
 
 
 def _bus_servos(
-    profile: Profile, table: DriveTable, joints: Sequence[int], file: Path
+    profile: Profile, table: DriveTable, joints: Sequence[int], file: Path, inverts: bool
 ) -> tuple[Servo, ...]:
     motors = read_calibration(file, [profile.names[index] for index in joints])
     ids = tuple(motor.id for motor in motors)
@@ -104,10 +114,7 @@ def _bus_servos(
     for index, motor in zip(joints, motors, strict=True):
         joint = profile.joints[index]
         servo = calibrate(
-            joint,
-            motor,
-            inverts_itself=table.kind == "dynamixel",
-            reverse=joint.name in table.reversed,
+            joint, motor, inverts_itself=inverts, reverse=joint.name in table.reversed
         )
         low, high = servo.reach
         if min(high, joint.max) - max(low, joint.min) < min(high - low, joint.span) / 4:

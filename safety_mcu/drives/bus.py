@@ -19,7 +19,7 @@ LEAST_TICK_US = 500
 class ServoBus(Drive):
     """Servos of one make on a `line`, which has the calls of `safety_mcu.ports.line.Line`.
 
-    `settings` and `servos` are from `recipes.bus_literals`.
+    `settings` and `servos` are from `parameters.bus_parameters`.
     """
 
     packets = 0

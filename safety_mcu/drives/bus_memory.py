@@ -36,7 +36,7 @@ WRONG_OFFSET = 3
 WRONG_LIMITS = 4
 WRONG_DIRECTION = 5
 
-# The bus. Its settings come first, in the order of `recipes.bus_literals`.
+# The bus. Its settings come first, in the order of `parameters.bus_parameters`.
 PERIOD = 0  # least ticks from one cycle to the next
 PATIENCE = 1  # ticks of silence that end the wait for replies
 HOTTEST = 2  # degrees Celsius

@@ -1,16 +1,19 @@
 """Opening a real drive on Linux or macOS."""
 
 import contextlib
+import importlib
 from pathlib import Path
 
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.line import SerialLine
+from tickguard.protocol.robot.drive_kinds import KINDS, ProcessKind, PwmKind
 from tickguard.protocol.robot.envelope import Envelope
 from tickguard.protocol.robot.wiring import Wiring
 from tickguard.safety_mcu.drives.base import Drive
+from tickguard.safety_mcu.drives.bus import ServoBus
 from tickguard.safety_mcu.drives.linux_pwm import LinuxPwm, SysfsPwm
+from tickguard.safety_mcu.drives.parameters import bus_parameters, pwm_parameters
 from tickguard.safety_mcu.drives.python_link import PythonProcess
-from tickguard.safety_mcu.drives.recipes import BUS_TYPES, bus_literals, pwm_literals
 
 
 class BusLine(SerialLine):
@@ -33,14 +36,15 @@ class BusLine(SerialLine):
 
 
 def open_drive(envelope: Envelope, wiring: Wiring) -> Drive:
-    port = wiring.table.port
-    if wiring.kind == "python":
+    kind, port = KINDS[wiring.kind], wiring.table.port
+    if isinstance(kind, ProcessKind):
         return PythonProcess(envelope, wiring)
     if not port:
-        example = "/sys/class/pwm/pwmchip0" if wiring.kind == "pwm" else "/dev/ttyACM0"
+        example = "/sys/class/pwm/pwmchip0" if isinstance(kind, PwmKind) else "/dev/ttyACM0"
         raise InputError(f"--drive {wiring}: name its port, as in {wiring.kind}:{example}")
-    if wiring.kind == "pwm":
-        servos = pwm_literals(envelope, wiring)
+    if isinstance(kind, PwmKind):
+        servos = pwm_parameters(envelope, wiring)
         return LinuxPwm([SysfsPwm(Path(port), pin) for pin in wiring.table.pins or ()], servos)
-    literals = bus_literals(envelope, wiring)
-    return BUS_TYPES[wiring.kind](BusLine(port, wiring.table.baud), *literals)
+    parameters = bus_parameters(envelope, wiring)
+    bus: type[ServoBus] = getattr(importlib.import_module(kind.module), kind.class_name)
+    return bus(BusLine(port, wiring.table.baud), *parameters)

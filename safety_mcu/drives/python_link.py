@@ -1,12 +1,14 @@
-"""The governor's end of a user's Python class: one order at a time, never waited for."""
+"""The governor's end of a `PythonDrive`. One request is open at a time, and no tick waits."""
 
+import contextlib
 import json
+import os
 import socket
-import subprocess
-import sys
 from typing import Any
 
 from tickguard.protocol import wire
+from tickguard.protocol.child import START_S, Child, ChildError
+from tickguard.protocol.codes import is_armed
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.line import Line
 from tickguard.protocol.robot.envelope import Envelope
@@ -15,18 +17,18 @@ from tickguard.safety_mcu.core import memory as at
 from tickguard.safety_mcu.core.native import ptr32
 from tickguard.safety_mcu.core.watch import LONG_AGO
 from tickguard.safety_mcu.drives.base import Drive, must_release
+from tickguard.safety_mcu.drives.python_server import CLOSE_S, DriveServer
 
-START_S = 60  # for the class to be imported and to connect
-CLOSE_S = 5
+REMARK_S = 5.0  # a class that takes longer to import and connect gets a warning
 
 
 class PythonLink(Drive):
-    """It keeps the rules of `servos`: goals go only to a drive that has just answered."""
+    """As on a servo bus, goals go only to a drive that has just answered."""
 
     def __init__(self, line: Line, envelope: Envelope, wiring: Wiring) -> None:
         self.line = line
-        self.order = "read"
-        """What the class is told next."""
+        self.request = "read"
+        """What the class is asked to do next."""
         self._joints = wiring.joints
         self._blocks = [at.JOINT + index * at.STRIDE for index in wiring.joints]
         self._scale = [
@@ -50,7 +52,7 @@ class PythonLink(Drive):
                 self._asked, self._received = None, b""
         if self._age >= m[at.FEEDBACK] or self._alarm[0]:
             self._drop()
-        armed = m[wire.STATE] != wire.DISARMED and m[wire.STATE] != wire.FAULT
+        armed = is_armed(m[wire.STATE])
         m[wire.SENSED] = m[wire.TICK] - self._age & wire.WRAP
         m[wire.BAD_REPLIES] = self._missed
         m[at.DRIVE_FAULT] = self._alarm[0] or wire.CAUSE_DRIVE * (armed and self._dropped)
@@ -58,24 +60,24 @@ class PythonLink(Drive):
 
     def actuate(self, m: ptr32) -> None:
         if must_release(m, self._powered):
-            self.order = "release"
+            self.request = "release"
         elif m[wire.POWER] and m[wire.ARMING] != self._arming:
-            self.order, self._arming, self._dropped = "energise", m[wire.ARMING], False
+            self.request, self._arming, self._dropped = "energise", m[wire.ARMING], False
         self._powered = m[wire.POWER]
         if not self._asked and m[wire.TICK] - self._asked_at & wire.WRAP >= self._period:
-            self._asked, goals = self._next_order(m)
+            self._asked, goals = self._next_request(m)
             self._asked_at = m[wire.TICK]
             self.line.write(json.dumps([self._asked, goals]).encode() + b"\n")
 
     def close(self) -> None:
         self.line.close()
 
-    def _next_order(self, m: ptr32) -> tuple[str, list[float]]:
-        if self.order in ("read", "release"):
-            return self.order, []
+    def _next_request(self, m: ptr32) -> tuple[str, list[float]]:
+        if self.request in ("read", "release"):
+            return self.request, []
         if self._positions is None:
             return "read", []
-        if self.order == "move":
+        if self.request == "move":
             pairs = zip(self._blocks, self._scale, strict=True)
             return "move", [zero + m[j + wire.COMMAND] * size for j, (zero, size) in pairs]
         if any(
@@ -83,14 +85,14 @@ class PythonLink(Drive):
         ):
             self._drop()
             return "read", []
-        self.order = "move"
+        self.request = "move"
         return "energise", self._positions
 
     def _take(self, m: ptr32, answer: dict[str, Any]) -> None:
         culprit = self._joints[answer["joint"]] + 1 if "joint" in answer else 0
         self._alarm = answer.get("cause", 0), culprit
-        if self._asked == self.order == "release" and not answer.get("raised"):
-            self.order = "read"
+        if self._asked == self.request == "release" and not answer.get("raised"):
+            self.request = "read"
         self._positions = answer["positions"]
         if self._positions is None:
             self._missed = self._missed + 1 & wire.WRAP
@@ -102,40 +104,33 @@ class PythonLink(Drive):
             m[j + wire.MEASURED] = round(min(max((position - zero) / size, 0), wire.MAX_POSITION))
 
     def _drop(self) -> None:
-        if self.order in ("energise", "move"):
-            self.order, self._dropped = "read", True
+        if self.request in ("energise", "move"):
+            self.request, self._dropped = "read", True
 
 
 class PythonProcess(PythonLink):
-    """The class in a process of its own: in a thread, it could keep the interpreter's lock."""
+    """Runs the class in a process of its own: in a thread, it could hold up the tick."""
 
     def __init__(self, envelope: Envelope, wiring: Wiring) -> None:
-        ours, theirs = socket.socketpair()
-        with theirs:
-            module = "tickguard.safety_mcu.drives.steward"
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", module, str(theirs.fileno()), wiring.table.port or ""],
-                stdin=subprocess.DEVNULL,
-                stdout=2,  # standard output may be carrying JSON
-                pass_fds=[theirs.fileno()],
-                start_new_session=True,  # Ctrl-C must not end it while the arm still brakes
-            )
-        super().__init__(Line(ours.detach()), envelope, wiring)
-        try:
-            joints = [envelope.profile.joints[index].model_dump() for index in wiring.joints]
-            self.line.write(json.dumps(joints).encode() + b"\n")
-            self.line.wait(START_S)
-            greeting = json.loads(self.line.read() or '{"error": "it ended or hung as it started"}')
-            if "error" in greeting:
-                raise InputError(f"--drive {wiring}: {greeting['error']}")
-        except BaseException:
-            self.close()
-            raise
+        joints = [envelope.profile.joints[index] for index in wiring.joints]
+        with contextlib.ExitStack() as on_failure:
+            ours, theirs = socket.socketpair()
+            super().__init__(Line(ours.detach()), envelope, wiring)
+            on_failure.callback(self.line.close)
+            try:
+                with theirs:
+                    end, name = theirs.fileno(), f"--drive {wiring}"
+                    child = Child(name, DriveServer, end, os.getpid(), descriptors=[end])
+                self._child = child.started()
+                on_failure.callback(child.close)
+                child.post("connect", wiring, joints)
+                child.post("serve")  # queued now, so the drive is closed even if we die first
+                child.started(START_S, remark_s=REMARK_S)
+            except ChildError as error:
+                raise InputError(f"{error} while the class was imported or made") from None
+            on_failure.pop_all()
 
     def close(self) -> None:
-        super().close()
-        try:
-            self._process.wait(CLOSE_S)
-        except subprocess.TimeoutExpired:
-            self._process.kill()
-            self._process.wait()
+        super().close()  # the server reads the end of the line, and closes the drive
+        self._child.wait(CLOSE_S)
+        self._child.close(CLOSE_S)

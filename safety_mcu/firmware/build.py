@@ -14,13 +14,13 @@ from pathlib import Path
 
 from tickguard.protocol import service, wire
 from tickguard.protocol.errors import InputError, TickguardError, suggest
-from tickguard.protocol.robot.drives import KINDS
+from tickguard.protocol.robot.drive_kinds import KINDS
 from tickguard.protocol.robot.envelope import Envelope
 from tickguard.protocol.robot.profile import Profile
 from tickguard.protocol.robot.wiring import AS_IN_PROFILE, Wiring, read_wiring
 from tickguard.safety_mcu.bundle import bundle
 from tickguard.safety_mcu.core import barrier, clearance, kinematics
-from tickguard.safety_mcu.drives.recipes import board_drive
+from tickguard.safety_mcu.drives.parameters import board_drive
 from tickguard.safety_mcu.firmware.boards import BOARDS, PICO, BoardType
 from tickguard.safety_mcu.firmware.cost import Load, check_cost, report_bytes_a_tick
 from tickguard.safety_mcu.firmware.pointers import point_at_blocks
@@ -28,6 +28,7 @@ from tickguard.safety_mcu.firmware.pointers import point_at_blocks
 LINKS = ("uart", "usb")
 BENCH_DRIVES = {"model": service.SERVO_MODEL, "plant": service.HOST_PLANT}
 MODULE = "governor"
+COMPILE_S = 120.0
 PORTS = "tickguard.safety_mcu.ports.board"
 
 MAIN_MARK = "# tickguard."
@@ -227,13 +228,31 @@ def require_tool(module: str) -> None:
         )
 
 
+def run_tool(
+    name: str, command: Sequence[str], within_s: float, folder: str | None = None, advice: str = ""
+) -> subprocess.CompletedProcess[str]:
+    """Run a program to its end and capture its output, or kill it after `within_s`."""
+    try:
+        return subprocess.run(
+            command,
+            cwd=folder,
+            capture_output=True,
+            errors="replace",
+            timeout=within_s,
+            check=False,
+        )
+    except subprocess.TimeoutExpired:
+        message = f"{name} did not finish within {within_s:g} s"
+        raise TickguardError(f"{message}; {advice}" if advice else message) from None
+
+
 def compile_module(source: str) -> bytes:
     """Machine code for a Cortex-M0+. The other boards run it too, so all get what is tested."""
     require_tool("mpy_cross")
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, f"{MODULE}.py").write_text(source, encoding="utf-8")
         command = [sys.executable, "-m", "mpy_cross", "-march=armv6m", f"{MODULE}.py"]
-        done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+        done = run_tool("mpy-cross", command, COMPILE_S, folder)
         if not Path(folder, f"{MODULE}.mpy").exists():
             raise TickguardError(f"mpy-cross failed: {done.stderr.strip()}")
         return Path(folder, f"{MODULE}.mpy").read_bytes()

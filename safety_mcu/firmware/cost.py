@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from tickguard.protocol import service
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.frames import line_bytes
+from tickguard.protocol.robot.drive_kinds import BOARD_KINDS, BusKind
 from tickguard.protocol.robot.envelope import Envelope
 from tickguard.protocol.robot.profile import Profile
 from tickguard.protocol.trace import row_words
@@ -22,8 +23,7 @@ WAITING_US = 700  # of each tick, at most, for UARTs whose `write` waits
 LOOP_US = 340
 JOINT_US = 38
 RATIONED_US = 90  # saved by a board with barriers, which takes fewer bytes in its busy ticks
-DRIVE_US = {"model": 0, "plant": 170, "pwm": 240, "feetech": 390, "dynamixel": 600}
-GOAL_BYTES = {"feetech": (8, 3), "dynamixel": (14, 5)}  # a packet's own, and for each servo
+DRIVE_US = {"model": 0, "plant": 170} | {name: kind.tick_us for name, kind in BOARD_KINDS.items()}
 
 Load = tuple[str, int, int]  # a drive's kind, its number of joints, and its line's baud rate
 
@@ -117,6 +117,6 @@ def _waiting_us(profile: Profile, board: BoardType, drives: Sequence[Load]) -> f
     for kind, joints, baud in drives:
         if kind == "plant":
             waiting += sample_bytes(joints) / baud
-        elif kind in GOAL_BYTES:
-            waiting += (GOAL_BYTES[kind][0] + GOAL_BYTES[kind][1] * joints) / baud
+        elif isinstance(bus := BOARD_KINDS.get(kind), BusKind):
+            waiting += (bus.goal_bytes[0] + bus.goal_bytes[1] * joints) / baud
     return waiting * 1e7  # ten bits a byte

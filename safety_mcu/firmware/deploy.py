@@ -3,7 +3,6 @@
 import ast
 import contextlib
 import hashlib
-import subprocess
 import sys
 import tempfile
 import time
@@ -16,7 +15,7 @@ from tickguard.protocol.frames import Deframer, Frame
 from tickguard.protocol.line import SerialLine
 from tickguard.protocol.messages import pack
 from tickguard.safety_mcu.firmware.boards import BOARDS, BoardType
-from tickguard.safety_mcu.firmware.build import MAIN_MARK, MODULE, Firmware, require_tool
+from tickguard.safety_mcu.firmware.build import MAIN_MARK, MODULE, Firmware, require_tool, run_tool
 
 CONSOLE_BAUD = 115_200
 LISTEN_S = 1.2  # longer than any `state_ms`
@@ -72,12 +71,7 @@ def deploy(
 def _remote(port: str, *command: str) -> str:
     """`resume` spares the board a soft reset, which would starve a running watchdog."""
     mpremote = [sys.executable, "-m", "mpremote", "connect", port, "resume", *command]
-    try:
-        done = subprocess.run(
-            mpremote, capture_output=True, errors="replace", timeout=REMOTE_S, check=False
-        )
-    except subprocess.TimeoutExpired:
-        raise TickguardError(f"{port}: mpremote did not finish; {BY_THE_PIN}") from None
+    done = run_tool(f"{port}: mpremote", mpremote, REMOTE_S, advice=BY_THE_PIN)
     if "could not enter raw repl" in done.stderr:
         raise InputError(
             f"{port}: no REPL answers; if torque is on, run `tickguard disarm --robot ROBOT "

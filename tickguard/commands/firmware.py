@@ -15,6 +15,7 @@ from tickguard.commands import options as flag
 from tickguard.commands import output
 from tickguard.commands.records import print_run
 from tickguard.protocol.errors import InputError
+from tickguard.protocol.robot.drive_kinds import BOARD_KINDS
 
 app = typer.Typer(no_args_is_help=True, help="Put the governor on a MicroPython board.")
 
@@ -23,7 +24,7 @@ Drives = Annotated[
     Option(
         "--drive",
         metavar="KIND",
-        help="feetech, dynamixel, pwm, or profile for all of its drives. For a bench: model "
+        help=f"{', '.join(BOARD_KINDS)}, or profile for all of its drives. For a bench: model "
         "(servos modelled on the board; the default) or plant (an arm simulated on the host).",
     ),
 ]

@@ -5,6 +5,8 @@ from typing import Annotated, Any
 
 from typer import Argument, Context, Option
 
+from tickguard.protocol.robot.drive_kinds import KINDS as DRIVE_KINDS
+
 SIMULATION = "Simulation and faults"
 POLICY = "The policy"
 ARM = "A real arm"
@@ -29,8 +31,8 @@ Drives = Annotated[
     Option(
         "--drive",
         metavar="KIND:PORT",
-        help="feetech:PORT, dynamixel:PORT, pwm:CHIP or python:FILE:CLASS, one for each of the "
-        "profile's drives; or `profile`, for all of them as it has them.",
+        help=" or ".join(f"{name}:{kind.port}" for name, kind in DRIVE_KINDS.items())
+        + ", one for each of the profile's drives; or `profile`, for all of them as it has them.",
         rich_help_panel=ARM,
     ),
 ]

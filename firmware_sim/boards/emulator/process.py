@@ -12,6 +12,7 @@ from tickguard.firmware_sim.boards.machine import CONSOLE, Machine
 from tickguard.protocol.errors import InputError, TickguardError
 from tickguard.safety_mcu.firmware.build import Firmware
 
+INSTALL_S = 3600  # it usually takes three minutes
 FLASH = 0x10000000
 SPARE_FLASH = 0x400000  # past a Pico's 2 MB: where files wait for MicroPython to copy them
 UPTIME_US = (1 << 30) - 1_500_000  # so that `ticks_us` wraps early in every run
@@ -38,8 +39,13 @@ def require_installed() -> None:
 
 def install() -> None:
     """Build the image unless it is there. Its progress goes to standard error."""
-    script, environment = Path(__file__).with_name("install.sh"), {"PYTHON": sys.executable}
-    if subprocess.call(["bash", script], stdout=sys.stderr, env=os.environ | environment):
+    command = ["bash", str(Path(__file__).with_name("install.sh"))]
+    environment = os.environ | {"PYTHON": sys.executable}
+    try:
+        status = subprocess.call(command, stdout=sys.stderr, env=environment, timeout=INSTALL_S)
+    except subprocess.TimeoutExpired:
+        raise TickguardError(f"the emulated RP2040 was not built within {INSTALL_S} s") from None
+    if status:
         raise TickguardError("the emulated RP2040 could not be built; the cause is above")
 
 

@@ -9,11 +9,15 @@ from tickguard.protocol.errors import InputError
 from tickguard.safety_mcu.firmware.build import MODULE, Firmware
 
 
+def find_micropython() -> str:
+    if (program := shutil.which("micropython")) is None:
+        raise InputError("micropython is not on the PATH; conda-forge has its unix port")
+    return program
+
+
 def running_unix(firmware: Firmware) -> Machine:
     """A Nucleo's firmware with its e-stop loop closed, about to run its first tick."""
-    micropython = shutil.which("micropython")
-    if micropython is None:
-        raise InputError("micropython is not on the PATH; conda-forge has its unix port")
+    micropython = find_micropython()
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, f"{MODULE}.py").write_text(firmware.source(), encoding="utf-8")
         Path(folder, "main.py").write_text(firmware.main(), encoding="utf-8")

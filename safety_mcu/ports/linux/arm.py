@@ -26,8 +26,8 @@ from tickguard.safety_mcu.core.governor import Governor
 from tickguard.safety_mcu.drives import bus_memory as on
 from tickguard.safety_mcu.drives.base import Drive
 from tickguard.safety_mcu.drives.bus import ServoBus
+from tickguard.safety_mcu.drives.diagnose import check_bus, narrowed_ranges, slow_replies
 from tickguard.safety_mcu.drives.dry_run import DryRun
-from tickguard.safety_mcu.drives.examine import beyond_reach, examine, slow_replies
 from tickguard.safety_mcu.drives.group import DriveGroup
 from tickguard.safety_mcu.drives.linux import open_drive
 from tickguard.safety_mcu.ports.linux.loop import LinuxPort
@@ -51,7 +51,7 @@ class ArmGovernor:
         drive = DryRun(self._group) if dry_run else self._group
         self._port = LinuxPort(Governor(envelope.words), self._no_line, drive)
         m = self.m = self._port.governor.m
-        self.warnings = beyond_reach(envelope.profile, wirings)
+        self.warnings = narrowed_ranges(envelope.profile, wirings)
         try:
             drives.extend(open_drive(envelope, wiring) for wiring in wirings)
             buses: list[tuple[Wiring, ServoBus, list[int]]] = [
@@ -68,7 +68,7 @@ class ArmGovernor:
             self._run_for(LEAST_LOOK, note_round_trips)
             self._run_for(LONGEST_LOOK, lambda: m[at.HAZARD] != wire.CAUSE_FEEDBACK)
             for wiring, bus, round_trips in buses:
-                self.warnings += examine(envelope.profile, wiring, bus)
+                self.warnings += check_bus(envelope.profile, wiring, bus)
                 self.warnings += slow_replies(wiring, round_trips)
             if m[at.HAZARD] == wire.CAUSE_FEEDBACK:
                 raise InputError(

@@ -1,6 +1,7 @@
 """Each kind of drive under a governor in virtual time, with an arm that a test can see and push."""
 
 import ast
+import importlib
 import json
 import tempfile
 from functools import cache
@@ -21,16 +22,18 @@ from tickguard.hil.session import Flight, Session
 from tickguard.hil.stations import VirtualStation
 from tickguard.hil.virtual import Notebook
 from tickguard.protocol import wire
+from tickguard.protocol.robot.drive_kinds import KINDS
+from tickguard.protocol.robot.drives import BUSES
 from tickguard.protocol.robot.envelope import Envelope
 from tickguard.protocol.robot.wiring import read_wiring
 from tickguard.protocol.trace import Trace, row_words
 from tickguard.safety_mcu.bundle import PRELUDE, bundle
 from tickguard.safety_mcu.core import memory as at
 from tickguard.safety_mcu.drives.group import DriveGroup
+from tickguard.safety_mcu.drives.parameters import bus_parameters, pwm_parameters
 from tickguard.safety_mcu.drives.pwm import PwmServos
 from tickguard.safety_mcu.drives.python_link import PythonLink
-from tickguard.safety_mcu.drives.recipes import BUS_TYPES, bus_literals, pwm_literals
-from tickguard.safety_mcu.drives.steward import Steward
+from tickguard.safety_mcu.drives.python_server import RequestHandler
 
 BRISK = Lag(dead_ms=0, time_constant_ms=6, speed=9, acceleration=600)
 MOTORS = {"a": (-700, 600, 3400), "b": (900, 500, 3700), "c": (0, 0, 4095)}
@@ -65,9 +68,9 @@ class BusArm:
         self.cable = ServoCable(self.bus, wiring.table.baud)
 
     def open(self, names=None):
-        kind = BUS_TYPES[self.wiring.kind]
-        made = names[kind.__name__] if names else kind
-        return made(self.cable, *bus_literals(self.envelope, self.wiring))
+        kind = KINDS[self.wiring.kind]
+        made = (names or vars(importlib.import_module(kind.module)))[kind.class_name]
+        return made(self.cable, *bus_parameters(self.envelope, self.wiring))
 
     def advance(self, now):
         self.cable.now = now
@@ -110,7 +113,7 @@ class PwmArm:
 
     def open(self, names=None):
         made = names["PwmServos"] if names else PwmServos
-        return made(self.outputs, pwm_literals(self.envelope, self.wiring))
+        return made(self.outputs, pwm_parameters(self.envelope, self.wiring))
 
     def advance(self, now):
         for index, (output, servo) in enumerate(zip(self.outputs, self.wiring.servos, strict=True)):
@@ -153,13 +156,13 @@ class PythonArm:
         self.own = self.Own([envelope.profile.joints[index] for index in wiring.joints])
         self.own.goals = [0.0] * len(wiring.joints)
         self.push([pose[index] for index in wiring.joints])
-        self.steward = Steward(self.own, [joint.name for joint in self.own.joints])
+        self.handler = RequestHandler(self.own, [joint.name for joint in self.own.joints])
 
     def open(self, names=None):
         return PythonLink(self, self.envelope, self.wiring)
 
     def write(self, order):
-        self.answer = json.dumps(self.steward.answer(*json.loads(order))).encode() + b"\n"
+        self.answer = json.dumps(self.handler.answer(*json.loads(order))).encode() + b"\n"
 
     def read(self):
         answer, self.answer = self.answer, b""
@@ -232,7 +235,7 @@ class Bench(Desk):
         )
         if kind == "pwm":
             profile = profile.model_copy(update={"joints": tuple(parked)})
-        wirings = wire_up(profile, *[motors] * (kind in BUS_TYPES))
+        wirings = wire_up(profile, *[motors] * (kind in BUSES))
         (self.robot,) = arms_of(Envelope(profile), wirings, pose, lag)
         self.restart(profile, first_tick)
 

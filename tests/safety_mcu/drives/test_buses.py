@@ -10,7 +10,7 @@ from tests.safety_mcu.drives.benches import MOTORS, Bench, strict_bundle
 from tickguard.protocol import wire
 from tickguard.protocol.errors import InputError
 from tickguard.safety_mcu.drives import bus_memory as on
-from tickguard.safety_mcu.drives.examine import examine, slow_replies
+from tickguard.safety_mcu.drives.diagnose import check_bus, slow_replies
 
 pytestmark = pytest.mark.parametrize("kind", ["feetech", "dynamixel"])
 START, THERE = (0.3, -0.5, 1.0), (0.9, 0.1, 0.4)
@@ -18,7 +18,7 @@ STEP = 2 * np.pi / 4095
 
 
 def findings(bench):
-    return examine(bench.envelope.profile, bench.robot.wiring, bench.lockstep.drive)
+    return check_bus(bench.envelope.profile, bench.robot.wiring, bench.lockstep.drive)
 
 
 def assert_unbothered(bench, trips=1, worst=0.05):

@@ -5,9 +5,9 @@ import pytest
 from tests.safety_mcu.drives.benches import MOTORS, Bench, wire_up
 from tickguard.protocol import wire
 from tickguard.protocol.errors import InputError
-from tickguard.safety_mcu.drives.examine import examine
+from tickguard.safety_mcu.drives.diagnose import check_bus
 from tickguard.safety_mcu.drives.linux_pwm import LinuxPwm, SysfsPwm
-from tickguard.safety_mcu.drives.recipes import pwm_literals
+from tickguard.safety_mcu.drives.parameters import pwm_parameters
 
 START = (0.3, -0.5, 1.0)
 
@@ -72,7 +72,7 @@ def test_a_dynamixel_is_armed_only_if_it_turns_the_way_it_was_calibrated(in_serv
     else:
         assert bench.ask(wire.ARM) == "hazard"
         with pytest.raises(InputError, match=r"servo 2 \(b\) turns the other way"):
-            examine(profile, bench.robot.wiring, bench.lockstep.drive)
+            check_bus(profile, bench.robot.wiring, bench.lockstep.drive)
 
 
 def test_pwm_pulses_span_the_range_either_way_round():
@@ -92,7 +92,7 @@ def chip(tmp_path):
 
 def test_linux_pwm_writes_nanoseconds_and_latches_when_an_output_is_refused(chip):
     bench = Bench("pwm")
-    literals = pwm_literals(bench.envelope, bench.robot.wiring)
+    literals = pwm_parameters(bench.envelope, bench.robot.wiring)
     bench.robot.open = lambda _: LinuxPwm([SysfsPwm(chip, pin) for pin in (2, 3, 6)], literals)
     bench.restart()
     files = [chip / "pwm2" / name for name in ("period", "enable", "duty_cycle")]

@@ -10,7 +10,7 @@ from tickguard.protocol import wire
 from tickguard.protocol.robot.envelope import Envelope
 from tickguard.safety_mcu.bundle import bundle
 from tickguard.safety_mcu.core import memory as at
-from tickguard.safety_mcu.drives.recipes import board_drive
+from tickguard.safety_mcu.drives.parameters import board_drive
 from tickguard.safety_mcu.firmware.pointers import point_at_blocks
 from tickguard.safety_mcu.ports.linux.rows import row_reader
 

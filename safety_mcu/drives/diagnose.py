@@ -25,7 +25,7 @@ MISFITS = {
 }
 
 
-def examine(profile: Profile, wiring: Wiring, bus: ServoBus) -> list[str]:
+def check_bus(profile: Profile, wiring: Wiring, bus: ServoBus) -> list[str]:
     """Of a bus that has had time to answer: raise `InputError`, or return warnings."""
     b = bus.words
     blocks = range(on.SERVO, b[on.END], on.SERVO_WORDS)
@@ -72,7 +72,7 @@ def slow_replies(wiring: Wiring, round_trips: Sequence[int]) -> list[str]:
     ]
 
 
-def beyond_reach(profile: Profile, wirings: Sequence[Wiring]) -> list[str]:
+def narrowed_ranges(profile: Profile, wirings: Sequence[Wiring]) -> list[str]:
     """A warning for each joint whose range passes its servo's by more than the seam's margin."""
     return [
         f"{joint.name}: it is kept to its calibrated {servo.reach[0]:.3g}..{servo.reach[1]:.3g} "

@@ -6,18 +6,15 @@ from collections.abc import Callable, Sequence
 from tickguard.protocol import wire
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.robot.calibration import Servo
+from tickguard.protocol.robot.drive_kinds import BOARD_KINDS, PwmKind
 from tickguard.protocol.robot.drives import BUSES
 from tickguard.protocol.robot.envelope import Envelope
 from tickguard.protocol.robot.units import is_gripper
 from tickguard.protocol.robot.wiring import Wiring
 from tickguard.safety_mcu.core import memory as at
-from tickguard.safety_mcu.drives.bus import ServoBus
-from tickguard.safety_mcu.drives.dynamixel import DynamixelBus
-from tickguard.safety_mcu.drives.feetech import FeetechBus
 from tickguard.safety_mcu.drives.pwm import PULSE_HZ
 from tickguard.safety_mcu.drives.scale import STEP_BIAS
 
-BUS_TYPES: dict[str, type[ServoBus]] = {"feetech": FeetechBus, "dynamixel": DynamixelBus}
 ADAPTER_TICKS = 20  # a USB adapter may keep bytes back for 16 ms
 LONGEST_REPLY = 57  # bytes
 CYCLE_BYTES = 40  # for each servo, with its share of the requests
@@ -26,7 +23,7 @@ LEAST_GAIN = 4096  # counts a step: rounded to a whole number, it is then true t
 Words = tuple[int, ...]
 
 
-def bus_literals(envelope: Envelope, wiring: Wiring) -> tuple[Words, tuple[Words, ...]]:
+def bus_parameters(envelope: Envelope, wiring: Wiring) -> tuple[Words, tuple[Words, ...]]:
     """The `settings` and `servos` of a `ServoBus`."""
     table, profile = wiring.table, envelope.profile
     ticks_a_byte = 10_000 / table.baud
@@ -46,7 +43,7 @@ def bus_literals(envelope: Envelope, wiring: Wiring) -> tuple[Words, tuple[Words
     return (period, patience, table.max_temperature), tuple(servos)
 
 
-def pwm_literals(envelope: Envelope, wiring: Wiring) -> tuple[Words, ...]:
+def pwm_parameters(envelope: Envelope, wiring: Wiring) -> tuple[Words, ...]:
     """The `servos` of `PwmServos`."""
     park = envelope.profile.park
     resting = envelope.clamp(envelope.profile.home if park is None else park)
@@ -62,20 +59,20 @@ def board_drive(
 
     `line` gives the source text of the bus's line at a baud rate. PWM needs `machine`'s names.
     """
-    if any(wiring.kind == "python" for wiring in wirings):
-        raise InputError("--drive python: a Python class runs under `tickguard governor` only")
+    for name in (wiring.kind for wiring in wirings if wiring.kind not in BOARD_KINDS):
+        raise InputError(f"--drive {name}: a Python class runs under `tickguard governor` only")
     if sum(wiring.kind in BUSES for wiring in wirings) > 1:
         raise InputError("--drive: a board has one UART for servos; use `tickguard governor`")
     modules, drives = [], []
     for wiring in wirings:
-        modules.append(f"tickguard.safety_mcu.drives.{wiring.kind}")
-        if wiring.kind == "pwm":
+        kind = BOARD_KINDS[wiring.kind]
+        modules.append(kind.module)
+        if isinstance(kind, PwmKind):
             outputs = f"[PWM(Pin(pin), freq={PULSE_HZ}, duty_ns=0) for pin in {wiring.table.pins}]"
-            drives.append(f"PwmServos({outputs}, {pwm_literals(envelope, wiring)})")
+            drives.append(f"{kind.class_name}({outputs}, {pwm_parameters(envelope, wiring)})")
         else:
-            settings, servos = bus_literals(envelope, wiring)
-            name = BUS_TYPES[wiring.kind].__name__
-            drives.append(f"{name}({line(wiring.table.baud)}, {settings}, {servos})")
+            settings, servos = bus_parameters(envelope, wiring)
+            drives.append(f"{kind.class_name}({line(wiring.table.baud)}, {settings}, {servos})")
     if len(drives) == 1:
         return modules, drives[0]
     return [*modules, "tickguard.safety_mcu.drives.group"], f"DriveGroup([{', '.join(drives)}])"
