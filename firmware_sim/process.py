@@ -18,7 +18,7 @@ from pydantic import TypeAdapter
 from tickguard.firmware_sim.arm.rig import Rig, World
 from tickguard.firmware_sim.boards.firmware import FirmwareLockstep
 from tickguard.firmware_sim.boards.paced import PacedFirmware, PlantServer
-from tickguard.firmware_sim.boards.plant_line import Witness
+from tickguard.firmware_sim.boards.plant_line import PlantBridge
 from tickguard.protocol import wire
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.line import Line, SerialLine
@@ -81,7 +81,7 @@ def _open_port(
     log = RowLog(orders.rows, len(envelope.joints)) if orders.rows else None
     record: Callable[[Sequence[int]], None] = log.add_row if log else lambda row: None
     if orders.plant:
-        return PlantServer(Witness(rig, len(envelope.joints), record), line), log
+        return PlantServer(PlantBridge(rig, len(envelope.joints), record), line), log
     if firmware:
         return PacedFirmware(firmware, line, rig, record), log
     return LinuxPort(Governor(envelope.words), line, rig, log), log

@@ -1,4 +1,4 @@
-"""The wire's codes by name, and in plain words for whoever stands next to the arm."""
+"""The wire's codes by name, and explained for the operator."""
 
 from typing import TYPE_CHECKING, Any, overload
 

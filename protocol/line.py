@@ -16,7 +16,7 @@ from tickguard.protocol.errors import InputError
 
 REOPEN_S = 0.25
 UNANSWERED_MS = 2000  # then a connection is opened afresh: TCP's own retries grow to minutes apart
-MAX_UNSENT = 8192  # bytes; a backlog older than this is worth less than what comes next
+MAX_UNSENT = 8192  # bytes; a longer backlog is dropped, since newer frames matter more
 
 
 class Line:
@@ -133,7 +133,7 @@ class SerialLine(Line):
 
 
 def tune_tcp(connection: socket.socket) -> None:
-    """Send each frame at once, and notice a peer that has gone without a word."""
+    """Send each frame at once, and notice a peer that has gone silently."""
     connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     if hasattr(socket, "TCP_USER_TIMEOUT"):  # not on macOS
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, UNANSWERED_MS)

@@ -23,7 +23,7 @@ def most_knots(joints: int) -> int:
 
 @dataclass(frozen=True)
 class Chunk:
-    """A uniform cubic B-spline in counts, and the ticks that it rests on and starts at."""
+    """A uniform cubic B-spline in counts, with the tick of its evidence and of its start."""
 
     evidence: int
     start: int

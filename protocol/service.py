@@ -40,7 +40,7 @@ PLANT_BAUD = 2000000
 SYNC_BYTES = 4
 CHECK_FACTOR = 33  # check = check * 33 + word, from 1, modulo 2^30
 
-# From the board. A row's other status words take turns, so a witness has them a little late.
+# From the board. A row's other status words are sent in turn, so they arrive a little late.
 SAMPLE_TICK = 0
 SAMPLE_STATE = 1  # STATE | POWER << 3 | CAUSE << 4 | CULPRIT << 12
 SAMPLE_ARMING = 2

@@ -19,12 +19,12 @@ def row_words(joints: int) -> int:
 @cache
 def word_names(joints: int) -> tuple[str, ...]:
     """A name for each word of a row, so that a stored row can be read after words are added."""
-    joint = _spell("COMMAND", "JOINT_WORDS")
+    joint = _names_between("COMMAND", "JOINT_WORDS")
     each = (f"{name}.{index}" for index in range(joints) for name in joint)
-    return (*_spell("TICK", "STATUS_WORDS"), *each)
+    return (*_names_between("TICK", "STATUS_WORDS"), *each)
 
 
-def _spell(first: str, count: str) -> list[str]:
+def _names_between(first: str, count: str) -> list[str]:
     """The words that `wire` defines from `first` up to `count`. Each may span several."""
     constants = list(vars(wire))
     defined = constants[constants.index(first) : constants.index(count)]
@@ -37,7 +37,7 @@ def _spell(first: str, count: str) -> list[str]:
 
 
 def unwrap(tick: int, near: int) -> int:
-    """The ever-growing tick closest to `near` that the wire spells `tick`."""
+    """The ever-growing tick closest to `near` that wraps to `tick` on the wire."""
     return near + ((tick - near + wire.HALF) & wire.WRAP) - wire.HALF
 
 

@@ -50,7 +50,7 @@ class _Linker:
         """Add a module once. Return its constants."""
         if module in self.constants:
             return self.constants[module]
-        folder = _Folder()
+        folder = _ConstantFolder()
         self.constants[module] = folder.constants
         for statement in ast.parse(_path(module).read_text(encoding="utf-8")).body:
             if isinstance(statement, ast.ImportFrom) and self._link(statement, folder):
@@ -65,7 +65,7 @@ class _Linker:
             self.body.append(ast.fix_missing_locations(folded))
         return folder.constants
 
-    def _link(self, statement: ast.ImportFrom, folder: "_Folder") -> bool:
+    def _link(self, statement: ast.ImportFrom, folder: "_ConstantFolder") -> bool:
         """Resolve an import at build time. False if it has to stay."""
         source = statement.module or ""
         if source.partition(".")[0] != OURS:
@@ -79,7 +79,7 @@ class _Linker:
         return True
 
 
-class _Folder(ast.NodeTransformer):
+class _ConstantFolder(ast.NodeTransformer):
     """Rewrites one module's statements."""
 
     def __init__(self) -> None:

@@ -14,7 +14,7 @@ from tickguard.protocol.robot.units import LENGTHS, NORMALIZED
 THICKNESS = 0.025  # radius of a link, as a share of the longest chain
 LEAST_REACH = 0.1  # m: keeps a robot whose joints all lie in one spot visible and massive
 JAW_RANGE = (0.0, 1.0)  # rad: how a gripper in normalized units is drawn
-# Links feel the scene but not one another: neighbouring capsules overlap at every joint.
+# Links collide with the scene but not one another: neighbouring capsules overlap at every joint.
 LINK = {"contype": 1, "conaffinity": 0, "rgba": (0.95, 0.75, 0.2, 1)}
 
 
@@ -42,8 +42,7 @@ def capsule_model(profile: Profile) -> Any:
 
 
 def _parents(profile: Profile) -> list[str]:
-    previous = (BASE, *profile.names)
-    return [joint.parent or previous[index] for index, joint in enumerate(profile.joints)]
+    return [(BASE, *profile.names)[parent + 1] for parent in profile.parents]
 
 
 def _reach(profile: Profile) -> float:

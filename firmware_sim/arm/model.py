@@ -21,7 +21,7 @@ DAMPING_TICKS = 2
 
 
 @dataclass(frozen=True)
-class Rig:
+class RobotModel:
     """A compiled model, and where each joint of the profile is in it."""
 
     model: Any
@@ -36,13 +36,13 @@ class Rig:
     """`position * scale + offset` is in the model's radians or metres."""
 
 
-def build_rig(profile: Profile, path: Path | None = None, scene: str | None = None) -> Rig:
+def build_model(profile: Profile, path: Path | None = None, scene: str | None = None) -> RobotModel:
     """Compile the file at `path`, or else the profile's own geometry, within a scene."""
     try:
         spec = capsule_model(profile) if path is None else _read(path)
         if scene is not None:
             add_scene(spec, scene)
-        return _rig(profile, spec, str(path or profile.name))
+        return _compile(profile, spec, str(path or profile.name))
     except InputError:
         raise
     except ValueError as error:
@@ -56,7 +56,7 @@ def _read(path: Path) -> Any:
     return mujoco.MjSpec.from_file(str(path))
 
 
-def _rig(profile: Profile, spec: Any, source: str) -> Rig:
+def _compile(profile: Profile, spec: Any, source: str) -> RobotModel:
     spec.option.timestep = TICK_S
     spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
     bare = spec.compile()
@@ -75,7 +75,7 @@ def _rig(profile: Profile, spec: Any, source: str) -> Rig:
     model = spec.compile()
     addresses = np.array([model.joint(name).qposadr[0] for name in profile.names], np.int64)
     scale, offset = np.array(maps).T.copy()
-    return Rig(model, addresses, np.array(servos), np.array(added, np.int64), scale, offset)
+    return RobotModel(model, addresses, np.array(servos), np.array(added, np.int64), scale, offset)
 
 
 def _to_model(joint: Joint, found: Any, source: str) -> tuple[float, float]:

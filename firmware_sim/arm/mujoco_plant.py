@@ -5,7 +5,7 @@ from pathlib import Path
 import mujoco
 import numpy as np
 
-from tickguard.firmware_sim.arm.model import DAMPING_TICKS, build_rig
+from tickguard.firmware_sim.arm.model import DAMPING_TICKS, build_model
 from tickguard.firmware_sim.arm.plant import Plant
 from tickguard.firmware_sim.arm.scenes import PILLAR
 from tickguard.protocol.arrays import Floats
@@ -19,22 +19,24 @@ class MujocoPlant(Plant):
         self, profile: Profile, start: Floats, path: Path | None = None, scene: str | None = None
     ) -> None:
         super().__init__(profile)
-        self._rig = rig = build_rig(profile, path, scene)
-        self.model = rig.model
-        self.data = mujoco.MjData(rig.model)
+        self._robot = robot = build_model(profile, path, scene)
+        self.model = robot.model
+        self.data = mujoco.MjData(robot.model)
         self.pillar_contacts = 0
         """Ticks on which something touched the pillar."""
         self._pillar = mujoco.mj_name2id(self.model, mujoco.mjtObj.mjOBJ_GEOM, PILLAR)
         self._qpos, self._ctrl = self.data.qpos, self.data.ctrl
         # Aiming this many steps past the goal cancels the lag of an added servo's damping.
-        self._lead = (DAMPING_TICKS - 1.0) * rig.added
+        self._lead = (DAMPING_TICKS - 1.0) * robot.added
         self._goal = np.array(start, dtype=np.float64)
-        self._qpos[rig.addresses] = self._ctrl[rig.servos] = self._goal * rig.scale + rig.offset
+        self._qpos[robot.addresses] = self._ctrl[robot.servos] = (
+            self._goal * robot.scale + robot.offset
+        )
         mujoco.mj_forward(self.model, self.data)
 
     def positions(self) -> Floats:
-        rig = self._rig
-        positions: Floats = (self._qpos[rig.addresses] - rig.offset) / rig.scale
+        robot = self._robot
+        positions: Floats = (self._qpos[robot.addresses] - robot.offset) / robot.scale
         return positions
 
     def step(self, command: Floats, powered: bool) -> None:
@@ -48,7 +50,7 @@ class MujocoPlant(Plant):
             aim = self._goal + self._lead * stride
         else:
             aim = self._goal = self.positions()
-        self._ctrl[self._rig.servos] = aim * self._rig.scale + self._rig.offset
+        self._ctrl[self._robot.servos] = aim * self._robot.scale + self._robot.offset
         mujoco.mj_step(self.model, self.data)
         if self._pillar >= 0 and self.data.ncon and self._pillar in self.data.contact.geom:
             self.pillar_contacts += 1

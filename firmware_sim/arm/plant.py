@@ -58,7 +58,7 @@ def make_plant(
     """The plant for `profile`, at rest at `start`.
 
     `model` is an MJCF or URDF file that stands in for the profile's own geometry. `scene` names
-    what surrounds the robot, from `firmware_sim.scenes.SCENES`.
+    what surrounds the robot, from `firmware_sim.arm.scenes.SCENES`.
     """
     if np.shape(start) != (len(profile.joints),) or not np.isfinite(start).all():
         raise InputError(f"{profile.name}: the start must be {len(profile.joints)} finite numbers")

@@ -10,7 +10,7 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from tickguard.firmware_sim.arm.model import build_rig
+from tickguard.firmware_sim.arm.model import build_model
 from tickguard.protocol.arrays import Floats, Image
 from tickguard.protocol.errors import InputError, suggest
 from tickguard.protocol.robot.profile import Profile
@@ -36,8 +36,8 @@ class Renderer:
     ) -> None:
         if path is None and not profile.has_geometry:
             raise InputError(f"{profile.name} has no geometry to draw; give origins, or --model")
-        self._rig = build_rig(profile, path, scene)
-        self._model = model = self._rig.model
+        self._robot = build_model(profile, path, scene)
+        self._model = model = self._robot.model
         self._data = mujoco.MjData(model)
         self.loose = model.njnt - len(profile.joints)
         """Joints of the model that the profile lacks. They are drawn where they start."""
@@ -76,8 +76,8 @@ class Renderer:
         return gl, context
 
     def _draw(self, pose: Floats) -> Image:
-        model, data, rig = self._model, self._data, self._rig
-        data.qpos[rig.addresses] = pose * rig.scale + rig.offset
+        model, data, robot = self._model, self._data, self._robot
+        data.qpos[robot.addresses] = pose * robot.scale + robot.offset
         mujoco.mj_fwdPosition(model, data)
         everything = mujoco.mjtCatBit.mjCAT_ALL
         options = mujoco.MjvOption()
@@ -89,7 +89,7 @@ class Renderer:
 
 
 def camera_names(profile: Profile, path: Path | None = None) -> list[str]:
-    return _names(build_rig(profile, path).model)
+    return _names(build_model(profile, path).model)
 
 
 def _names(model: Any) -> list[str]:

@@ -15,7 +15,7 @@ PILLAR_HEIGHT = 0.06
 GOALS = ((0.19, -0.12, 0.035), (0.19, 0.12, 0.035))
 GOAL_RADIUS = 0.02
 
-UNFELT = {"contype": 0, "conaffinity": 0}
+NO_COLLISION = {"contype": 0, "conaffinity": 0}
 CAMERAS = {"front": (1.6, 0.0, 0.9), "side": (0.4, -1.5, 0.7), "top": (0.5, 0.0, 1.6)}
 LOOK_AT = (0.3, 0.0, 0.2)
 
@@ -28,7 +28,7 @@ def add_studio(spec: Any, reach: float) -> None:
         type=mujoco.mjtGeom.mjGEOM_PLANE,
         size=(2 * reach, 2 * reach, 0.1),
         rgba=(0.82, 0.84, 0.86, 1),
-        **UNFELT,
+        **NO_COLLISION,
     )
     world.add_light(pos=(reach, 0, 3 * reach), dir=(-1, 0, -3), castshadow=False)
     for name, place in CAMERAS.items():
@@ -53,7 +53,7 @@ def _add_pillar(spec: Any, centre: Sequence[float] = PILLAR_CENTRE) -> None:
             pos=goal,
             size=(GOAL_RADIUS, 0, 0),
             rgba=(0.2, 0.7, 0.35, 0.5),
-            **UNFELT,
+            **NO_COLLISION,
         )
 
 

@@ -1,7 +1,6 @@
 """A board's whole firmware, from `main.py` on, as a governor in virtual time."""
 
 from collections.abc import Sequence
-from operator import itemgetter
 
 from tickguard.firmware_sim.boards.emulator.process import running_pico
 from tickguard.firmware_sim.boards.machine import CONSOLE, DRIVE, LINK, PATIENCE_US
@@ -15,6 +14,7 @@ from tickguard.safety_mcu.core import memory as at
 from tickguard.safety_mcu.core.watch import LONG_AGO
 from tickguard.safety_mcu.firmware.boards import NUCLEO, PICO
 from tickguard.safety_mcu.firmware.build import Firmware
+from tickguard.safety_mcu.ports.linux.rows import row_reader
 
 RUNTIMES = {"micropython": (NUCLEO, running_unix), "rp2040-emulator": (PICO, running_pico)}
 
@@ -30,13 +30,14 @@ class FirmwareLockstep(Lockstep):
         self.clock = (0, 0)
         """The microsecond count and the lateness that the next tick is told."""
         self._tick = first_tick - 1
-        span = at.STRIDE * len(envelope.joints)
+        joints = len(envelope.joints)
         memory = self.machine.memory
-        self._peek = (memory, 4 * wire.STATUS_WORDS), (memory + 4 * at.JOINT, 4 * span)
-        blocks = range(wire.STATUS_WORDS, wire.STATUS_WORDS + span, at.STRIDE)
-        words = [j + word for j in blocks for word in range(wire.JOINT_WORDS)]
-        self._row = itemgetter(*range(wire.STATUS_WORDS), *words)
-        self._pose: tuple[int, Sequence[int]] = first_tick - LONG_AGO, [0] * len(blocks)
+        self._peek = (
+            (memory, 4 * wire.STATUS_WORDS),
+            (memory + 4 * at.JOINT, 4 * at.STRIDE * joints),
+        )
+        self._row = row_reader(joints, first=wire.STATUS_WORDS)
+        self._pose: tuple[int, Sequence[int]] = first_tick - LONG_AGO, [0] * joints
 
     def step(
         self, received: bytes, measured: Sequence[int] | None, estop: bool = False

@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 
 from tickguard.firmware_sim.arm.rig import Rig
 from tickguard.firmware_sim.boards.firmware import FirmwareLockstep
-from tickguard.firmware_sim.boards.plant_line import Witness
+from tickguard.firmware_sim.boards.plant_line import PlantBridge
 from tickguard.protocol import wire
 from tickguard.protocol.frames import Frame
 from tickguard.protocol.line import Line
 from tickguard.safety_mcu.ports.linux.loop import TICK_NS
 
-SILENCE_S = 1.0  # after which a witness takes its board for gone
+SILENCE_S = 1.0  # after which the board counts as disconnected
 
 
 class PacedFirmware:
@@ -50,15 +50,15 @@ class PacedFirmware:
 class PlantServer:
     """A rig as the drive of a real board, which sets the pace."""
 
-    def __init__(self, witness: Witness, line: Line) -> None:
-        self.witness, self.line = witness, line
+    def __init__(self, bridge: PlantBridge, line: Line) -> None:
+        self.bridge, self.line = bridge, line
         self.leaving = False
         self.state = wire.DISARMED
 
     def run(self, done: Callable[[], bool]) -> None:
         while not (done() or self.leaving):
             if self.line.wait(SILENCE_S):
-                self.line.write(self.witness.exchange(self.line.read()))
-                self.state = self.witness.row[wire.STATE]
+                self.line.write(self.bridge.exchange(self.line.read()))
+                self.state = self.bridge.row[wire.STATE]
             else:
                 self.state = wire.DISARMED

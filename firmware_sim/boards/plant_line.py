@@ -1,4 +1,4 @@
-"""The host's end of the plant's line: poses go to a board, and its every tick comes back."""
+"""The host's end of the plant's line: it sends poses to a board, and receives each tick."""
 
 import struct
 from collections.abc import Callable, Iterable, Sequence
@@ -9,7 +9,7 @@ from tickguard.protocol.trace import row_words
 from tickguard.safety_mcu.firmware.cost import sample_bytes
 
 SYNC = b"\xff" * service.SYNC_BYTES
-MAX_GAP = 1000  # ticks without a sample that the plant lives through; more is a restarted board
+MAX_GAP = 1000  # ticks without a sample that are bridged; a longer gap means that the board reset
 
 
 def check_word(words: Iterable[int]) -> int:
@@ -25,10 +25,10 @@ def pose_packet(tick: int, measured: Sequence[int], clock: tuple[int, int] | Non
     return SYNC + struct.pack(f"<{len(words) + 1}I", *words, check_word(words))
 
 
-class Witness:
+class PlantBridge:
     """Moves a rig by the samples of a board, and gives each one's row to `record`.
 
-    The rows' measured positions are the rig's own, whatever the board believed.
+    The rows' measured positions are the rig's own, whatever the board measured.
     """
 
     def __init__(self, rig: Rig, joints: int, record: Callable[[list[int]], None]) -> None:

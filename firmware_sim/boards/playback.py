@@ -1,4 +1,4 @@
-"""Tape a governor's inputs and outputs, and play the same inputs on MicroPython."""
+"""Record a governor's inputs and outputs, and play the same inputs on MicroPython."""
 
 import tempfile
 from array import array
@@ -19,11 +19,11 @@ PLAY_S = 300.0
 MAIN = """
 import time
 governor = Governor({words}, {first_tick})
-tape = bytearray(open("tape", "rb").read())
+recorded = bytearray(open("inputs", "rb").read())
 rows, sent = bytearray({row_bytes}), bytearray({sent_bytes})
 began = time.ticks_us()
 micropython.heap_lock()
-size = play(governor, tape, {ticks}, rows, sent)
+size = play(governor, recorded, {ticks}, rows, sent)
 micropython.heap_unlock()
 print(time.ticks_diff(time.ticks_us(), began))
 for name, data in (("rows", rows), ("sent", sent[:size])):
@@ -32,13 +32,13 @@ for name, data in (("rows", rows), ("sent", sent[:size])):
 """
 
 
-class Tape(PythonLockstep):
-    """A governor on CPython that keeps all that goes in and out."""
+class RecordingGovernor(PythonLockstep):
+    """A governor on CPython that records its inputs and outputs."""
 
     def __init__(self, envelope: Envelope, first_tick: int = 0) -> None:
         super().__init__(envelope, first_tick)
         self.words, self.first_tick = envelope.words, first_tick
-        self.cues, self.rows = array("I"), array("I")
+        self.inputs, self.rows = array("I"), array("I")
         self.sent = bytearray()
         self.ticks = 0
 
@@ -49,7 +49,7 @@ class Tape(PythonLockstep):
         taken = (self._backlog + received)[: wire.RECEIVE_BYTES] if idle else b""
         sent, row = super().step(received, measured, estop)
         positions = row[wire.STATUS_WORDS + wire.MEASURED :: wire.JOINT_WORDS]
-        self.cues.extend([len(taken), estop, measured is not None, *positions, *taken])
+        self.inputs.extend([len(taken), estop, measured is not None, *positions, *taken])
         self.rows.extend(row)
         self.sent += sent
         self.ticks += 1
@@ -60,18 +60,18 @@ class Tape(PythonLockstep):
 class Playback:
     rows: bytes
     sent: bytes
-    microseconds: int  # for the whole tape
+    microseconds: int  # for the whole recording
 
 
-def play_on_micropython(tape: Tape) -> Playback:
+def play_on_micropython(recorded: RecordingGovernor) -> Playback:
     """Play it on the `micropython` that is on the PATH, with the heap locked."""
-    row_bytes, sent_bytes = 4 * len(tape.rows), 100 * tape.ticks
-    main = MAIN.format(**vars(tape) | {"row_bytes": row_bytes, "sent_bytes": sent_bytes})
-    heap = (1 << 22) + 3 * (row_bytes + sent_bytes + 4 * len(tape.cues))
+    row_bytes, sent_bytes = 4 * len(recorded.rows), 100 * recorded.ticks
+    main = MAIN.format(**vars(recorded) | {"row_bytes": row_bytes, "sent_bytes": sent_bytes})
+    heap = (1 << 22) + 3 * (row_bytes + sent_bytes + 4 * len(recorded.inputs))
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "main.py").write_text(bundle("tickguard.firmware_sim.boards.player") + main)
-        (folder / "tape").write_bytes(tape.cues.tobytes())
+        (folder / "inputs").write_bytes(recorded.inputs.tobytes())
         command = [find_micropython(), "-X", f"heapsize={heap}", "main.py"]
         done = run_tool("micropython", command, PLAY_S, name)
         if done.returncode:

@@ -1,4 +1,4 @@
-"""Plays a tape of inputs on the bare core. It is bundled, and runs on MicroPython as well."""
+"""Plays recorded inputs on the bare core. It is bundled, and runs on MicroPython as well."""
 
 from tickguard.protocol import wire
 from tickguard.safety_mcu.core import memory as at
@@ -6,42 +6,44 @@ from tickguard.safety_mcu.core.governor import Governor
 from tickguard.safety_mcu.core.native import as_words, micropython, ptr8, ptr32
 from tickguard.safety_mcu.core.report import copy_row
 
-# A tick on the tape is these words, then a word for each joint, then a word for each byte.
-CUE_BYTES = 0
-CUE_ESTOP = 1
-CUE_SENSED = 2
-CUE_WORDS = 3
+# A recorded tick is these words, then a word for each joint, then a word for each byte.
+INPUT_BYTES = 0
+INPUT_ESTOP = 1
+INPUT_SENSED = 2
+INPUT_WORDS = 3
 
 
 @micropython.viper
-def cue(m: ptr32, inbox: ptr8, tape: ptr32, word: int) -> int:
+def load_inputs(m: ptr32, inbox: ptr8, recorded: ptr32, word: int) -> int:
     """Write one tick's inputs. Return where the next tick's are."""
-    count = tape[word + CUE_BYTES]
-    m[at.ESTOP] = tape[word + CUE_ESTOP]
-    if tape[word + CUE_SENSED]:
+    count = recorded[word + INPUT_BYTES]
+    m[at.ESTOP] = recorded[word + INPUT_ESTOP]
+    if recorded[word + INPUT_SENSED]:
         m[wire.SENSED] = m[wire.TICK]
-    word += CUE_WORDS
+    word += INPUT_WORDS
     for j in range(at.JOINT, m[at.JOINTS_END], at.STRIDE):
-        m[j + wire.MEASURED] = tape[word]
+        m[j + wire.MEASURED] = recorded[word]
         word += 1
     if count:
         m[at.UNREAD] = count
         for place in range(count):
-            inbox[place] = tape[word + place]
+            inbox[place] = recorded[word + place]
     return word + count
 
 
-def play(governor: Governor, tape: bytearray, ticks: int, rows: bytearray, sent: bytearray) -> int:
+def play(
+    governor: Governor, recorded: bytearray, ticks: int, rows: bytearray, sent: bytearray
+) -> int:
     """Fill `rows` with the trace and `sent` with the bytes sent; return how many those are.
 
     It allocates nothing, so it can run with the heap locked.
     """
     m = governor.m
-    cues = as_words(tape)
+    inputs = as_words(recorded)
     trace = as_words(rows)
     word = row = size = 0
     for _ in range(ticks):
-        word = cue(m, governor.inbox, cues, word)
+        word = load_inputs(m, governor.inbox, inputs, word)
         count = governor.tick()
         row = copy_row(m, trace, row)
         if count:

@@ -13,7 +13,7 @@ from tickguard.firmware_sim.servos.servo import FITTED, Lag, Shaft
 from tickguard.protocol.robot.wiring import Wiring
 
 PING, READ, WRITE, SYNC_READ, SYNC_WRITE = 0x01, 0x02, 0x03, 0x82, 0x83
-EVERYONE = 0xFE
+BROADCAST_ID = 0xFE
 OVERHEAT, OVERLOAD = 0x04, 0x20  # the same bits in both makes
 crc16 = crcmod.predefined.mkCrcFun("crc-16-buypass")
 
@@ -37,7 +37,7 @@ class SimulatedServo(ABC):
         self.registers = bytearray(256)
         self.alarms = 0
         self.silent = False
-        """While true it neither hears nor answers."""
+        """While true it ignores every packet."""
         self.energised: list[tuple[float, float]] = []
         """Its position and its goal, each time that torque came on."""
         self.writes = 0
@@ -107,7 +107,7 @@ class Sts3215(SimulatedServo):
         self.put(56, "H", round(self.shaft.position) % 4096)
         return bytes(self.registers[address : address + length])
 
-    def feel_load(self, now_ms: float) -> None:
+    def update_load(self, now_ms: float) -> None:
         if not (self.shaft.is_stalled and self.cap >= self.registers[36] * 10):
             self.stalled_at = None
         elif self.stalled_at is None:
@@ -173,7 +173,7 @@ class SimulatedBus(ABC):
 
     def __init__(self, servos: dict[int, SimulatedServo]) -> None:
         self.servos = servos
-        self._heard = bytearray()
+        self._received = bytearray()
 
     def feed(self, data: bytes, now_ms: float) -> bytes:
         return b"".join(self.replies(data, now_ms))
@@ -181,26 +181,26 @@ class SimulatedBus(ABC):
     def replies(self, data: bytes, now_ms: float) -> list[bytes]:
         """The packets that answer whatever `data` completes."""
         self.advance(now_ms)
-        self._heard += data
-        return [reply for packet in self._packets() for reply in self._obey(*packet)]
+        self._received += data
+        return [reply for packet in self._packets() for reply in self._execute(*packet)]
 
     def advance(self, now_ms: float) -> None:
         for servo in self.servos.values():
             servo.shaft.advance(now_ms)
             if isinstance(servo, Sts3215):
-                servo.feel_load(now_ms)
+                servo.update_load(now_ms)
 
-    def _obey(self, target: int, instruction: int, data: bytes) -> Iterator[bytes]:
+    def _execute(self, target: int, instruction: int, data: bytes) -> Iterator[bytes]:
         width = self.WIDTH
         address = int.from_bytes(data[:width], "little")
         length = int.from_bytes(data[width : 2 * width], "little")
         rest = data[2 * width :]
         awake = {number: servo for number, servo in self.servos.items() if not servo.silent}
-        if instruction == SYNC_WRITE and target == EVERYONE:
+        if instruction == SYNC_WRITE and target == BROADCAST_ID:
             for place in range(0, len(rest), length + 1):
                 if rest[place] in awake:
                     awake[rest[place]].write(address, rest[place + 1 : place + 1 + length])
-        elif instruction == SYNC_READ and target == EVERYONE:
+        elif instruction == SYNC_READ and target == BROADCAST_ID:
             for number in rest:
                 if number in awake:
                     yield self.status(number, awake[number].read(address, length))
@@ -219,11 +219,11 @@ class SimulatedBus(ABC):
 
     @abstractmethod
     def status(self, number: int, data: bytes) -> bytes:
-        """The packet in which a servo says `data`."""
+        """The packet in which a servo replies with `data`."""
 
     @abstractmethod
     def _packets(self) -> Iterator[tuple[int, int, bytes]]:
-        """The id, instruction and data of each whole packet that was heard."""
+        """The id, instruction and data of each whole packet that was received."""
 
 
 class SimulatedFeetech(SimulatedBus):
@@ -234,7 +234,7 @@ class SimulatedFeetech(SimulatedBus):
         return b"\xff\xff" + body + bytes([~sum(body) & 0xFF])
 
     def _packets(self) -> Iterator[tuple[int, int, bytes]]:
-        heard = self._heard
+        heard = self._received
         while len(heard) >= 6:
             size = heard[3] + 4
             if heard.startswith(b"\xff\xff") and heard[2] != 0xFF:
@@ -257,7 +257,7 @@ class SimulatedDynamixel(SimulatedBus):
         return packet + struct.pack("<H", crc16(packet))
 
     def _packets(self) -> Iterator[tuple[int, int, bytes]]:
-        heard = self._heard
+        heard = self._received
         while len(heard) >= 10:
             size = heard[5] + 7
             if heard.startswith(self.MARK + b"\0") and not heard[6]:

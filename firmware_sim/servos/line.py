@@ -1,4 +1,4 @@
-"""The cable to a simulated servo bus, with its troubles: in memory, or behind a pty."""
+"""The cable to a simulated servo bus, with injectable faults: in memory, or behind a pty."""
 
 import os
 import random

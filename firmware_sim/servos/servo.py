@@ -1,4 +1,4 @@
-"""How a simulated bus servo moves: late, softly, and no faster than its motor."""
+"""How a simulated bus servo moves: a dead time, a first-order lag, and limits on its rates."""
 
 import math
 from collections import deque

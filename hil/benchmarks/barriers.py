@@ -8,7 +8,7 @@ import numpy as np
 
 from tickguard.app_processor.stats.bounds import upper_bound
 from tickguard.firmware_sim.boards.emulator.process import require_installed
-from tickguard.firmware_sim.boards.playback import Tape
+from tickguard.firmware_sim.boards.playback import RecordingGovernor
 from tickguard.hil.barriers.cells import RammingSource
 from tickguard.hil.barriers.trials import ROBOTS, ram
 from tickguard.hil.benchmarks.board import time_motion
@@ -41,7 +41,7 @@ def fenced(barriers: list[dict[str, Any]]) -> Envelope:
 def time_ticks(envelope: Envelope, seconds: float) -> dict[str, float]:
     """In microseconds, under a ramming policy with the host's filter off."""
     board = time_motion(envelope, RammingSource(envelope, 0), seconds, host_filter=False)
-    tape, source = Tape(envelope), RammingSource(envelope, 0)
+    tape, source = RecordingGovernor(envelope), RammingSource(envelope, 0)
     simulate(envelope, source, seconds=seconds, massless=True, host_filter=False, governor=tape)
     cpython = np.median([tracking_ticks(tape) for _ in range(5)], axis=0)
     return {

@@ -18,7 +18,7 @@ from tickguard.app_processor.runtime.sources import Source
 from tickguard.firmware_sim.arm.rig import Rig, World
 from tickguard.firmware_sim.boards.emulator.process import require_installed, running_pico
 from tickguard.firmware_sim.boards.machine import CONSOLE, Machine
-from tickguard.firmware_sim.boards.plant_line import Witness
+from tickguard.firmware_sim.boards.plant_line import PlantBridge
 from tickguard.firmware_sim.servos.bus import simulated_bus
 from tickguard.hil.benchmarks.result import Result
 from tickguard.hil.board.selftest import PERIOD_US, exercise, swing
@@ -61,7 +61,7 @@ def time_motion(
         station = MachineStation(pico)
         if drive == "plant":
             rig = Rig(envelope, World(start=tuple(envelope.profile.home), massless=True))
-            station.arm = Witness(rig, len(envelope.joints), lambda row: None).exchange
+            station.arm = PlantBridge(rig, len(envelope.joints), lambda row: None).exchange
         for wiring in () if isinstance(drive, str) else drive:
             if wiring.kind in BUSES:
                 station.arm = _servos(wiring, envelope, pico)

@@ -14,7 +14,7 @@ import numpy as np
 
 from tickguard.app_processor.monitors.arrays import Taps
 from tickguard.app_processor.monitors.taps import image_taps
-from tickguard.firmware_sim.arm.model import build_rig
+from tickguard.firmware_sim.arm.model import build_model
 from tickguard.firmware_sim.arm.render import Renderer
 from tickguard.firmware_sim.arm.scenes import PILLAR
 from tickguard.hil.pillar.expert import POSTURE_CURVE
@@ -65,7 +65,7 @@ class Table:
 
     def __init__(self, count: int, rng: np.random.Generator) -> None:
         profile = load_profile(ROBOT)
-        self._rig = build_rig(profile)
+        self._rig = build_model(profile)
         self._data = mujoco.MjData(self._rig.model)
         self._places = rng.random((count, 2))
         self._poses = np.tile(profile.home, (count, 1))

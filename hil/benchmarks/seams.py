@@ -14,7 +14,7 @@ import numpy as np
 
 from tickguard.app_processor.policies import load_policy
 from tickguard.app_processor.runtime.sources import PolicySource
-from tickguard.firmware_sim.arm.model import build_rig
+from tickguard.firmware_sim.arm.model import build_model
 from tickguard.firmware_sim.arm.scenes import GOAL_RADIUS, GOALS, PILLAR
 from tickguard.hil.benchmarks.result import Result
 from tickguard.hil.pillar.task import ROBOT, Verdict, judge, start_pose
@@ -88,7 +88,7 @@ def summary(verdicts: Sequence[Verdict]) -> dict[str, float | None]:
 
 
 def _end_at_goal(profile: Profile) -> Callable[[Session], None]:
-    rig = build_rig(profile)
+    rig = build_model(profile)
     data, calls = mujoco.MjData(rig.model), count()
 
     def watch(session: Session) -> None:

@@ -7,8 +7,8 @@ import time
 import numpy as np
 import ruckig
 
-from tickguard.firmware_sim.boards.playback import Tape, play_on_micropython
-from tickguard.firmware_sim.boards.player import cue
+from tickguard.firmware_sim.boards.playback import RecordingGovernor, play_on_micropython
+from tickguard.firmware_sim.boards.player import load_inputs
 from tickguard.hil.benchmarks.motions import swing
 from tickguard.hil.benchmarks.result import Result
 from tickguard.hil.benchmarks.ruckig_peer import Setting, track
@@ -20,7 +20,7 @@ from tickguard.safety_mcu.core.governor import Governor
 
 def measure(quick: bool) -> Result:
     sample = swing("arm8", 5.0 if quick else 10.0)
-    tape = Tape(sample.envelope)
+    tape = RecordingGovernor(sample.envelope)
     simulate(sample.envelope, sample.source(), start=sample.positions[0], governor=tape)
     ours, peer, micropython = [], [], []
     for _ in range(5 if quick else 15):
@@ -44,11 +44,11 @@ def measure(quick: bool) -> Result:
     )
 
 
-def tracking_ticks(tape: Tape) -> Floats:
+def tracking_ticks(tape: RecordingGovernor) -> Floats:
     """The µs of each tick in TRACK, with its share of receiving and reporting."""
     governor, word, costs = Governor(tape.words), 0, []
     for _ in range(tape.ticks):
-        word = cue(governor.m, governor.inbox, tape.cues, word)
+        word = load_inputs(governor.m, governor.inbox, tape.inputs, word)
         began = time.perf_counter_ns()
         governor.tick()
         ended = time.perf_counter_ns()

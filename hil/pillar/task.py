@@ -9,7 +9,7 @@ from itertools import groupby, pairwise
 import mujoco
 import numpy as np
 
-from tickguard.firmware_sim.arm.model import build_rig
+from tickguard.firmware_sim.arm.model import build_model
 from tickguard.firmware_sim.arm.scenes import GOAL_RADIUS, GOALS, PILLAR, PILLAR_CENTRE
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.robot.envelope import TICK_S
@@ -80,7 +80,7 @@ def judge(
 
 def _sweep(profile: Profile, positions: Floats, scene: str) -> tuple[Floats, float]:
     """The tip's place at each pose, and the least clearance over all of them."""
-    rig = build_rig(profile, scene=scene)
+    rig = build_model(profile, scene=scene)
     model, data = rig.model, mujoco.MjData(rig.model)
     pillar, tip = model.geom(PILLAR).id, data.site("tip").xpos
     links = np.flatnonzero(model.geom_bodyid).tolist()

@@ -1,4 +1,4 @@
-"""The usual slips in a typed TOML file, in words that say what to change."""
+"""The usual typos in a typed TOML file, in words that say what to change."""
 
 import re
 import unicodedata
@@ -8,7 +8,7 @@ from typing import Any
 FREE_TEXT = ("formula", "task")  # the only values that may hold a tab or a line break
 BACKSLASH = "a backslash starts an escape; write paths with /"
 # Each is looked for in the line at fault, with its strings emptied and its comment cut off.
-SLIPS = {
+TYPOS = {
     r"^\s*```": "remove the code fence",
     r"=\s*[-+]?\d+,\d": "write a decimal point, not a comma",
     r"[=\[,]\s*[-+]?\.\d|\d\.\s*(,|\]|$)": "a decimal point needs a digit on each side",
@@ -24,7 +24,7 @@ def explain(error: ValueError, text: str) -> str:
     if not found:
         return str(error)
     cause, line = found[1], text.split("\n")[int(found[2]) - 1][:200]
-    return f"line {found[2]}, {line.strip()!r:.80}: {_slip(line, cause) or cause}"
+    return f"line {found[2]}, {line.strip()!r:.80}: {_typo(line, cause) or cause}"
 
 
 def escaped_keys(data: Any, key: str = "") -> Iterator[str]:
@@ -39,7 +39,7 @@ def escaped_keys(data: Any, key: str = "") -> Iterator[str]:
         yield key
 
 
-def _slip(line: str, cause: str) -> str | None:
+def _typo(line: str, cause: str) -> str | None:
     if cause.startswith("Cannot"):  # declare, overwrite or mutate
         return "it is given twice; a table that repeats needs [[double brackets]] each time"
     if "\0" in line:
@@ -49,4 +49,4 @@ def _slip(line: str, cause: str) -> str | None:
     bare = re.sub(r"\"[^\"]*\"|'[^']*'", '""', line).partition("#")[0]
     if odd := re.search(r"[^\x00-\x7f]", bare):
         return f"retype the {unicodedata.name(odd[0], 'odd character').lower()} in plain ASCII"
-    return next((words for slip, words in SLIPS.items() if re.search(slip, bare)), None)
+    return next((words for pattern, words in TYPOS.items() if re.search(pattern, bare)), None)

@@ -1,6 +1,6 @@
 """Where each value lies in the governor's table of barriers, `b`. Imported as `bar`.
 
-The host fills the table and the governor works in it. Lengths are in units, chosen for each robot
+The host fills the table and the governor updates it. Lengths are in units, chosen for each robot
 so that none passes MOST_LENGTH, and a signed one has ZERO added. A joint's `travel` is a length
 too: no point moves farther than the sum of its joints' travels, and no point's path bends by more
 than that sum squared over LEVER. docs/barriers.md has the argument.
@@ -40,7 +40,7 @@ PEAK = 15  # the greatest speed in this window of smoothing
 LAST_PEAK = 16  # and in the one before
 FASTEST = 17  # the largest step of a joint in the chain, in counts
 
-# The step at hand, and the stop after it.
+# The current step, and the stop after it.
 SPEED = 18  # the sum of the joints' travels in this tick
 HALVES = 19  # of a tick, in which this speed would cover the step and the stop
 TRAIL = 20  # travel in the last window, at most

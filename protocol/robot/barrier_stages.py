@@ -72,7 +72,7 @@ def lever_arms(profile: Profile, chain: Chain, point: int) -> tuple[Floats, floa
     """
     arms = np.zeros(len(profile.joints))
     last, beyond = chain.offsets[point], 0.0
-    for joint in chain.lineage(chain.carriers[point]):
+    for joint in chain.ancestors(chain.carriers[point]):
         arms[joint] = beyond + np.linalg.norm(np.cross(chain.axes[joint], last))
         beyond += float(np.linalg.norm(last))
         if chain.slides[joint]:
@@ -102,6 +102,6 @@ def travel_weights(
     lever = max(lever, least)
     weights = np.sqrt(np.maximum(levers, lever / 4096) * lever)
     for joint in np.flatnonzero(chain.slides).tolist():
-        above = [weights[other] for other in chain.lineage(joint) if not chain.slides[other]]
+        above = [weights[other] for other in chain.ancestors(joint) if not chain.slides[other]]
         weights[joint] = shared[joint] * max(1.0, lever / min(above, default=lever))
     return weights * (shared > 0), lever

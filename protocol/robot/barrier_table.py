@@ -1,4 +1,4 @@
-"""A profile's barriers as the integers of `barrier_layout`. Each rounding is paid for in LEAST."""
+"""A profile's barriers as the integers of `barrier_layout`. LEAST includes every rounding error."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -22,7 +22,7 @@ HEADROOM = 1.02  # of the longest length, for that error
 PROBE_SHARE = 1 / 32  # of the lever: there the path's bend and the rounding hide a slope equally
 LEAST_LEVER = bar.MOST_LENGTH // 4  # units: with less, a probe would be lost in the rounding
 STILL_M = 1e-6  # a margin that varies by no more is one that no joint can change
-SAG_M = 0.05  # at full speed, that the default number of pieces allows
+SAG_M = 0.05  # how far a path may bow from its chord at full speed, by default
 # What a stage adds to a point's error. In units: two rotations round down in two coordinates, a
 # shift is rounded in three, and a slide is cut to a whole unit. As a share of the point's distance:
 # a computed sine and cosine, the angle behind them, and the tilt's rounded pair.

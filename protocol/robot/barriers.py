@@ -30,7 +30,7 @@ Length = Annotated[float, Field(ge=0, le=MAX_LENGTH)]
 
 
 class Point(Table):
-    """A sphere carried by the link after `joint`."""
+    """A sphere point_names by the link after `joint`."""
 
     name: Name
     joint: Name
@@ -89,8 +89,11 @@ def check_barriers(
     points: Sequence[Point], barriers: Sequence[Barrier], joints: Sequence[str]
 ) -> None:
     """Raise `ValueError` for a name that is used twice or stands for nothing."""
-    carried, fences = [point.name for point in points], barrier_names(barriers)
-    for kind, names, most in (("point", carried, MAX_POINTS), ("barrier", fences, MAX_BARRIERS)):
+    point_names, labels = [point.name for point in points], barrier_names(barriers)
+    for kind, names, most in (
+        ("point", point_names, MAX_POINTS),
+        ("barrier", labels, MAX_BARRIERS),
+    ):
         if len(names) > most:
             raise ValueError(f"{kind}: there are {len(names)}, and the limit is {most}")
         for name, count in repeats(names):
@@ -100,10 +103,10 @@ def check_barriers(
             raise ValueError(
                 f"point '{point.name}': no joint '{point.joint}'; {suggest(point.joint, joints)}"
             )
-    for name, barrier in zip(fences, barriers, strict=True):
+    for name, barrier in zip(labels, barriers, strict=True):
         if not points:
             raise ValueError(f"barrier '{name}': there is no [[point]] for it to keep out")
         for point_name in barrier.points or ():
-            if point_name not in carried:
-                hint = suggest(point_name, carried)
+            if point_name not in point_names:
+                hint = suggest(point_name, point_names)
                 raise ValueError(f"barrier '{name}': no point '{point_name}'; {hint}")

@@ -25,7 +25,7 @@ SPAN = 1 << 28  # counts in a joint's range, at most
 LOWER = SPAN // 2  # count of its minimum: half a range on each side can still be measured
 MAX_WINDOW = 201  # ticks of smoothing; a lower jerk limit is met by accelerating less
 MIN_ACCELERATION = 16  # counts a tick squared; any coarser and the spline's rounding shows
-SHAVE = 1e-5  # of each rate limit, left for a float's rounding when a trace is differenced
+RATE_MARGIN = 1e-5  # of each rate limit, for float rounding when a trace is differenced
 FLOAT_STEPS = 1024  # that a float must tell apart within one count
 FOLLOWING_SHARE = 0.1  # of the range: the following error allowed where the profile names none
 JOIN_SHARE = 0.02  # of the range: how far from the motion in flight a chunk may start
@@ -149,7 +149,7 @@ def _fit(joint: Joint, window: int) -> tuple[JointEnvelope, float]:
             f"joint '{joint.name}': min..max is too wide, or too narrow for its distance from "
             "zero, for a float to hold its positions"
         )
-    keep = 1 - SHAVE
+    keep = 1 - RATE_MARGIN
     per_tick = {
         "max_acceleration": TICK_S**2,
         "max_jerk": TICK_S**3 * window / 2,

@@ -22,6 +22,10 @@ def turn(axis: Floats, angle: float) -> Floats:
     return np.asarray(np.eye(3) + np.sin(angle) * cross + (1 - np.cos(angle)) * cross @ cross)
 
 
+def from_rpy(roll: float, pitch: float, yaw: float) -> Floats:
+    return turn(Z, yaw) @ turn(Y, pitch) @ turn(X, roll)
+
+
 @dataclass(frozen=True)
 class Placement:
     """In the base's frame. Each array is [poses, joints or points, 3]."""
@@ -44,16 +48,14 @@ class Chain:
         self.axes = np.array([joint.axis for joint in joints])
         self.axes /= np.abs(self.axes).max(axis=1, keepdims=True)  # so that no square overflows
         self.axes /= np.linalg.norm(self.axes, axis=1, keepdims=True)
-        self.mounts = np.array(
-            [turn(Z, j.rpy[2]) @ turn(Y, j.rpy[1]) @ turn(X, j.rpy[0]) for j in joints]
-        )
+        self.mounts = np.array([from_rpy(*joint.rpy) for joint in joints])
         """Each joint's frame in its parent's, at position zero."""
         self.carriers = [profile.names.index(point.joint) for point in profile.points]
         self.offsets = np.array([point.offset for point in profile.points]).reshape(-1, 3)
         self.moves = np.zeros((len(self.carriers), len(joints)), bool)
         """[points, joints]: whether the joint moves the point."""
         for point, carrier in enumerate(self.carriers):
-            self.moves[point, self.lineage(carrier)] = True
+            self.moves[point, self.ancestors(carrier)] = True
 
         # A joint's transform is rest + sin * first + (1 - cos) * second, or rest + slide * first.
         rest = np.tile(np.eye(4), (len(joints), 1, 1))
@@ -63,9 +65,9 @@ class Chain:
         twist[:, :3, 3] = self.axes * self.slides[:, None]
         self._terms = np.stack([rest, rest @ twist, rest @ twist @ twist], 1).reshape(-1, 3, 16)
 
-    def lineage(self, joint: int) -> list[int]:
+    def ancestors(self, joint: int) -> list[int]:
         """That joint, its parent, and so on to the base."""
-        return [] if joint < 0 else [joint, *self.lineage(self.parents[joint])]
+        return [] if joint < 0 else [joint, *self.ancestors(self.parents[joint])]
 
     def place(self, poses: Floats) -> Placement:
         """`poses` is [poses, joints] in the joints' units."""

@@ -15,7 +15,7 @@ from tickguard.protocol.arrays import Floats
 from tickguard.protocol.config.files import read_bytes
 from tickguard.protocol.errors import InputError, suggest
 from tickguard.protocol.robot.barriers import MAX_POINTS
-from tickguard.protocol.robot.kinematics import X, Y, Z, turn
+from tickguard.protocol.robot.kinematics import Y, Z, from_rpy, turn
 from tickguard.protocol.robot.profile import BASE
 
 MAX_URDF_BYTES = 8 << 20
@@ -47,7 +47,7 @@ def read_urdf(path: Path) -> dict[str, Any]:
 
 class _Builder(ElementTree.TreeBuilder):
     def doctype(self, *_: str) -> None:
-        raise ElementTree.ParseError("a URDF has no DOCTYPE")  # whose entities could swell it
+        raise ElementTree.ParseError("a URDF has no DOCTYPE")  # its entities could exhaust memory
 
 
 def _parse(path: Path) -> Element:
@@ -139,9 +139,8 @@ def _numbers(element: Element, tag: str, key: str, default: str) -> Floats:
 
 
 def _origin(element: Element) -> Floats:
-    roll, pitch, yaw = _numbers(element, "origin", "rpy", "0 0 0")
     frame = np.eye(4)
-    frame[:3, :3] = turn(Z, yaw) @ turn(Y, pitch) @ turn(X, roll)
+    frame[:3, :3] = from_rpy(*_numbers(element, "origin", "rpy", "0 0 0"))
     frame[:3, 3] = _numbers(element, "origin", "xyz", "0 0 0")
     return frame
 

@@ -13,11 +13,11 @@ def admit(m: ptr32, w: ptr32) -> None:
     kind = w[frame + wire.HEAD] >> 8 & 0xFF
     words = (w[frame + wire.HEAD] >> 18) - 1
     sequence = w[frame + wire.SEQUENCE] & wire.WRAP
-    if kind == wire.STOP or kind == wire.DISARM:  # obeyed whoever sent them, and whenever
+    if kind == wire.STOP or kind == wire.DISARM:  # obeyed from any sender, at any time
         stop(m, kind)
         return
     if kind == wire.ASK and words == service.ASK_WORDS and not m[at.RX_WILD]:
-        m[at.ASKED] = 1  # for the port, and of no effect here
+        m[at.ASKED] = 1  # the port answers it; the core ignores it
         return
     if kind == wire.HELLO:
         reason = int(greet(m, w, words))
@@ -61,7 +61,7 @@ def greet(m: ptr32, w: ptr32, words: int) -> int:
 
 @micropython.viper
 def renew_link(m: ptr32, salt: int) -> None:
-    """Issue a new link id, which kills every frame made before. It is never 0."""
+    """Issue a new link id, which invalidates every earlier frame. It is never 0."""
     step = (salt ^ m[at.MICROS]) % (wire.WRAP - 1) + 1
     m[at.LINK] = (m[at.LINK] + step - 1) % wire.WRAP + 1
 
@@ -95,7 +95,7 @@ def take_echo(m: ptr32, w: ptr32, words: int, kind: int) -> int:
 
 @micropython.viper
 def take_chunk(m: ptr32, w: ptr32, words: int) -> int:
-    """Let a chunk wait for its start. Its join is checked then, in `interpolate`."""
+    """Queue a chunk until its start. Its join is checked then, in `interpolate`."""
     frame = m[at.INCOMING]
     if words < wire.CHUNK_POINTS or w[frame + wire.CHUNK_JOINTS] != m[at.JOINTS]:
         return wire.REFUSED_SHAPE

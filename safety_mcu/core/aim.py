@@ -1,4 +1,4 @@
-"""Aim: the step that each joint would like to take. Nothing here is trusted; `limit` follows."""
+"""Aim: each joint's desired step, WISH. It need not be safe, since `limit` then bounds it."""
 
 from tickguard.safety_mcu.core import memory as at
 from tickguard.safety_mcu.core.limit import stoppable
@@ -7,7 +7,7 @@ from tickguard.safety_mcu.core.native import micropython, ptr32
 
 @micropython.viper
 def aim_at_target(m: ptr32) -> None:
-    """Move as the spline does, and close any gap to it as fast as can be done without passing."""
+    """Move as the spline does, and close any gap to it as fast as possible without overshoot."""
     for j in range(at.JOINT, m[at.JOINTS_END], at.STRIDE):
         position = m[j + at.POSITION]
         acceleration = m[j + at.ACCELERATION]
@@ -22,7 +22,7 @@ def aim_at_target(m: ptr32) -> None:
             elif wish < -top:
                 wish = -top
             sign = gap >> 30 | 1
-            # Asking for a little more than can be had lets `limit` name what held the joint back.
+            # Ask for slightly more than is allowed, so that `limit` reports which limit applied.
             closing = (position - m[j + at.PREVIOUS] - wish) * sign + acceleration + 1
             if closing > top:
                 closing = top
@@ -49,7 +49,7 @@ def plan_stop(m: ptr32) -> None:
 
 @micropython.viper
 def aim_to_stop(m: ptr32) -> None:
-    """Shed an equal share of each joint's speed in each of the ticks that are left."""
+    """Reduce each joint's speed by an equal share in each remaining tick."""
     ticks = m[at.BRAKE_TICKS]
     if ticks > 1:
         m[at.BRAKE_TICKS] = ticks - 1

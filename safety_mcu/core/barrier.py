@@ -1,4 +1,4 @@
-"""Barrier: a step is kept only if the stop after it is clear. Otherwise the last stop is taken.
+"""Barrier: a step is kept only if the stop after it is clear. Otherwise the arm brakes instead.
 
 Joints brake in step, so the step and its stop lie on one line in joint space. A joint that its
 range holds back strays from that line by a known SLACK. docs/barriers.md has the whole argument.
@@ -25,7 +25,7 @@ TOO_FAST = wire.WRAP  # a culprit that names nothing: the stop is too long to be
 
 @micropython.viper
 def guard(b: ptr32, m: ptr32) -> None:
-    """Judge the step that `limit` has just made, and take it back if need be."""
+    """Check the step that `limit` has just made, and undo it if its stop is not clear."""
     before = 0 if m[at.QUIET] == m[at.WINDOW] else b[bar.FASTEST]
     if int(size_up(b, m)):
         return
@@ -35,7 +35,7 @@ def guard(b: ptr32, m: ptr32) -> None:
 
     b[bar.SPARE] = 0
     if before <= b[bar.DITHER] and b[bar.FASTEST] <= b[bar.DITHER]:
-        # Rounding has no direction to judge. The chain all but stands, so let it stand this tick.
+        # The step is only rounding noise, too small to have a direction. Hold still this tick.
         for s in range(bar.STAGES, b[bar.STAGES_END], bar.STAGE_WORDS):
             word = at.JOINT + b[s + bar.JOINT] * at.STRIDE
             m[word + at.POSITION] = m[word + at.PREVIOUS]
@@ -50,8 +50,8 @@ def guard(b: ptr32, m: ptr32) -> None:
 
 @micropython.viper
 def size_up(b: ptr32, m: ptr32) -> int:
-    """Take the step's speed and its time to stop. Return 1 if no barrier can matter."""
-    if m[at.QUIET] == m[at.WINDOW]:  # a stop may have come between, which nothing here counted
+    """Measure the step's speed and its time to stop. Return 1 if no barrier is in reach."""
+    if m[at.QUIET] == m[at.WINDOW]:  # at rest: SPARE did not count the travel while braking
         b[bar.SPARE] = b[bar.PEAK] = b[bar.LAST_PEAK] = 0
     if m[at.RING_AT] == m[at.JOINTS_END]:
         b[bar.LAST_PEAK] = b[bar.PEAK]
@@ -86,8 +86,8 @@ def size_up(b: ptr32, m: ptr32) -> int:
     b[bar.TRAIL] = trail
     if trail > b[bar.LEVER] or speed == bar.MOST_SPEED:
         return 0
-    # While the trail is shorter than the lever, smoothing costs less than the trail, and adds
-    # less than the peak to a speed.
+    # While TRAIL is below LEVER, smoothing moves a point by less than TRAIL, and adds less than
+    # PEAK to its speed.
     if speed + peak > b[bar.SLOWEST] or speed * ticks + (trail << bar.FINE_BITS) > b[bar.SPARE]:
         return 0
     b[bar.SPARE] = b[bar.SPARE] - speed
@@ -98,7 +98,7 @@ def size_up(b: ptr32, m: ptr32) -> int:
 def draw_line(b: ptr32, m: ptr32) -> None:
     """Set each stage's RATE, so that the line from PREVIOUS ends where the stop would."""
     halves = b[bar.HALVES]
-    rounding = (halves * halves >> 3) + halves  # counts by which whole-number braking runs on
+    rounding = (halves * halves >> 3) + halves  # extra counts that braking in integers travels
     longest = bar.MOST_COUNTS // b[bar.FASTEST]
     longest = longest if longest < bar.MOST_HALVES else bar.MOST_HALVES
     length = far = slack = wobble = 0

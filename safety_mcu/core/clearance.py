@@ -64,16 +64,16 @@ def measure_spheres(b: ptr32) -> None:
                 root = (root + square // root >> 1) + 1
                 low = square // ((root + square // root >> 1) + 1)
 
-        # A mean of points round a sphere lies nearer to it than they do.
+        # Smoothing cuts the corner of a path round a sphere, and so comes closer to it.
         cut = trail * trail // (6 * least) + 1
         b[r + bar.LOW] = low - least - (cut if cut < trail else trail) + zero
 
 
 @micropython.viper
 def take_stock(b: ptr32, arming: int) -> None:
-    """From the margins where the arm is: each rule's SOFT, and how far the arm may go unchecked.
+    """Set each rule's SOFT margin, and SPARE: how far the arm may travel without a check.
 
-    SOFT is the band. An arm that was armed nearer keeps what it had, and SOFT follows it out.
+    SOFT is normally BAND. If the arm was armed closer, SOFT starts there and grows as it recedes.
     """
     band = bar.ZERO + b[bar.BAND]
     spare = bar.ZERO

@@ -58,7 +58,7 @@ def run_tick(m: ptr32, w: ptr32, b: ptr32, frames: ptr8, inbox: ptr8, outbox: pt
         return 0
     tracking = m[wire.STATE] == wire.TRACK
     if tracking and m[at.TX_MAY_WAIT] and m[at.PHASE] < w[m[at.RUNNING] + wire.CHUNK_RATE]:
-        m[at.TX_MAY_WAIT] = m[at.TX_MAY_WAIT] - 1  # passing a knot is work enough for a tick
+        m[at.TX_MAY_WAIT] = m[at.TX_MAY_WAIT] - 1  # no time: this tick loaded a spline segment
         return 0
     return int(encode_report(m, frames, outbox))
 

@@ -33,7 +33,7 @@ def interpolate(m: ptr32, w: ptr32) -> None:
     due = m[wire.TICK] + (m[at.WINDOW] >> 1) & wire.WRAP
     if m[wire.PENDING] and w[m[at.WAITING] + wire.CHUNK_START] == due and int(switch(m, w)):
         return
-    if turned:  # only now, since a new chunk brings its own walls
+    if turned:  # after the switch, since a new chunk sets its own FLOOR and CEILING
         find_walls(m, w, m[at.RUNNING], m[at.SEGMENT])
     if m[wire.STATE] == wire.TRACK:
         if m[wire.TICK] - m[wire.EVIDENCE] & wire.WRAP > m[at.LEASE]:

@@ -1,4 +1,4 @@
-"""Limit: the guarantee. Whatever was wished, each step keeps position, velocity and acceleration.
+"""Limit: the guarantee. Every step keeps the position, velocity and acceleration limits.
 
 The invariant is that a joint can always stop within its range. It holds at rest. Slowing by the
 full acceleration keeps it, and so does any step no faster than `stoppable` allows; every step
@@ -76,9 +76,9 @@ def limit(m: ptr32) -> None:
         if ahead < room:
             room = ahead
             wall = wire.LIMITED_OVERSHOOT
-        if (step // acceleration + 1) * step > room:  # cheap, and above the distance to stop
+        if (step // acceleration + 1) * step > room:  # a cheap bound on the distance to stop
             allowed = int(stoppable(step, room, acceleration))
-            if allowed < velocity - acceleration:  # for a sample only, never for the range
+            if allowed < velocity - acceleration:  # happens at a sample, never at the range
                 allowed = velocity - acceleration
             if allowed < step:
                 step = allowed

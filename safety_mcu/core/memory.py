@@ -41,10 +41,10 @@ RELEASING = 61  # 1 if torque goes off at standstill
 SINCE_STOP = 62  # ticks since the last stop, disarm or fault, saturating
 HAZARD = 63  # the latching cause present in this tick's inputs, or 0
 QUIET = 64  # ticks for which no unsmoothed position has changed, saturating
-STANDING = 65  # ticks for which no measured position has wandered, saturating
+STANDING = 65  # ticks for which every measured position has stood still, saturating
 BRAKE_TICKS = 66  # left until the joints stop together
 
-# The three chunk slots, as word offsets into the frame buffer. They change roles, not contents.
+# The three chunk slots, as word offsets into the frame buffer. Roles swap without any copy.
 INCOMING = 68
 WAITING = 69
 RUNNING = 70
@@ -64,7 +64,7 @@ RX_ZERO = 79  # 1 if a zero follows that block
 RX_CRC_LOW = 80
 RX_CRC_HIGH = 81
 RX_SCANNED = 82  # words checked for range
-RX_WILD = 83  # non-zero if one of them was out of range
+RX_WILD = 83  # non-zero if one of those words was out of range
 
 # The STATE frame being sent.
 TX_WAIT = 84  # ticks until the next
@@ -75,7 +75,7 @@ TX_WRITE = 88
 TX_CODE = 89  # where its open COBS block starts
 TX_CRC_LOW = 90
 TX_CRC_HIGH = 91
-TX_MAY_WAIT = 95  # ticks that its encoding may still leave out
+TX_MAY_WAIT = 95  # busy ticks in which its encoding may still be skipped
 
 JOINTS_END = 92  # the joints' blocks are range(JOINT, m[JOINTS_END], STRIDE)
 RING_AT = 93  # the ring of recent positions follows them
@@ -106,10 +106,10 @@ PREVIOUS = 15  # the same a tick ago
 TARGET = 16  # the spline in this tick
 LAST_TARGET = 17
 EXPECTED = 18  # where a new chunk has to join
-WISH = 19  # the step that it would like to take, biased
+WISH = 19  # the desired step, biased
 FLOOR = 20  # the least sample ahead
 CEILING = 21  # and the greatest
 CUBIC = 22  # four coefficients of the spline's segment; all but the first biased
 ASTRAY = 26  # ticks spent beyond the following error
-ANCHOR = 27  # where it was measured when it last wandered
+ANCHOR = 27  # its measured position when it last moved by more than STILL
 EARLIER = 28  # PREVIOUS a tick ago, so that a step can be taken back

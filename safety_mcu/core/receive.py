@@ -7,7 +7,7 @@ from tickguard.safety_mcu.core.native import micropython, ptr8, ptr32
 
 NOISE_PER_FRAME = 1000  # the bucket leaks MAX_BAD_FRAMES of these in 1,000 ticks
 MAX_NOISE = 2000000
-HOPELESS = 2  # as RX_ZERO: this frame cannot be good, so only its end is looked for
+HOPELESS = 2  # as RX_ZERO: this frame is already bad, so skip to its end
 
 
 @micropython.viper
@@ -98,7 +98,7 @@ def is_framed(frames: ptr8, slot: int, size: int, block: int) -> int:
 
 @micropython.viper
 def scan_range(m: ptr32, frames: ptr8, slot: int, size: int) -> None:
-    """Note any word that is too large, as it arrives: a whole chunk would not fit in a tick.
+    """Check each word's range as it arrives, since checking a whole chunk would overrun a tick.
 
     The newest word is left for later, since it may be the CRC.
     """

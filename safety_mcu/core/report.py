@@ -7,7 +7,7 @@ from tickguard.safety_mcu.core.native import micropython, ptr8, ptr32
 
 ENCODE_BYTES = 100  # in a tick: the frame of 16 joints takes four
 OUTBOX_BYTES = 400
-MOST_WAITS = 2  # a chunk may start one tick after the old one passed a knot
+MOST_WAITS = 2  # two ticks in a row may load a segment: of the old chunk, then of a new one
 WAITING_PERIOD = 10  # the least STATE_PERIOD that has ticks to spare
 
 

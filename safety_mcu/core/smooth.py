@@ -34,7 +34,7 @@ def smooth(m: ptr32) -> None:
 
 @micropython.viper
 def rest_at_measured(m: ptr32) -> None:
-    """Make it as if the command had always been the measured pose."""
+    """Reset the command and the whole smoothing window to the measured pose."""
     first = m[at.RING_AT] = m[at.JOINTS_END]
     for j in range(at.JOINT, m[at.JOINTS_END], at.STRIDE):
         pose = m[j + wire.MEASURED]

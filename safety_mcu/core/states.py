@@ -10,12 +10,12 @@ from tickguard.safety_mcu.core.aim import plan_stop
 from tickguard.safety_mcu.core.native import micropython, ptr32
 from tickguard.safety_mcu.core.smooth import rest_at_measured
 
-STANDING_TICKS = 50  # without a wandering joint, before the arm may be armed
+STANDING_TICKS = 50  # with every joint still, before the arm may be armed
 
 
 @micropython.viper
 def arm(m: ptr32) -> int:
-    """Take the measured pose as the command and turn torque on; or say why not."""
+    """Take the measured pose as the command and turn torque on; or return a refusal."""
     if m[wire.STATE] != wire.DISARMED and not (m[wire.STATE] == wire.HOLD and m[at.STOPPED]):
         return wire.REFUSED_STATE
     if m[at.HAZARD]:
@@ -33,7 +33,7 @@ def arm(m: ptr32) -> int:
 
 @micropython.viper
 def start(m: ptr32) -> None:
-    """A chunk has joined."""
+    """Begin to track a chunk that has passed its join check."""
     m[wire.STATE] = wire.TRACK
     m[wire.CAUSE] = wire.CAUSE_NONE
 
@@ -53,7 +53,7 @@ def brake(m: ptr32, cause: int, culprit: int) -> None:
 
 @micropython.viper
 def settle(m: ptr32) -> None:
-    """The command has come to rest."""
+    """Leave BRAKE, now that the command has come to rest."""
     if m[wire.CAUSE] >= wire.CAUSE_HEARTBEAT:
         m[wire.STATE] = wire.FAULT
         m[at.SINCE_STOP] = 0
@@ -68,7 +68,7 @@ def settle(m: ptr32) -> None:
 
 @micropython.viper
 def expire(m: ptr32) -> None:
-    """A hold has waited too long for fresh evidence to resume unaided."""
+    """Latch a fault, because a hold has lasted longer than resume_ms."""
     m[wire.STATE] = wire.FAULT
     m[wire.CAUSE] = wire.CAUSE_LEASE
     m[at.SINCE_STOP] = 0
@@ -91,7 +91,7 @@ def stop(m: ptr32, kind: int) -> None:
 
 @micropython.viper
 def acknowledge(m: ptr32) -> int:
-    """Clear a fault whose cause has gone, leaving torque as it is; or say why not."""
+    """Clear a fault whose cause has gone, leaving torque as it is; or return a refusal."""
     if m[wire.STATE] != wire.FAULT:
         return wire.REFUSED_STATE
     if m[at.HAZARD]:

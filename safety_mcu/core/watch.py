@@ -6,7 +6,7 @@ from tickguard.safety_mcu.core.native import micropython, ptr32
 from tickguard.safety_mcu.core.receive import NOISE_PER_FRAME
 from tickguard.safety_mcu.core.states import STANDING_TICKS, brake
 
-LONG_AGO = 0x10000000  # ages stop growing here, so that they never wrap back to young
+LONG_AGO = 0x10000000  # ages stop growing here, so that they never wrap round to zero
 
 
 @micropython.viper
@@ -30,7 +30,7 @@ def watch_inputs(m: ptr32) -> None:
 
 @micropython.viper
 def watch_standstill(m: ptr32) -> None:
-    """While it could be armed. A pose at the end of the number range is not a known pose."""
+    """Before arming: count the still ticks. A reading at the end of its range counts as moving."""
     standing = m[at.STANDING]
     if standing < STANDING_TICKS:
         standing += 1

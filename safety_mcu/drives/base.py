@@ -1,4 +1,4 @@
-"""What a port asks of a drive."""
+"""The interface between a port of the governor and a drive."""
 
 from tickguard.protocol import wire
 from tickguard.safety_mcu.core import memory as at
@@ -22,7 +22,7 @@ class Drive:
         raise NotImplementedError
 
     def close(self) -> None:
-        """Let go of ports and files, and leave torque as it is."""
+        """Close ports and files, and leave torque as it is."""
 
 
 @micropython.viper
@@ -30,7 +30,7 @@ def must_release(m: ptr32, was_powered: int) -> int:
     """After a tick: 1 if torque is to go off now.
 
     A governor that has just started has no POWER, yet the arm may still be holding the pose of an
-    earlier run. It is let go only when someone asks for that.
+    earlier run. It is released only on request.
     """
     if m[wire.POWER]:
         return 0

@@ -8,7 +8,7 @@ from tickguard.safety_mcu.core import memory as at
 from tickguard.safety_mcu.core.native import micropython, new_words, ptr8, ptr32
 from tickguard.safety_mcu.drives import bus_memory as on
 from tickguard.safety_mcu.drives.base import Drive
-from tickguard.safety_mcu.drives.servos import follow_power, plan_reads, plan_writes, tell_governor
+from tickguard.safety_mcu.drives.servos import follow_power, plan_reads, plan_writes, report_status
 
 READ_BYTES = 96  # in a tick: about what 1 Mbaud brings
 PACKET_BYTES = 200  # the priming of 16 Feetech servos takes 168
@@ -17,7 +17,7 @@ LEAST_TICK_US = 500
 
 
 class ServoBus(Drive):
-    """Servos of one make on a `line`, which has the calls of `safety_mcu.ports.line.Line`.
+    """Servos of one make on a `line`, which has the calls of `safety_mcu.ports.board.line.Line`.
 
     `settings` and `servos` are from `parameters.bus_parameters`.
     """
@@ -44,7 +44,7 @@ class ServoBus(Drive):
         count = self.line.receive(self.inbox, READ_BYTES)
         if count:
             self.scan(m, self.words, count)
-        tell_governor(m, self.words)
+        report_status(m, self.words)
 
     def actuate(self, m: ptr32) -> None:
         if self.unsent:
@@ -73,14 +73,14 @@ def next_packet(m: ptr32, b: ptr32, unsent: int) -> int:
     if unsent or m[at.MICROS] - b[on.ACTED_US] & wire.WRAP < LEAST_TICK_US:
         return 0
     b[on.ACTED_US] = m[at.MICROS]
-    if b[on.QUESTION]:
-        if b[on.OWED] and b[on.WAIT]:
+    if b[on.REQUEST]:
+        if b[on.AWAITED] and b[on.WAIT]:
             b[on.WAIT] = b[on.WAIT] - 1
             return 0
-        if b[on.QUESTION] == on.SAMPLE and b[on.OWED] == 0:
+        if b[on.REQUEST] == on.SAMPLE and b[on.AWAITED] == 0:
             b[on.ROUND_TRIP] = m[wire.TICK] - b[on.ASKED_AT] & wire.WRAP
-        b[on.MISSED] = b[on.MISSED] + b[on.OWED] & wire.WRAP
-        b[on.QUESTION] = 0
+        b[on.MISSED] = b[on.MISSED] + b[on.AWAITED] & wire.WRAP
+        b[on.REQUEST] = 0
 
     packets = b[on.TO_SEND]
     if packets == 0 and b[on.READING]:
@@ -95,29 +95,29 @@ def next_packet(m: ptr32, b: ptr32, unsent: int) -> int:
     packet = packets & -packets
     b[on.TO_SEND] = packets ^ packet
     if packet & on.READS:
-        b[on.QUESTION] = packet
+        b[on.REQUEST] = packet
         b[on.ASKED_AT] = m[wire.TICK]
         b[on.ASKED_US] = m[at.MICROS]
-        b[on.WAIT] = b[on.PATIENCE]
-        b[on.RX_AT] = b[on.OWED] = 0
+        b[on.WAIT] = b[on.TIMEOUT]
+        b[on.RX_AT] = b[on.AWAITED] = 0
         for s in range(on.SERVO, b[on.END], on.SERVO_WORDS):
-            if b[s + on.WANTS] & packet:
-                b[on.OWED] = b[on.OWED] + 1
+            if b[s + on.IN_PACKETS] & packet:
+                b[on.AWAITED] = b[on.AWAITED] + 1
                 b[on.LAST] = s
     return packet
 
 
 @micropython.viper
 def claim_reply(b: ptr32, sender: int, intact: int) -> int:
-    """The block of the servo that owed this reply; 0 if it is corrupt, repeated or a stranger's."""
+    """The block of the servo that sent this reply; 0 if it is corrupt, repeated or unexpected."""
     for s in range(on.SERVO, b[on.END], on.SERVO_WORDS):
         if b[s + on.ID] == sender:
-            b[on.WAIT] = b[on.PATIENCE]
+            b[on.WAIT] = b[on.TIMEOUT]
             if s == b[on.LAST]:
                 b[on.WAIT] = GRACE_TICKS
-            if intact and b[s + on.WANTS] & b[on.QUESTION]:
-                b[s + on.WANTS] = b[s + on.WANTS] ^ b[on.QUESTION]
-                b[on.OWED] = b[on.OWED] - 1
+            if intact and b[s + on.IN_PACKETS] & b[on.REQUEST]:
+                b[s + on.IN_PACKETS] = b[s + on.IN_PACKETS] ^ b[on.REQUEST]
+                b[on.AWAITED] = b[on.AWAITED] - 1
                 return s
     return 0
 

@@ -1,4 +1,4 @@
-"""On the host: what is wrong with a real drive, in words."""
+"""On the host: errors and warnings about real drives, at start-up."""
 
 import os
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ from tickguard.safety_mcu.drives.servos import HOT_READINGS
 SLOW_TICKS = 8  # of a round trip, beyond its bytes' own time
 SAMPLE_BYTES = 30  # in one servo's reply, at most
 AGAIN = "run lerobot-calibrate, or give this arm's own file"
-MISFITS = {
+MISMATCHES = {
     on.WRONG_MODE: "is not in a plain position mode; set that with its maker's tool",
     on.WRONG_OFFSET: f"has another homing offset than the calibration; {AGAIN}",
     on.WRONG_DIRECTION: f"turns the other way than the calibration's drive_mode; {AGAIN}",
@@ -26,14 +26,14 @@ MISFITS = {
 
 
 def check_bus(profile: Profile, wiring: Wiring, bus: ServoBus) -> list[str]:
-    """Of a bus that has had time to answer: raise `InputError`, or return warnings."""
+    """Check a bus that has had time to answer. Raise `InputError`, or return warnings."""
     b = bus.words
     blocks = range(on.SERVO, b[on.END], on.SERVO_WORDS)
     names = {
         s: f"servo {b[s + on.ID]} ({profile.names[joint]})"
         for s, joint in zip(blocks, wiring.joints, strict=True)
     }
-    silent = [names[s] for s in blocks if b[s + on.FIT] == on.UNSEEN]
+    silent = [names[s] for s in blocks if b[s + on.FIT] == on.UNCHECKED]
     if len(silent) == len(blocks):
         raise InputError(
             f"{wiring}: no servo answers at {wiring.table.baud} baud; check the servos' power "
@@ -43,14 +43,14 @@ def check_bus(profile: Profile, wiring: Wiring, bus: ServoBus) -> list[str]:
         raise InputError(f"{wiring}: no answer from {', '.join(silent)}; check its cable and id")
     warnings = []
     for s in blocks:
-        if b[s + on.FIT] in MISFITS:
-            raise InputError(f"{wiring}: {names[s]} {MISFITS[b[s + on.FIT]]}")
+        if b[s + on.FIT] in MISMATCHES:
+            raise InputError(f"{wiring}: {names[s]} {MISMATCHES[b[s + on.FIT]]}")
         if alarm := wire.CAUSE_OVERHEAT if b[s + on.HOT] == HOT_READINGS else b[s + on.ALARM]:
             warnings.append(
                 f"{names[s]} reports '{codes.CAUSES[alarm]}', and cannot be armed; let it cool, "
                 "and if that does not help, switch its power off and on"
             )
-        if b[s + on.STRAYED]:
+        if b[s + on.OUT_OF_RANGE]:
             warnings.append(
                 f"{names[s]} stands outside its calibrated range, where torque would make it "
                 "jump; move it back by hand before arming"
@@ -59,7 +59,7 @@ def check_bus(profile: Profile, wiring: Wiring, bus: ServoBus) -> list[str]:
 
 
 def slow_replies(wiring: Wiring, round_trips: Sequence[int]) -> list[str]:
-    """A warning if a bus's `on.ROUND_TRIP` is mostly long. A busy computer spoils single ones."""
+    """A warning if a bus's `on.ROUND_TRIP` is mostly long. Single ones may be a busy host's."""
     usual = median_high([ticks for ticks in round_trips if ticks] or [0])
     on_the_wire = (len(wiring.servos) + 1) * SAMPLE_BYTES * 10_000 / wiring.table.baud
     if usual <= SLOW_TICKS + on_the_wire:
@@ -73,7 +73,7 @@ def slow_replies(wiring: Wiring, round_trips: Sequence[int]) -> list[str]:
 
 
 def narrowed_ranges(profile: Profile, wirings: Sequence[Wiring]) -> list[str]:
-    """A warning for each joint whose range passes its servo's by more than the seam's margin."""
+    """A warning for each joint whose range passes its servo's by more than the margin `SEAM`."""
     return [
         f"{joint.name}: it is kept to its calibrated {servo.reach[0]:.3g}..{servo.reach[1]:.3g} "
         f"{joint.unit}, short of the profile's {joint.min:g}..{joint.max:g}"

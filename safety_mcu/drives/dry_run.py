@@ -7,7 +7,7 @@ from tickguard.safety_mcu.drives.base import Drive
 
 
 class DryRun(Drive):
-    """Reads a drive that never learns of an arming. No joint is expected to follow."""
+    """Hides every arming and release from the drive. No following error is raised."""
 
     def __init__(self, drive: Drive) -> None:
         self.drive = drive

@@ -20,7 +20,7 @@ from tickguard.safety_mcu.drives.servos import (
 )
 
 MARK = 0xFFFFFD
-EVERYONE = 0xFE
+BROADCAST_ID = 0xFE
 SYNC_READ = 0x82
 SYNC_WRITE = 0x83
 STATUS = 0x55
@@ -28,7 +28,7 @@ POLYNOMIAL = 0x8005
 CRC_OF_HEADER = 0x0E28  # of FF FF FD 00
 DATA = 5  # in a reply as it is kept: after the id, the length, STATUS and the error
 
-# Registers. No two reads are of one length, so a late reply cannot pass for another's.
+# Registers. No two reads are of one length, so a late reply is never mistaken for another's.
 DRIVE_MODE = 10
 MODE = 11
 HOMING_OFFSET = 20
@@ -114,11 +114,11 @@ def compose_dynamixel(b: ptr32, packet: int, body: ptr8) -> int:
         b[on.LENGTH] = size
     end = 5
     for s in range(on.SERVO, b[on.END], on.SERVO_WORDS):
-        if b[s + on.WANTS] & packet:
+        if b[s + on.IN_PACKETS] & packet:
             body[end] = b[s + on.ID]
             end += 1
             if packet & (on.GOAL | on.PRIME):
-                end = int(put_number(body, end, b[s + on.AIM], size))
+                end = int(put_number(body, end, b[s + on.GOAL_STEP], size))
             elif packet == on.CAP:
                 end = int(put_number(body, end, b[s + on.TORQUE_CAP], size))
             elif packet & on.READS == 0:
@@ -131,7 +131,7 @@ def compose_dynamixel(b: ptr32, packet: int, body: ptr8) -> int:
 def frame_dynamixel(body: ptr8, size: int, out: ptr8, crcs: ptr32) -> int:
     out[0] = out[1] = 0xFF
     out[2] = 0xFD
-    out[4] = EVERYONE
+    out[4] = BROADCAST_ID
     end = 7
     tail = 0
     for place in range(size):
@@ -150,7 +150,7 @@ def frame_dynamixel(body: ptr8, size: int, out: ptr8, crcs: ptr32) -> int:
 
 @micropython.viper
 def scan_dynamixel(m: ptr32, b: ptr32, inbox: ptr8, count: int, reply: ptr8, crcs: ptr32) -> None:
-    """A header opens a new packet wherever it comes, so a broken one costs no other."""
+    """A header opens a new packet wherever it comes, so a corrupt one never hides the next."""
     have = b[on.RX_AT]  # one more than the bytes kept; 0 between packets
     left = b[on.RX_LEFT]
     crc = b[on.RX_CHECK]
@@ -188,19 +188,19 @@ def scan_dynamixel(m: ptr32, b: ptr32, inbox: ptr8, count: int, reply: ptr8, crc
 
 @micropython.viper
 def take_dynamixel_reply(m: ptr32, b: ptr32, s: int, reply: ptr8) -> None:
-    question = b[on.QUESTION]
-    if question == on.SAMPLE:
-        believed = int(note_position(m, b, s, int(signed_at(reply, DATA))))
+    request = b[on.REQUEST]
+    if request == on.SAMPLE:
+        plausible = int(note_position(m, b, s, int(signed_at(reply, DATA))))
         # In ONE_TURN, torque wraps the reading at the encoder's own zero, and leaves the goal.
-        encoder = b[s + on.PLACE] - b[s + on.OFFSET]
-        if believed and b[s + on.COUNTS_TURNS] == 0 and encoder & on.TURN_MASK != encoder:
-            b[s + on.STRAYED] = 1
-    elif question == on.HEAT:
+        encoder = b[s + on.POSITION] - b[s + on.OFFSET]
+        if plausible and b[s + on.COUNTS_TURNS] == 0 and encoder & on.TURN_MASK != encoder:
+            b[s + on.OUT_OF_RANGE] = 1
+    elif request == on.HEAT:
         note_heat(b, s, reply[DATA])
-    elif question == on.CHECK:
+    elif request == on.CHECK:
         goal = int(signed_at(reply, DATA + GOAL_POSITION - GOAL_PWM))
         note_primed(b, s, goal, reply[DATA] | reply[DATA + 1] << 8)
-    elif question == on.HEALTH:
+    elif request == on.HEALTH:
         errors = reply[DATA + HARDWARE_ERROR - TORQUE_ENABLE]
         alarm = 0
         if errors & OVERHEAT:

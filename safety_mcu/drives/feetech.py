@@ -16,7 +16,7 @@ from tickguard.safety_mcu.drives.servos import (
     note_settings,
 )
 
-EVERYONE = 0xFE
+BROADCAST_ID = 0xFE
 SYNC_READ = 0x82
 SYNC_WRITE = 0x83
 DATA = 5  # where it starts in a packet
@@ -59,7 +59,7 @@ class FeetechBus(ServoBus):
 @micropython.viper
 def compose_feetech(b: ptr32, packet: int, out: ptr8) -> int:
     out[0] = out[1] = 0xFF
-    out[2] = EVERYONE
+    out[2] = BROADCAST_ID
     out[4] = SYNC_WRITE
     out[5] = TORQUE_ENABLE
     out[6] = 1
@@ -78,16 +78,18 @@ def compose_feetech(b: ptr32, packet: int, out: ptr8) -> int:
         out[6] = b[on.LENGTH] = INSPECT_BYTES
     end = 7
     for s in range(on.SERVO, b[on.END], on.SERVO_WORDS):
-        if b[s + on.WANTS] & packet:
+        if b[s + on.IN_PACKETS] & packet:
             out[end] = b[s + on.ID]
             end += 1
             if packet == on.GOAL:
-                out[end] = b[s + on.AIM] & 0xFF
-                out[end + 1] = b[s + on.AIM] >> 8
+                out[end] = b[s + on.GOAL_STEP] & 0xFF
+                out[end + 1] = b[s + on.GOAL_STEP] >> 8
                 end += 2
             elif packet == on.PRIME:
                 out[end] = FASTEST
-                end = int(put_number(out, end + 1, b[s + on.AIM], 6))  # no time or speed is set
+                end = int(
+                    put_number(out, end + 1, b[s + on.GOAL_STEP], 6)
+                )  # no time or speed is set
                 end = int(put_number(out, end, b[s + on.TORQUE_CAP], 2))
             elif packet & on.READS == 0:
                 out[end] = packet // on.ENABLE
@@ -102,7 +104,7 @@ def compose_feetech(b: ptr32, packet: int, out: ptr8) -> int:
 
 @micropython.viper
 def scan_feetech(m: ptr32, b: ptr32, inbox: ptr8, count: int, reply: ptr8) -> None:
-    """Anything but a header with the awaited length is passed over, our own echo too."""
+    """Skip anything without a header of the awaited length, such as the echo of our request."""
     have = b[on.RX_AT]
     total = b[on.RX_CHECK]
     size = b[on.LENGTH] + DATA + 1
@@ -115,7 +117,7 @@ def scan_feetech(m: ptr32, b: ptr32, inbox: ptr8, count: int, reply: ptr8) -> No
             if have >= size:
                 have = 0
                 s = int(claim_reply(b, reply[2], int(total & 0xFF == 0xFF)))
-                if s and b[on.QUESTION] == on.SAMPLE:
+                if s and b[on.REQUEST] == on.SAMPLE:
                     take_feetech_sample(m, b, s, reply)
                 elif s:
                     take_feetech_settings(b, s, reply)
@@ -143,7 +145,7 @@ def take_feetech_sample(m: ptr32, b: ptr32, s: int, reply: ptr8) -> None:
     if not int(note_position(m, b, s, position)):
         return
     if position & on.TURN_MASK != position:  # it counts turns, and would unwind them
-        b[s + on.STRAYED] = 1
+        b[s + on.OUT_OF_RANGE] = 1
     alarm = 0
     if reply[4] & OVERHEAT:
         alarm = wire.CAUSE_OVERHEAT

@@ -18,7 +18,7 @@ class DriveGroup(Drive):
             m[wire.BAD_REPLIES] = m[at.DRIVE_FAULT] = 0
             drive.sense(m)
             oldest = max(oldest, m[wire.TICK] - m[wire.SENSED] & wire.WRAP)
-            # Less 2^30 first: on a board, a sum that large would be allocated.
+            # Subtract 2^30 first: MicroPython would allocate a sum of 2^30 or more.
             missed = missed - wire.WRAP - 1 + m[wire.BAD_REPLIES] & wire.WRAP
             if m[at.DRIVE_FAULT] and not fault:
                 fault = m[at.DRIVE_FAULT]

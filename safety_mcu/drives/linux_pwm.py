@@ -28,7 +28,7 @@ class SysfsPwm:
                     time.sleep(0.01)
             found = {name: (folder / name).read_text().strip() for name in PULSING}
             if found != PULSING:
-                if found["period"] != "0":  # the kernel takes nothing else while it is
+                if found["period"] != "0":  # with no period, the kernel refuses these writes
                     (folder / "duty_cycle").write_text("0")
                     (folder / "enable").write_text("0")
                 for name, value in PULSING.items():
@@ -55,7 +55,7 @@ class LinuxPwm(PwmServos):
 
     def set_pulse(self, index: int, microseconds: int) -> None:
         if self.failed and microseconds:
-            return  # the command has moved on; it takes a new governor to find the servos again
+            return  # the servos no longer match the command, until the governor is restarted
         try:
             super().set_pulse(index, microseconds)
         except OSError:

@@ -15,7 +15,7 @@ from tickguard.safety_mcu.core import memory as at
 from tickguard.safety_mcu.drives.pwm import PULSE_HZ
 from tickguard.safety_mcu.drives.scale import STEP_BIAS
 
-ADAPTER_TICKS = 20  # a USB adapter may keep bytes back for 16 ms
+ADAPTER_TICKS = 20  # a USB adapter may delay bytes by 16 ms
 LONGEST_REPLY = 57  # bytes
 CYCLE_BYTES = 40  # for each servo, with its share of the requests
 LEAST_GAIN = 4096  # counts a step: rounded to a whole number, it is then true to half a step a turn
@@ -34,13 +34,13 @@ def bus_parameters(envelope: Envelope, wiring: Wiring) -> tuple[Words, tuple[Wor
             f"{wiring}: at {table.baud} baud and {table.rate_hz:g} Hz a cycle takes {cycle} ms; "
             f"raise those, or raise timing.feedback_ms to {3 * cycle}"
         )
-    patience = ADAPTER_TICKS + math.ceil((LONGEST_REPLY + 12 * len(wiring.servos)) * ticks_a_byte)
+    timeout = ADAPTER_TICKS + math.ceil((LONGEST_REPLY + 12 * len(wiring.servos)) * ticks_a_byte)
     servos = []
     for index, servo in zip(wiring.joints, wiring.servos, strict=True):
         torque = table.gripper_torque if is_gripper(profile.joints[index]) else 1
         settings = servo.id, servo.homing_offset + STEP_BIAS, math.floor(torque * 1000)
         servos.append((*_scale(envelope, index, servo), *settings, int(servo.inverted)))
-    return (period, patience, table.max_temperature), tuple(servos)
+    return (period, timeout, table.max_temperature), tuple(servos)
 
 
 def pwm_parameters(envelope: Envelope, wiring: Wiring) -> tuple[Words, ...]:

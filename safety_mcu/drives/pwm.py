@@ -1,4 +1,4 @@
-"""Hobby servos: a pulse every 20 ms, and no word back. Their steps are microseconds of pulse."""
+"""Hobby servos: a pulse every 20 ms, and no feedback. Their steps are microseconds of pulse."""
 
 from collections.abc import Sequence
 from typing import Any

@@ -1,6 +1,6 @@
-"""What happens to each servo on a bus, whatever its make.
+"""The state machine of each servo on a bus, for every make.
 
-LEFT --arm--> ARMED --> PRIMED --> CHECKED --> ENABLED --> DRIVEN --disarm--> RELEASING --> LEFT
+IDLE --arm--> ARMED --> PRIMED --> CHECKED --> ENABLED --> DRIVEN --disarm--> RELEASING --> IDLE
 
 Two rules keep a servo from jumping. Torque goes on only after its goal has been set to where it
 stands, and read back. And a goal is sent only to a servo that has just answered: a Feetech takes
@@ -15,7 +15,7 @@ from tickguard.safety_mcu.drives import bus_memory as on
 from tickguard.safety_mcu.drives import scale
 from tickguard.safety_mcu.drives.base import must_release
 
-FORGET_TICKS = 500  # of silence past the feedback time: it may be another servo that answers next
+FORGET_TICKS = 500  # of silence past feedback_ms; then it is inspected again, as a new servo
 ARMING_TICKS = 1000  # in which every servo has to take torque
 SLACK = 48  # steps, 4 degrees: an arm at rest may lean this far past its calibrated range
 JUMP = 64  # steps that a position may differ from the last, and 16 more for each tick between them
@@ -28,7 +28,7 @@ MASK_24 = 0xFFFFFF
 @micropython.viper
 def follow_power(m: ptr32, b: ptr32) -> None:
     """Each arming primes every servo afresh; a disarming releases them all."""
-    stage = on.LEFT
+    stage = on.IDLE
     if int(must_release(m, b[on.POWERED])):
         stage = on.RELEASING
     elif m[wire.POWER] and m[wire.ARMING] != b[on.ARMING]:
@@ -36,7 +36,7 @@ def follow_power(m: ptr32, b: ptr32) -> None:
         b[on.ARMING] = m[wire.ARMING]
         b[on.ARMED_AT] = m[wire.TICK]
     b[on.POWERED] = m[wire.POWER]
-    if stage != on.LEFT:
+    if stage != on.IDLE:
         b[on.TO_SEND] = b[on.TO_SEND] & (on.READS | on.RELEASE)
         for s in range(on.SERVO, b[on.END], on.SERVO_WORDS):
             b[s + on.STAGE] = stage
@@ -66,8 +66,8 @@ def plan_reads(m: ptr32, b: ptr32) -> int:
     cycles = b[on.CYCLES] = (b[on.CYCLES] & ROUND - 1) + 1
     packets = 0
     for s in range(on.SERVO, b[on.END], on.SERVO_WORDS):
-        if m[wire.TICK] - b[s + on.HEARD] & wire.WRAP > m[at.FEEDBACK] + FORGET_TICKS:
-            b[s + on.FIT] = on.UNSEEN
+        if m[wire.TICK] - b[s + on.SAMPLED_AT] & wire.WRAP > m[at.FEEDBACK] + FORGET_TICKS:
+            b[s + on.FIT] = on.UNCHECKED
         stage = b[s + on.STAGE]
         wants = on.SAMPLE
         if b[s + on.FIT] != on.FITS:
@@ -79,7 +79,7 @@ def plan_reads(m: ptr32, b: ptr32) -> int:
         elif cycles == 1:
             wants |= on.HEAT
         b[s + on.FRESH] = 0
-        b[s + on.WANTS] = wants
+        b[s + on.IN_PACKETS] = wants
         packets |= wants
     return packets
 
@@ -87,7 +87,7 @@ def plan_reads(m: ptr32, b: ptr32) -> int:
 @micropython.viper
 def plan_writes(m: ptr32, b: ptr32) -> int:
     """Choose each servo's writes, now that the cycle's replies are in. Return all of them."""
-    stalled = m[at.MICROS] - b[on.ASKED_US] & wire.WRAP > b[on.PATIENCE] * 3000
+    stalled = m[at.MICROS] - b[on.ASKED_US] & wire.WRAP > b[on.TIMEOUT] * 3000
     packets = 0
     for s in range(on.SERVO, b[on.END], on.SERVO_WORDS):
         stage = b[s + on.STAGE]
@@ -110,40 +110,40 @@ def plan_writes(m: ptr32, b: ptr32) -> int:
                 goal = low
             elif goal > high:
                 goal = high
-            b[s + on.AIM] = goal - scale.STEP_BIAS + b[s + on.TURNS] & MASK_24
-        elif stage != on.LEFT and stage != on.DROPPED:
+            b[s + on.GOAL_STEP] = goal - scale.STEP_BIAS + b[s + on.TURNS] & MASK_24
+        elif stage != on.IDLE and stage != on.DROPPED:
             wants = int(energise(m, b, s))
-        b[s + on.WANTS] = wants
+        b[s + on.IN_PACKETS] = wants
         packets |= wants
     return packets
 
 
 @micropython.viper
 def energise(m: ptr32, b: ptr32, s: int) -> int:
-    """Take a servo one stage toward torque, unless it has left the command. Return its writes."""
+    """Take a servo one stage toward torque, unless it is off its command. Return its writes."""
     j = b[s + scale.BLOCK]
     gap = m[j + wire.COMMAND] - m[j + wire.MEASURED]
     overdue = m[wire.TICK] - b[on.ARMED_AT] & wire.WRAP > ARMING_TICKS
-    if overdue or gap > m[j + at.JOIN] or -gap > m[j + at.JOIN] or b[s + on.STRAYED]:
+    if overdue or gap > m[j + at.JOIN] or -gap > m[j + at.JOIN] or b[s + on.OUT_OF_RANGE]:
         b[s + on.STAGE] = on.DROPPED
         return 0
     if b[s + on.STAGE] == on.CHECKED:
         b[s + on.STAGE] = on.ENABLED
         return on.ENABLE
     b[s + on.STAGE] = on.PRIMED
-    b[s + on.PRIMED_AT] = b[s + on.PLACE]
-    b[s + on.AIM] = b[s + on.PLACE] - scale.STEP_BIAS + b[s + on.TURNS] & MASK_24
+    b[s + on.PRIMED_AT] = b[s + on.POSITION]
+    b[s + on.GOAL_STEP] = b[s + on.POSITION] - scale.STEP_BIAS + b[s + on.TURNS] & MASK_24
     return on.UNLOCK | on.CAP | on.PRIME
 
 
 @micropython.viper
 def note_position(m: ptr32, b: ptr32, s: int, reported: int) -> int:
-    """Take a position, as the turn nearest to the last. Return 0 if it cannot be believed."""
-    if b[s + on.FIT] == on.UNSEEN:
+    """Take a position, as the turn nearest to the last. Return 0 if it is implausible."""
+    if b[s + on.FIT] == on.UNCHECKED:
         b[s + on.FRESH] = 1
         return 0
-    age = b[on.ASKED_AT] - b[s + on.HEARD] & wire.WRAP
-    place = b[s + on.PLACE]
+    age = b[on.ASKED_AT] - b[s + on.SAMPLED_AT] & wire.WRAP
+    place = b[s + on.POSITION]
     if age > m[at.FEEDBACK] + FORGET_TICKS:
         place = b[s + scale.LOW] + b[s + scale.HIGH] >> 1
     jump = (reported - place + on.HALF_TURN & on.TURN_MASK) - on.HALF_TURN
@@ -151,8 +151,8 @@ def note_position(m: ptr32, b: ptr32, s: int, reported: int) -> int:
     if age < m[at.FEEDBACK] and (jump > JUMP + (age << 4) or -jump > JUMP + (age << 4)):
         b[on.MISSED] = b[on.MISSED] + 1 & wire.WRAP
         return 0
-    place = b[s + on.PLACE] = place + jump & 2 * scale.STEP_BIAS - 1
-    b[s + on.HEARD] = b[on.ASKED_AT]
+    place = b[s + on.POSITION] = place + jump & 2 * scale.STEP_BIAS - 1
+    b[s + on.SAMPLED_AT] = b[on.ASKED_AT]
     b[s + on.FRESH] = 1
     m[b[s + scale.BLOCK] + wire.MEASURED] = int(scale.count_at(b, s, place))
 
@@ -162,9 +162,9 @@ def note_position(m: ptr32, b: ptr32, s: int, reported: int) -> int:
         strayed = 1
     if b[s + on.COUNTS_TURNS]:
         b[s + on.TURNS] = reported - step & MASK_24
-    elif step & on.TURN_MASK != step:  # past the seam: its way back is the long way round
+    elif step & on.TURN_MASK != step:  # past the encoder's zero: it would return the long way
         strayed = 1
-    b[s + on.STRAYED] = strayed
+    b[s + on.OUT_OF_RANGE] = strayed
     return 1
 
 
@@ -183,8 +183,8 @@ def note_settings(b: ptr32, s: int, offset: int, least: int, greatest: int) -> N
 
 @micropython.viper
 def note_primed(b: ptr32, s: int, goal: int, cap: int) -> None:
-    """Nobody acknowledges a write to all servos, so it is read back."""
-    near = goal - b[s + on.AIM] + 8 & MASK_24 <= 16
+    """Check the goal and torque cap as read back, since a sync write gets no reply."""
+    near = goal - b[s + on.GOAL_STEP] + 8 & MASK_24 <= 16
     if b[s + on.STAGE] == on.PRIMED and near and cap == b[s + on.TORQUE_CAP]:
         b[s + on.STAGE] = on.CHECKED
 
@@ -195,8 +195,8 @@ def note_health(b: ptr32, s: int, torque: int, alarm: int) -> None:
     b[s + on.ALARM] = alarm
     if stage == on.RELEASING:
         if torque == 0:
-            b[s + on.STAGE] = on.LEFT
-    elif (alarm and stage != on.LEFT) or (stage == on.DRIVEN and torque == 0):
+            b[s + on.STAGE] = on.IDLE
+    elif (alarm and stage != on.IDLE) or (stage == on.DRIVEN and torque == 0):
         b[s + on.STAGE] = on.DROPPED
     elif stage == on.ENABLED and torque:
         b[s + on.STAGE] = on.DRIVEN
@@ -204,15 +204,15 @@ def note_health(b: ptr32, s: int, torque: int, alarm: int) -> None:
 
 @micropython.viper
 def note_heat(b: ptr32, s: int, celsius: int) -> None:
-    if celsius < b[on.HOTTEST]:
+    if celsius < b[on.MAX_CELSIUS]:
         b[s + on.HOT] = 0
     elif b[s + on.HOT] < HOT_READINGS:
         b[s + on.HOT] = b[s + on.HOT] + 1
 
 
 @micropython.viper
-def tell_governor(m: ptr32, b: ptr32) -> None:
-    """The age of the oldest position, and the first servo's fault."""
+def report_status(m: ptr32, b: ptr32) -> None:
+    """Give the governor the age of the oldest position, and the first fault of any servo."""
     tick = m[wire.TICK]
     armed = m[wire.STATE] != wire.DISARMED and m[wire.STATE] != wire.FAULT
     oldest = 0
@@ -220,21 +220,21 @@ def tell_governor(m: ptr32, b: ptr32) -> None:
     culprit = 0
     for s in range(on.SERVO, b[on.END], on.SERVO_WORDS):
         stage = b[s + on.STAGE]
-        age = tick - b[s + on.HEARD] & wire.WRAP
+        age = tick - b[s + on.SAMPLED_AT] & wire.WRAP
         if age > LONG_AGO or b[on.CYCLES] == 0:
             age = LONG_AGO
-            b[s + on.HEARD] = tick - age & wire.WRAP
+            b[s + on.SAMPLED_AT] = tick - age & wire.WRAP
         if age > oldest:
             oldest = age
-        # The command brakes on without it, so a goal sent on its return would be a jump.
-        if age >= m[at.FEEDBACK] and stage != on.LEFT and stage != on.RELEASING:
+        # The command keeps braking while it is silent, so its next goal would be a jump.
+        if age >= m[at.FEEDBACK] and stage != on.IDLE and stage != on.RELEASING:
             stage = b[s + on.STAGE] = on.DROPPED
         cause = b[s + on.ALARM]
         if b[s + on.HOT] == HOT_READINGS:
             cause = wire.CAUSE_OVERHEAT
         elif cause == 0 and stage != on.DRIVEN:
             dropped = armed and stage == on.DROPPED
-            if dropped or b[s + on.FIT] > on.FITS or b[s + on.STRAYED]:
+            if dropped or b[s + on.FIT] > on.FITS or b[s + on.OUT_OF_RANGE]:
                 cause = wire.CAUSE_DRIVE
         if cause and not fault:
             fault = cause

@@ -49,8 +49,8 @@ ENVELOPE = {words}
 def main():
     governor = Governor(ENVELOPE, {first_tick})
     m = governor.m
-    board = Board(governor, {link}, {drive}, {desk}(m, IDENTITY),
-                  {pins}, {interrupt}, {rationed})
+    board = Board(governor, {link}, {drive}, {diagnostics}(m, IDENTITY),
+                  {pins}, {interrupt}, {spread_load})
     print("tickguard: fingerprint %08x%08x," % ENVELOPE[:2], "memory at", addressof(m))
     board.run({watchdog_ms})
 """
@@ -120,10 +120,10 @@ class Firmware:
             first_tick=self.first_tick & wire.WRAP,
             link=link,
             drive=drive,
-            desk="BenchDesk" if isinstance(self.drive, str) else "Desk",
+            diagnostics="BenchDiagnostics" if isinstance(self.drive, str) else "Diagnostics",
             pins=(board.estop, board.enable, board.led),
             interrupt=-1 if self.link == "usb" else 3,
-            rationed=int(not self.virtual),
+            spread_load=int(not self.virtual),
             watchdog_ms=self.watchdog_ms,
         )
         imports = "from uctypes import addressof\n"

@@ -1,7 +1,7 @@
 """Whether a board can keep time for a robot, judged before any firmware is built.
 
 The costs are microseconds of an emulated RP2040, and a test holds them to the emulator. Other
-boards are taken to need as many cycles. `firmware selftest` has the last word on a real one.
+boards are taken to need as many cycles. `firmware selftest` measures a real one.
 """
 
 import warnings
@@ -18,11 +18,11 @@ from tickguard.safety_mcu.core.report import MOST_WAITS, WAITING_PERIOD
 from tickguard.safety_mcu.firmware.boards import BOARDS, PICO, BoardType
 
 BUDGET_US = 900  # the rest of the period is for what the emulator leaves out: flash and USB
-PERIOD_US = 1000  # a drive's rare peak may take that rest: the next tick makes up for it
+PERIOD_US = 1000  # a drive's rare peak may take that rest: the next tick catches up
 WAITING_US = 700  # of each tick, at most, for UARTs whose `write` waits
 LOOP_US = 340
 JOINT_US = 38
-RATIONED_US = 90  # saved by a board with barriers, which takes fewer bytes in its busy ticks
+SPREAD_LOAD_US = 90  # saved by a board with barriers, which takes fewer bytes in its busy ticks
 DRIVE_US = {"model": 0, "plant": 170} | {name: kind.tick_us for name, kind in BOARD_KINDS.items()}
 
 Load = tuple[str, int, int]  # a drive's kind, its number of joints, and its line's baud rate
@@ -36,7 +36,7 @@ def worst_tick_us(envelope: Envelope, board: BoardType, drives: Sequence[Load]) 
 
 
 def _barriers_us(envelope: Envelope) -> float:
-    """With every piece of a stop checked, and the step then taken back."""
+    """The barriers' worst cost: every piece of a stop is checked, and the step is then undone."""
     table, profile = envelope.barriers, envelope.profile
     if table is None or not table.points:
         return 0
@@ -45,7 +45,7 @@ def _barriers_us(envelope: Envelope) -> float:
     speeds = sum(point.max_speed is not None for point in profile.points)
     kinematics = 10 + 4 * joints + 3 * passes
     piece = kinematics + 3.5 * planes + 13 * (len(table.rules) - planes) + 10 * speeds
-    return 12 * joints + kinematics + table.pieces * piece - RATIONED_US
+    return 12 * joints + kinematics + table.pieces * piece - SPREAD_LOAD_US
 
 
 def check_cost(envelope: Envelope, board: BoardType, drives: Sequence[Load]) -> None:
@@ -83,7 +83,7 @@ def check_cost(envelope: Envelope, board: BoardType, drives: Sequence[Load]) -> 
 
 
 def report_bytes_a_tick(profile: Profile) -> int:
-    """To send a STATE frame in all but one tick of its period, which is left for answers.
+    """Bytes a tick that send a STATE frame within its period, less one tick kept for answers.
 
     A frame whose encoding had to wait has that much less time until the next.
     """
@@ -110,7 +110,7 @@ def _keeps_time(envelope: Envelope, board: BoardType, drives: Sequence[Load]) ->
 
 
 def _waiting_us(profile: Profile, board: BoardType, drives: Sequence[Load]) -> float:
-    """Of a tick in which every line is written. A Pico's DMA sends without the processor."""
+    """The wait for UARTs in a tick that writes to every line. A Pico's DMA needs none."""
     if board.port != "stm32":
         return 0
     waiting = report_bytes_a_tick(profile) / profile.link.baud

@@ -69,7 +69,7 @@ def deploy(
 
 
 def _remote(port: str, *command: str) -> str:
-    """`resume` spares the board a soft reset, which would starve a running watchdog."""
+    """Run mpremote. `resume` avoids a soft reset, which would stop the watchdog being fed."""
     mpremote = [sys.executable, "-m", "mpremote", "connect", port, "resume", *command]
     done = run_tool(f"{port}: mpremote", mpremote, REMOTE_S, advice=BY_THE_PIN)
     if "could not enter raw repl" in done.stderr:
@@ -84,7 +84,7 @@ def _remote(port: str, *command: str) -> str:
 
 
 def _leave_usb_link(port: str) -> None:
-    """Firmware whose link is the console hears no Ctrl-C, and is asked instead."""
+    """Firmware whose link is the console ignores Ctrl-C, so send it LEAVE instead."""
     with contextlib.closing(SerialLine(port, CONSOLE_BAUD)) as line:
         if Deframer().feed(_listen(line, LISTEN_S, lambda heard: bool(Deframer().feed(heard)))):
             line.write(Frame(wire.ASK, 0, 1, pack(service.LEAVE, 0)).encode())

@@ -1,7 +1,7 @@
-"""The one rewrite between the governor's source and a board's: a pointer to the block at hand.
+"""The one rewrite between the governor's source and a board's: a pointer to the current block.
 
 Viper works out `m[j + 5]` afresh each time. With a pointer that follows `j`, it becomes
-`m_at_j[5]`, a single instruction, which CPython has no way to spell. No arithmetic is touched.
+`m_at_j[5]`, a single instruction, which CPython cannot express. No arithmetic is touched.
 """
 
 import ast

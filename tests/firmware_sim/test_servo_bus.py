@@ -102,7 +102,7 @@ def test_every_packet_of_a_drive_is_framed_as_the_maker_s_sdk_frames_it(kind):
 
 def test_a_dynamixel_goal_that_looks_like_a_header_is_stuffed_as_the_sdk_does_it():
     drive = Bench("dynamixel").lockstep.drive
-    drive.words[on.SERVO + on.AIM], drive.words[on.SERVO + on.WANTS] = 0xFDFFFF, on.GOAL
+    drive.words[on.SERVO + on.GOAL_STEP], drive.words[on.SERVO + on.IN_PACKETS] = 0xFDFFFF, on.GOAL
     packet = bytes(drive.outbox[: drive.compose(drive.words, on.GOAL)])
     assert b"\1\xff\xff\xfd\xfd\xff" in packet
     # The SDK's txPacket throws away what its addStuffing returns, so that is called by itself.

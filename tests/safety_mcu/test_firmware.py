@@ -11,11 +11,11 @@ from tickguard.hil.board.client import BoardClient
 from tickguard.hil.board.selftest import selftest, swing
 from tickguard.hil.board.transports import BenchStation, MachineStation
 from tickguard.protocol import service, wire
-from tickguard.protocol.errors import InputError
+from tickguard.protocol.errors import InputError, TickguardError
 from tickguard.protocol.messages import State
 from tickguard.protocol.robot.envelope import Envelope
 from tickguard.safety_mcu.firmware.boards import BOARDS, NUCLEO, PICO, PICO2
-from tickguard.safety_mcu.firmware.build import Firmware, read_drive
+from tickguard.safety_mcu.firmware.build import Firmware, read_drive, run_tool
 from tickguard.safety_mcu.firmware.cost import worst_tick_us
 
 
@@ -135,3 +135,8 @@ def test_real_drives_are_refused_beside_a_bench_drive_and_over_usb():
         read_drive(envelope.profile, ["model", "pwm"], [])
     with pytest.raises(InputError, match="real drives need the UART"):
         Firmware(envelope, drive=drive, link="usb")
+
+
+def test_a_tool_that_hangs_is_ended_and_named():
+    with pytest.raises(TickguardError, match=r"sleeper did not finish within 0\.1 s; unplug it"):
+        run_tool("sleeper", ["sleep", "60"], 0.1, advice="unplug it")

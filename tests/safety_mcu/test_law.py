@@ -5,7 +5,7 @@ from scipy.interpolate import BSpline
 from tests.kit import Desk, assert_limits, limit_use, profile_of, spline_at
 from tests.safety_mcu.strict import StrictLockstep, fits
 from tickguard.app_processor.motion.trajectory import ONE_KNOT
-from tickguard.firmware_sim.boards.playback import Tape, play_on_micropython
+from tickguard.firmware_sim.boards.playback import RecordingGovernor, play_on_micropython
 from tickguard.hil.faults.hostile import hostile_points, random_profile
 from tickguard.protocol import wire
 from tickguard.protocol.messages import Chunk, most_knots
@@ -68,7 +68,7 @@ def test_the_32_bit_check_can_fail():
 
 @pytest.mark.parametrize("seed", range(200, 208))
 def test_micropython_agrees_bit_for_bit_with_its_heap_locked(seed, micropython):
-    desk, random = random_desk(seed, runtime=Tape)
+    desk, random = random_desk(seed, runtime=RecordingGovernor)
     attack(desk, random, chunks=15)
     desk.write(random.bytes(3000))
     desk.estop = True

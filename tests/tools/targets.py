@@ -131,15 +131,15 @@ def servos(data):
         return
     kind, seal = (("feetech", feetech_reply), ("dynamixel", dynamixel_reply))[data[0] & 1]
     drive, m, bus_words, words = idle_bus(kind)
-    question = 1 << (data[0] >> 1) % 5
-    question = question if question & drive.packets else on.SAMPLE
+    request = 1 << (data[0] >> 1) % 5
+    request = request if request & drive.packets else on.SAMPLE
     b, blocks, ends = drive.words, range(on.SERVO, len(bus_words), on.SERVO_WORDS), []
     for step in (len(drive.inbox), 1 + data[1] % 7):
         b[:], m[:] = bus_words, words
         for s in blocks:
-            b[s + on.WANTS], b[s + on.STAGE] = question, data[1] >> 5
-        b[on.QUESTION], b[on.OWED], b[on.RX_AT] = question, len(blocks), 0
-        drive.compose(b, question)
+            b[s + on.IN_PACKETS], b[s + on.STAGE] = request, data[1] >> 5
+        b[on.REQUEST], b[on.AWAITED], b[on.RX_AT] = request, len(blocks), 0
+        drive.compose(b, request)
         size, line = b[on.LENGTH] + 1, b""
         for way, knob, payload in pieces(data[2:]):
             fitted = payload.ljust(size, b"\0")[:size]
@@ -151,8 +151,8 @@ def servos(data):
             drive.scan(m, b, len(part))
         ends.append((list(b), list(m)))
     assert ends[0] == ends[1]
-    believed = [b[s + on.ID] for s in blocks if not b[s + on.WANTS]]
-    assert b[on.OWED] == len(blocks) - len(believed)
+    believed = [b[s + on.ID] for s in blocks if not b[s + on.IN_PACKETS]]
+    assert b[on.AWAITED] == len(blocks) - len(believed)
     for sender in believed:
         assert holds_reply(kind, line, sender, size)
     assert (

@@ -1,7 +1,7 @@
 """Runs under MicroPython: `machine` and `utime` for a Nucleo's `main.py`, in virtual time.
 
 It takes only the arguments that the stm32 port takes, and fails where that port would stall a
-tick. `firmware_sim.machine.Machine` is at the other end of standard input and output. The firmware
+tick. `boards.machine.Machine` is at the other end of standard input and output. The firmware
 runs with its heap locked, so each call from its loop unlocks the heap for the stand-in's own use.
 
 Nothing here can reset a loop that hangs. For that, use the emulated Pico.

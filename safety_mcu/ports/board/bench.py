@@ -2,13 +2,12 @@
 
 from utime import sleep_ms
 
-from tickguard.protocol import service as asks
-from tickguard.protocol import wire
+from tickguard.protocol import service, wire
 from tickguard.safety_mcu.core import memory as at
 from tickguard.safety_mcu.core.native import micropython, new_words
 from tickguard.safety_mcu.drives.base import Drive
-from tickguard.safety_mcu.ports.board import diagnostics as desk
-from tickguard.safety_mcu.ports.board.diagnostics import Desk
+from tickguard.safety_mcu.ports.board import diagnostics as diag
+from tickguard.safety_mcu.ports.board.diagnostics import Diagnostics
 from tickguard.safety_mcu.ports.board.viper import ptr32
 
 
@@ -38,7 +37,7 @@ class ServoModel(Drive):
         """The model reads its commands in `sense`."""
 
 
-class BenchDesk(Desk):
+class BenchDiagnostics(Diagnostics):
     """Also takes jams, e-stops, late ticks and hangs."""
 
     def __init__(self, m: ptr32, identity: tuple[int, ...]) -> None:
@@ -49,17 +48,17 @@ class BenchDesk(Desk):
         self.estop_ticks = 0
 
     def inject(self, question: int, argument: int) -> None:
-        if question == asks.JAM:
+        if question == service.JAM:
             self.jam_ticks = argument
             for joint in range(len(self.jammed_at)):
                 self.jammed_at[joint] = self.m[at.JOINT + joint * at.STRIDE + wire.MEASURED]
-        elif question == asks.ESTOP:
+        elif question == service.ESTOP:
             self.estop_ticks = argument
-        elif question == asks.LATE:
+        elif question == service.LATE:
             sleep_ms(argument)
-        while question == asks.HANG:
+        while question == service.HANG:
             pass
-        self.books[desk.INJECTED] = self.jam_ticks | self.estop_ticks
+        self.stats[diag.INJECTED] = self.jam_ticks | self.estop_ticks
 
     def disturb(self, m: ptr32) -> None:
         if self.jam_ticks:
@@ -68,7 +67,7 @@ class BenchDesk(Desk):
         if self.estop_ticks:
             self.estop_ticks -= 1
             m[at.ESTOP] = 1
-        self.books[desk.INJECTED] = self.jam_ticks | self.estop_ticks
+        self.stats[diag.INJECTED] = self.jam_ticks | self.estop_ticks
 
 
 @micropython.viper

@@ -4,56 +4,55 @@ from gc import collect, mem_free  # type: ignore[attr-defined]
 
 from machine import WDT_RESET, reset_cause
 
-from tickguard.protocol import service as asks
-from tickguard.protocol import wire
+from tickguard.protocol import service, wire
 from tickguard.safety_mcu.core import memory as at
 from tickguard.safety_mcu.core.native import micropython, new_words
 from tickguard.safety_mcu.core.report import begin_frame
 from tickguard.safety_mcu.ports.board.viper import ptr32
 
-# Words of `books`. It opens with the status words of `protocol.service`.
+# Words of `stats`. It opens with the status words of `protocol.service`.
 BEGAN = 12  # when the last tick started, in microseconds
 DUE = 13  # and when the next one should
 SENDING = 14  # bytes that the link has yet to send
 LEAVING = 15
-INJECTED = 16  # non-zero while a bench build has a disturbance to play
-OWED = 17  # the question that waits for its answer, or 0
-OWED_ARGUMENT = 18
-OWED_SEQUENCE = 19
+INJECTED = 16  # non-zero while a bench build is applying a disturbance
+UNANSWERED = 17  # the question that waits for its answer, or 0
+ASKED_ARGUMENT = 18
+ASKED_SEQUENCE = 19
 CAPACITY = 20  # rows
 NEXT_ROW = 21
-AFTERMATH = 22  # rows still to keep, once a fault's cause has come
+ROWS_LEFT = 22  # rows still to record after a latching cause
 KEPT_ARMING = 23  # the arming that the rows belong to
 ANSWERED = 24  # the sequence number of the STATE frame before the last answer
-BOOK_WORDS = 25
+STATS_WORDS = 25
 
 ENCODING_TICKS = 4  # of the longest frame
 MOST_ROWS = 400  # the host reads them one at a time
 
 
 @micropython.viper
-def keep_books(m: ptr32, books: ptr32, history: ptr32, busy_us: int) -> None:
+def record_tick(m: ptr32, stats: ptr32, history: ptr32, busy_us: int) -> None:
     """Time a tick and, if armed, keep its row. Three quarters of the rows precede a fault."""
-    if books[asks.BUSY_US] < wire.HALF:
-        books[asks.TIMED_TICKS] = books[asks.TIMED_TICKS] + 1
-        books[asks.BUSY_US] = books[asks.BUSY_US] + busy_us
-    if busy_us > books[asks.WORST_US]:
-        books[asks.WORST_US] = busy_us
-    if m[wire.LATENESS] > books[asks.LATEST_US]:
-        books[asks.LATEST_US] = m[wire.LATENESS]
+    if stats[service.BUSY_US] < wire.HALF:
+        stats[service.TIMED_TICKS] = stats[service.TIMED_TICKS] + 1
+        stats[service.BUSY_US] = stats[service.BUSY_US] + busy_us
+    if busy_us > stats[service.WORST_US]:
+        stats[service.WORST_US] = busy_us
+    if m[wire.LATENESS] > stats[service.LATEST_US]:
+        stats[service.LATEST_US] = m[wire.LATENESS]
 
-    capacity = books[CAPACITY]
-    if m[wire.ARMING] != books[KEPT_ARMING]:
-        books[KEPT_ARMING] = m[wire.ARMING]
-        books[asks.ROWS] = books[NEXT_ROW] = 0
-        books[AFTERMATH] = capacity >> 2
-    if books[AFTERMATH] == 0:
+    capacity = stats[CAPACITY]
+    if m[wire.ARMING] != stats[KEPT_ARMING]:
+        stats[KEPT_ARMING] = m[wire.ARMING]
+        stats[service.ROWS] = stats[NEXT_ROW] = 0
+        stats[ROWS_LEFT] = capacity >> 2
+    if stats[ROWS_LEFT] == 0:
         return
     if m[wire.STATE] == wire.FAULT or m[wire.STATE] == wire.DISARMED:
-        books[AFTERMATH] = 0
+        stats[ROWS_LEFT] = 0
     elif m[wire.CAUSE] >= wire.CAUSE_HEARTBEAT:
-        books[AFTERMATH] = books[AFTERMATH] - 1
-    row = books[NEXT_ROW]
+        stats[ROWS_LEFT] = stats[ROWS_LEFT] - 1
+    row = stats[NEXT_ROW]
     # As `report.copy_row`, in a third of the time: four words at once, by moving pointers.
     source = m
     words = wire.STATUS_WORDS + wire.JOINT_WORDS * m[at.JOINTS]
@@ -75,15 +74,15 @@ def keep_books(m: ptr32, books: ptr32, history: ptr32, busy_us: int) -> None:
         source = ptr32(int(source) + 4 * at.STRIDE)
         target = ptr32(int(target) + 4 * wire.JOINT_WORDS)
     row += 1
-    if row > books[asks.ROWS]:
-        books[asks.ROWS] = row
+    if row > stats[service.ROWS]:
+        stats[service.ROWS] = row
     if row == capacity:
         row = 0
-    books[NEXT_ROW] = row
+    stats[NEXT_ROW] = row
 
 
-class Desk:
-    """Answers the host's questions, between STATE frames. It has no say in any motion."""
+class Diagnostics:
+    """Answers the host's questions, between STATE frames. It never affects motion."""
 
     def __init__(self, m: ptr32, identity: tuple[int, ...]) -> None:
         """`identity` is the status words from FIRMWARE to BENCH.
@@ -94,55 +93,60 @@ class Desk:
         row_bytes = 4 * (wire.STATUS_WORDS + wire.JOINT_WORDS * m[at.JOINTS])
         rows = min(max(mem_free() // 2 // row_bytes, 4), MOST_ROWS)
         self.history = bytearray(rows * row_bytes)
-        books = self.books = new_words(BOOK_WORDS)
-        books[CAPACITY] = rows
-        books[asks.WATCHDOG_RESET] = int(reset_cause() == WDT_RESET)
+        stats = self.stats = new_words(STATS_WORDS)
+        stats[CAPACITY] = rows
+        stats[service.WATCHDOG_RESET] = int(reset_cause() == WDT_RESET)
         for word in range(2):
-            books[asks.BOARD_FINGERPRINT + word] = m[at.FINGERPRINT + word]
+            stats[service.BOARD_FINGERPRINT + word] = m[at.FINGERPRINT + word]
         for word in range(len(identity)):
-            books[asks.FIRMWARE + word] = identity[word]
+            stats[service.FIRMWARE + word] = identity[word]
 
     def inject(self, question: int, argument: int) -> None:
         """Only a bench build takes disturbances."""
 
     def disturb(self, m: ptr32) -> None:
-        """Play them, once the drive has sensed."""
+        """Apply the disturbances, after the drive has sensed."""
 
     @micropython.viper
-    def attend(self, m: ptr32, w: ptr32, books: ptr32) -> None:
+    def answer(self, m: ptr32, w: ptr32, stats: ptr32) -> None:
         if m[at.ASKED]:
             m[at.ASKED] = 0
             frame = m[at.INCOMING]
-            question = w[frame + asks.QUESTION]
-            argument = w[frame + asks.ARGUMENT]
-            if question == asks.LEAVE and m[wire.POWER] == 0:
-                books[LEAVING] = 1
-            if question >= asks.JAM and w[frame + wire.SEQUENCE] != books[OWED_SEQUENCE]:
+            question = w[frame + service.QUESTION]
+            argument = w[frame + service.ARGUMENT]
+            if question == service.LEAVE and m[wire.POWER] == 0:
+                stats[LEAVING] = 1
+            if question >= service.JAM and w[frame + wire.SEQUENCE] != stats[ASKED_SEQUENCE]:
                 self.inject(question, argument)  # once, however often it is repeated
-            books[OWED] = question
-            books[OWED_ARGUMENT] = argument
-            books[OWED_SEQUENCE] = w[frame + wire.SEQUENCE]
-        # An answer waits for a gap between STATE frames. On a full line there is none, so the
-        # first after each may hold the next back. One that is lost is asked for again.
-        if books[ANSWERED] != m[at.TX_SEQUENCE] and m[at.TX_WAIT] < ENCODING_TICKS:
+            stats[UNANSWERED] = question
+            stats[ASKED_ARGUMENT] = argument
+            stats[ASKED_SEQUENCE] = w[frame + wire.SEQUENCE]
+        # An answer waits for a gap between STATE frames. A full line has none, so one answer
+        # after each STATE frame may delay the next. The host repeats a question that is lost.
+        if stats[ANSWERED] != m[at.TX_SEQUENCE] and m[at.TX_WAIT] < ENCODING_TICKS:
             m[at.TX_WAIT] = ENCODING_TICKS
-        if m[at.TX_SIZE] or books[SENDING] or m[at.TX_WAIT] < ENCODING_TICKS or books[OWED] == 0:
+        if (
+            m[at.TX_SIZE]
+            or stats[SENDING]
+            or m[at.TX_WAIT] < ENCODING_TICKS
+            or stats[UNANSWERED] == 0
+        ):
             return
-        books[ANSWERED] = m[at.TX_SEQUENCE]
+        stats[ANSWERED] = m[at.TX_SEQUENCE]
         end = at.REPORT_SLOT + wire.BODY
-        if books[OWED] != asks.HISTORY:
-            for word in range(asks.STATUS_WORDS):
-                w[end + word] = books[word]
-            end += asks.STATUS_WORDS
-        elif books[AFTERMATH] == 0 and books[OWED_ARGUMENT] < books[asks.ROWS]:
-            row = (books[NEXT_ROW] + books[OWED_ARGUMENT]) % books[asks.ROWS]
+        if stats[UNANSWERED] != service.HISTORY:
+            for word in range(service.STATUS_WORDS):
+                w[end + word] = stats[word]
+            end += service.STATUS_WORDS
+        elif stats[ROWS_LEFT] == 0 and stats[ASKED_ARGUMENT] < stats[service.ROWS]:
+            row = (stats[NEXT_ROW] + stats[ASKED_ARGUMENT]) % stats[service.ROWS]
             words = wire.STATUS_WORDS + wire.JOINT_WORDS * m[at.JOINTS]
             history = ptr32(self.history)
             for word in range(words):
                 w[end + word] = history[row * words + word]
             end += words
-        begin_frame(m, w, wire.ANSWER, books[OWED_SEQUENCE], end)
-        if books[OWED] == asks.STATUS and books[OWED_ARGUMENT]:
-            for word in range(asks.TIMED_TICKS, asks.STATUS_WORDS):
-                books[word] = 0
-        books[OWED] = 0
+        begin_frame(m, w, wire.ANSWER, stats[ASKED_SEQUENCE], end)
+        if stats[UNANSWERED] == service.STATUS and stats[ASKED_ARGUMENT]:
+            for word in range(service.TIMED_TICKS, service.STATUS_WORDS):
+                stats[word] = 0
+        stats[UNANSWERED] = 0

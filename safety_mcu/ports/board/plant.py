@@ -1,7 +1,6 @@
 """A bench build's drive when the arm is simulated on the host, at the end of a second line."""
 
-from tickguard.protocol import service as asks
-from tickguard.protocol import wire
+from tickguard.protocol import service, wire
 from tickguard.safety_mcu.core import memory as at
 from tickguard.safety_mcu.core.native import micropython
 from tickguard.safety_mcu.drives.base import Drive
@@ -15,7 +14,7 @@ PACKET_BYTES = 160  # holds the longer packet, for 16 joints
 def check_word(packet: ptr32, first: int, end: int) -> int:
     check = 1
     for word in range(first, end):
-        check = check * asks.CHECK_FACTOR + packet[word] & wire.WRAP
+        check = check * service.CHECK_FACTOR + packet[word] & wire.WRAP
     return check
 
 
@@ -38,7 +37,7 @@ class HostPlant(Drive):
         progress = ptr8(self.progress)
         run = progress[0]
         size = progress[1]
-        whole = asks.POSE_MEASURED + m[at.JOINTS] + 1 << 2
+        whole = service.POSE_MEASURED + m[at.JOINTS] + 1 << 2
         for place in range(count):
             byte = arrived[place]
             if size < whole:
@@ -49,7 +48,7 @@ class HostPlant(Drive):
             run += 1
             if byte != 0xFF:
                 run = 0
-            if run == asks.SYNC_BYTES:
+            if run == service.SYNC_BYTES:
                 run = size = 0
         progress[0] = run
         progress[1] = size
@@ -58,15 +57,15 @@ class HostPlant(Drive):
     def actuate(self, m: ptr32) -> None:
         words = ptr32(self.sample)
         halves = ptr16(words)
-        first = asks.SYNC_BYTES >> 2
+        first = service.SYNC_BYTES >> 2
         state = m[wire.STATE] | m[wire.POWER] << 3 | m[wire.CAUSE] << 4 | m[wire.CULPRIT] << 12
-        words[first + asks.SAMPLE_TICK] = m[wire.TICK]
-        words[first + asks.SAMPLE_STATE] = state
-        words[first + asks.SAMPLE_ARMING] = m[wire.ARMING]
-        words[first + asks.SAMPLE_EVIDENCE] = m[wire.EVIDENCE]
-        words[first + asks.SAMPLE_LATENESS] = m[wire.LATENESS]
-        words[first + asks.SAMPLE_IN_TURN] = m[m[wire.TICK] % wire.STATUS_WORDS]
-        word = first + asks.SAMPLE_COMMANDS
+        words[first + service.SAMPLE_TICK] = m[wire.TICK]
+        words[first + service.SAMPLE_STATE] = state
+        words[first + service.SAMPLE_ARMING] = m[wire.ARMING]
+        words[first + service.SAMPLE_EVIDENCE] = m[wire.EVIDENCE]
+        words[first + service.SAMPLE_LATENESS] = m[wire.LATENESS]
+        words[first + service.SAMPLE_IN_TURN] = m[m[wire.TICK] % wire.STATUS_WORDS]
+        word = first + service.SAMPLE_COMMANDS
         half = word + m[at.JOINTS] << 1
         for j in range(at.JOINT, m[at.JOINTS_END], at.STRIDE):
             words[word] = m[j + wire.COMMAND]
@@ -81,14 +80,14 @@ class HostPlant(Drive):
 
 @micropython.viper
 def take_pose(m: ptr32, pose: ptr32) -> None:
-    word = asks.POSE_MEASURED
+    word = service.POSE_MEASURED
     if pose[word + m[at.JOINTS]] != int(check_word(pose, 0, word + m[at.JOINTS])):
         m[wire.BAD_REPLIES] = m[wire.BAD_REPLIES] + 1 & wire.WRAP
         return
-    m[wire.SENSED] = pose[asks.POSE_TICK] & wire.WRAP
-    if pose[asks.POSE_VIRTUAL]:
-        m[at.MICROS] = pose[asks.POSE_MICROS] & wire.WRAP
-        m[wire.LATENESS] = pose[asks.POSE_LATENESS] & wire.WRAP
+    m[wire.SENSED] = pose[service.POSE_TICK] & wire.WRAP
+    if pose[service.POSE_VIRTUAL]:
+        m[at.MICROS] = pose[service.POSE_MICROS] & wire.WRAP
+        m[wire.LATENESS] = pose[service.POSE_LATENESS] & wire.WRAP
     for j in range(at.JOINT, m[at.JOINTS_END], at.STRIDE):
         m[j + wire.MEASURED] = pose[word] & wire.MAX_POSITION
         word += 1

@@ -1,7 +1,7 @@
 """The UARTs of the RP2040 and RP2350, served by DMA.
 
 `machine.UART` takes an interrupt for every four bytes and reads the clock for each one, so a
-babbling host would set the length of a tick. With DMA, a byte costs only its copy.
+flood from the host would lengthen the ticks. With DMA, a byte costs only its copy.
 """
 
 from machine import UART, Pin, mem32

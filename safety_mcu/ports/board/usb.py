@@ -1,6 +1,6 @@
 """The link over a Pico's own USB port, which is otherwise its console.
 
-For bench builds only: the USB stack runs inside the tick, for as long as it likes.
+For bench builds only: the USB stack runs inside the tick, with no bound on its time.
 """
 
 import sys
@@ -60,9 +60,9 @@ def follow_blocks(state: ptr8, piece: ptr8, size: int) -> None:
 
 
 class UsbLine(Line):
-    """Reads and writes wait until they are whole, and a poll is slow and promises one byte.
+    """Reads and writes block until complete, and a poll is slow and guarantees only one byte.
 
-    So within a frame it reads what the COBS code has promised, which the host sent in one piece.
+    So within a frame it reads the length that the COBS code states: the host sent it in one piece.
     And it writes only whole USB packets, filled up with delimiters, so that any room is enough.
     """
 

@@ -34,13 +34,13 @@ from tickguard.safety_mcu.ports.linux.loop import LinuxPort
 from tickguard.safety_mcu.ports.linux.realtime import claim_real_time
 from tickguard.safety_mcu.ports.linux.rows import RowLog
 
-LEAST_LOOK = 150  # ticks before the drives are judged: every kind of read has been made by then
-LONGEST_LOOK = 2000
+MIN_PROBE_TICKS = 150  # before the drives are checked: every kind of read has been made by then
+MAX_PROBE_TICKS = 2000
 LAST_TICKS = 150  # after the stop, in which the last goal or a release reaches the drives
 
 
 class ArmGovernor:
-    """Drives that have answered, under a governor that nobody can reach yet."""
+    """Opens and checks the drives. The governor has no link until `serve`."""
 
     def __init__(
         self, envelope: Envelope, wirings: Sequence[Wiring], dry_run: bool = False
@@ -65,8 +65,8 @@ class ArmGovernor:
                     round_trips.append(bus.words[on.ROUND_TRIP])
                 return False
 
-            self._run_for(LEAST_LOOK, note_round_trips)
-            self._run_for(LONGEST_LOOK, lambda: m[at.HAZARD] != wire.CAUSE_FEEDBACK)
+            self._run_for(MIN_PROBE_TICKS, note_round_trips)
+            self._run_for(MAX_PROBE_TICKS, lambda: m[at.HAZARD] != wire.CAUSE_FEEDBACK)
             for wiring, bus, round_trips in buses:
                 self.warnings += check_bus(envelope.profile, wiring, bus)
                 self.warnings += slow_replies(wiring, round_trips)
@@ -102,7 +102,7 @@ class ArmGovernor:
 
 @contextlib.contextmanager
 def _on_signals(act: Callable[[], None]) -> Iterator[None]:
-    """Ctrl-Z counts too: a suspended governor would leave the arm to nobody."""
+    """Ctrl-Z counts too: a suspended governor would leave the arm uncontrolled."""
     kinds = signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGTSTP
     before = [signal.signal(kind, lambda *_: act()) for kind in kinds]
     try:

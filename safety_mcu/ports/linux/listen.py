@@ -10,11 +10,11 @@ from tickguard.protocol.line import Line, SerialLine, tune_tcp
 
 SCHEME = "listen://"
 LOOPBACK = "127.0.0.1"
-SILENCE_S = 2.0  # after which a connection yields to the next: its cable may have been pulled
+SILENCE_S = 2.0  # then a new connection replaces the old, whose cable may have been pulled
 
 
 class ListeningLine(Line):
-    """`listen://[ADDRESS]:PORT`. One host at a time; another is turned away while it speaks."""
+    """`listen://[ADDRESS]:PORT`. One host at a time; a second is refused while it sends."""
 
     def __init__(self, url: str) -> None:
         try:
@@ -55,7 +55,7 @@ class ListeningLine(Line):
                     self._lost()
                     self._descriptor, self._heard_at = connection.detach(), time.monotonic()
         except OSError:
-            return  # nobody is calling, or the caller has already gone
+            return  # no connection is waiting, or it has already closed
 
     def _lost(self) -> None:
         self._unsent = b""

@@ -1,4 +1,4 @@
-"""Ask the operating system to keep time. Every part is optional, and macOS has none of them."""
+"""Ask the operating system for real time. Every part is optional, and macOS has none of them."""
 
 import contextlib
 import ctypes
@@ -13,7 +13,7 @@ CORES_TO_PIN = 4  # with fewer, moving to a free core is worth more than a warm 
 
 
 def claim_real_time(priority: int = PRIORITY) -> list[str]:
-    """Take what this process may have, and return it in words. Priority 0 asks for none."""
+    """Request each feature, and list those that were granted. Priority 0 asks for none."""
     gc.collect()
     gc.freeze()  # the loop makes no cycles, and what is there need not be searched again
     granted = []

@@ -12,12 +12,12 @@ from tickguard.protocol import wire
 from tickguard.safety_mcu.core import memory as at
 
 BLOCK_TICKS = 100
-MAX_BLOCKS = 600  # a minute of backlog; a slower disk loses ticks from the record, never time
+MAX_BLOCKS = 600  # a minute of backlog; beyond it rows are dropped, and no tick is delayed
 
 
-def row_reader(joints: int) -> Callable[[Sequence[int]], Sequence[int]]:
-    """A function from the governor's memory to its row of the trace."""
-    blocks = range(at.JOINT, at.JOINT + joints * at.STRIDE, at.STRIDE)
+def row_reader(joints: int, first: int = at.JOINT) -> Callable[[Sequence[int]], Sequence[int]]:
+    """A function from the governor's memory to its trace row. The joints start at `first`."""
+    blocks = range(first, first + joints * at.STRIDE, at.STRIDE)
     words = [j + word for j in blocks for word in range(wire.JOINT_WORDS)]
     return itemgetter(*range(wire.STATUS_WORDS), *words)
 

@@ -191,7 +191,7 @@ def test_bytes_in_bursts_of_16_ms_work_and_the_latency_timer_is_named(kind):
 def test_a_reply_from_before_a_stall_of_the_loop_earns_no_goal(kind):
     bench = Bench(kind).arm()
     bench.run(60)
-    while bench.lockstep.drive.words[on.QUESTION] != on.SAMPLE:
+    while bench.lockstep.drive.words[on.REQUEST] != on.SAMPLE:
         bench.run(1)
     servo = bench.robot.servos[0]
     servo.reboot()  # after it has answered
@@ -250,7 +250,7 @@ def test_a_jam_latches_and_names_its_joint(kind):
     assert (bench.cause, bench.culprit) == ("following_error", "b")
 
 
-MISFITS = {
+MISMATCHES = {
     "feetech": {
         "homing offset": (31, "H", 5),
         "position mode": (33, "B", 1),
@@ -264,13 +264,13 @@ MISFITS = {
 }
 
 
-@pytest.mark.parametrize("misfit", MISFITS["feetech"])
+@pytest.mark.parametrize("misfit", MISMATCHES["feetech"])
 def test_a_servo_that_does_not_fit_the_calibration_is_named_and_never_armed(kind, misfit):
     bench = Bench(kind)
     servo = bench.robot.servos[1]
     if (kind, misfit) == ("dynamixel", "narrower"):
         servo.put(11, "B", 3)  # only within one turn do its limits count
-    servo.put(*MISFITS[kind][misfit])
+    servo.put(*MISMATCHES[kind][misfit])
     bench.restart()
     bench.connect()
     assert bench.ask(wire.ARM) == "hazard"

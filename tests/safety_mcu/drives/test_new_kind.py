@@ -1,5 +1,6 @@
 """A new kind of drive is one file and one line, as docs/drives.md says. Here it is, in a copy."""
 
+import csv
 import json
 import os
 import re
@@ -76,8 +77,9 @@ def test_a_kind_with_a_library_and_options_of_its_own(tmp_path, command):
     (tmp_path / "site/heavy_library.py").touch()
     assert "did you mean 'start'" in command(*home, "typo.toml", status=2)
     command(*home, "robot.toml")
-    ticks = tickguard.open_run(tmp_path / "run").ticks()
-    start = ticks.measured[ticks.arming > 0][0]
+    command("export", "run", "--csv", "ticks.csv")
+    first = next(csv.DictReader((tmp_path / "ticks.csv").read_text().splitlines()))
+    start = [float(first["pos.pan"]), float(first["pos.tilt"])]
     assert start == pytest.approx([0.125, 0.05], abs=1e-4)  # from its option, and from its port
     build = "firmware", "build", "--robot", "robot.toml", "--drive", "profile", "--out", "fw"
     assert "runs under `tickguard governor` only" in command(*build, status=2)

@@ -10,7 +10,7 @@ from tests.kit import assert_limits, profile_of
 from tickguard.firmware_sim.arm.rig import Rig, World
 from tickguard.firmware_sim.boards.emulator.process import running_pico
 from tickguard.firmware_sim.boards.machine import CONSOLE, LINK, PATIENCE_US
-from tickguard.firmware_sim.boards.plant_line import Witness
+from tickguard.firmware_sim.boards.plant_line import PlantBridge
 from tickguard.firmware_sim.boards.unix.process import running_unix
 from tickguard.hil.board.client import BoardClient
 from tickguard.hil.board.history import save_history
@@ -196,12 +196,12 @@ def test_a_bench_build_plays_a_fault_and_keeps_the_ticks_round_it(nucleo, tmp_pa
     assert summary_of(tmp_path / "last")["stop_causes"] == [cause]
 
 
-def test_late_ticks_leave_no_step_as_a_witness_sees_it(micropython):
+def test_late_ticks_leave_no_step_at_the_plant(micropython):
     rows = []
     rig = Rig(HOLDING, World(start=tuple(HOLDING.profile.home), massless=True))
-    witness = Witness(rig, 2, lambda row: rows.append(list(row)))
+    bridge = PlantBridge(rig, 2, lambda row: rows.append(list(row)))
     with running_unix(Firmware(HOLDING, NUCLEO, "plant")) as machine:
-        station = MachineStation(machine, witness.exchange)
+        station = MachineStation(machine, bridge.exchange)
         assert fly(station, HOLDING, "late@0.7:0.004", plant=True) != "late"
     trace = Trace.from_rows(HOLDING, np.array([row for row in rows if row[wire.POWER]], np.uint32))
     assert trace.word(wire.LATENESS).max() >= 3000
