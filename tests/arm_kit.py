@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
+from tests.servo_cables import ServoPty
 from tickguard.firmware_sim.servos.bus import simulated_bus
-from tickguard.firmware_sim.servos.line import ServoPty
 from tickguard.protocol.robot.envelope import load_profile
 from tickguard.protocol.robot.profile import BUILT_IN
 from tickguard.protocol.robot.wiring import read_wiring

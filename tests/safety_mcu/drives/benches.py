@@ -12,11 +12,11 @@ import numpy as np
 from tests.arm_kit import pose_of, write_calibration
 from tests.kit import Desk, profile_of
 from tests.safety_mcu.strict import Guard, strict_core
+from tests.servo_cables import ServoCable
 from tickguard import PythonDrive
 from tickguard.app_processor.runtime.workers import VirtualWorker
 from tickguard.firmware_sim.lockstep import PythonLockstep
 from tickguard.firmware_sim.servos.bus import simulated_bus
-from tickguard.firmware_sim.servos.line import ServoCable
 from tickguard.firmware_sim.servos.servo import FITTED, Lag
 from tickguard.hil.session import Flight, Session
 from tickguard.hil.stations import VirtualStation
