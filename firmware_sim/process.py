@@ -10,7 +10,7 @@ from pathlib import Path
 from tickguard.firmware_sim.arm.rig import Rig, World
 from tickguard.firmware_sim.boards.firmware import FirmwareLockstep
 from tickguard.firmware_sim.boards.paced import PacedFirmware, PlantServer
-from tickguard.firmware_sim.boards.plant_line import Witness
+from tickguard.firmware_sim.boards.plant_line import PlantBridge
 from tickguard.protocol import wire
 from tickguard.protocol.line import Line, SerialLine
 from tickguard.protocol.robot.envelope import Envelope
@@ -40,7 +40,7 @@ class SimulatedGovernor(GovernorProcess):
         record: Callable[[Sequence[int]], None] = self.log.add_row if self.log else lambda _: None
         self._port: LinuxPort | PacedFirmware | PlantServer
         if isinstance(line, str):
-            self._port = PlantServer(Witness(rig, joints, record), opened)
+            self._port = PlantServer(PlantBridge(rig, joints, record), opened)
         elif firmware:
             self._port = PacedFirmware(firmware, opened, rig, record)
         else:

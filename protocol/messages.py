@@ -8,6 +8,7 @@ import numpy as np
 
 from tickguard.protocol import wire
 from tickguard.protocol.arrays import Ints
+from tickguard.protocol.codes import is_armed
 from tickguard.protocol.trace import unwrap
 
 CHUNK_HEAD = wire.CHUNK_POINTS - wire.BODY
@@ -25,7 +26,7 @@ def most_knots(joints: int) -> int:
 
 @dataclass(frozen=True)
 class Chunk:
-    """A uniform cubic B-spline in counts, and the ticks that it rests on and starts at."""
+    """A uniform cubic B-spline in counts, with the tick of its evidence and of its start."""
 
     evidence: int
     start: int
@@ -78,4 +79,4 @@ class State:
 
     @property
     def armed(self) -> bool:
-        return self.words[wire.STATE] not in (wire.DISARMED, wire.FAULT)
+        return is_armed(self.words[wire.STATE])

@@ -5,11 +5,11 @@ arm or an injected fault.
 """
 
 import warnings
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, cast
 
 from tickguard.app_processor.cameras import Cameras, Feed
 from tickguard.app_processor.cameras.opening import CameraSource, open_cameras
@@ -34,13 +34,13 @@ from tickguard.protocol.errors import InputError
 from tickguard.protocol.robot.envelope import Envelope, load_profile
 from tickguard.protocol.robot.fitting import fit_profile, with_travel
 from tickguard.protocol.robot.profile import Profile
-from tickguard.protocol.robot.wiring import Wiring, read_wiring
+from tickguard.protocol.robot.wiring import DriveSpec, Wiring, read_wiring
 from tickguard.safety_mcu.ports.linux.arm import ArmProcess
 
 if TYPE_CHECKING:
     from tickguard._bench import Bench
 
-Drives = str | Sequence[str]
+Drives = DriveSpec | Sequence[DriveSpec]
 Calibrations = str | Path | Sequence[str | Path]
 LOADING = ("device", "steps", "seams", "int8", "threads")
 
@@ -254,14 +254,15 @@ def simulated_cameras(profile: Profile | None, model: Path | None) -> Callable[[
 def fit_arm(setup: Setup) -> tuple[Envelope, tuple[Wiring, ...]]:
     """The limits that both sides will hold, and the drives that are opened here."""
     profile, drives, files = load_profile(setup.robot), setup.drives, setup.calibrations
-    drives = [drives] if isinstance(drives, str) else drives
+    several = isinstance(drives, Collection) and not isinstance(drives, str)
+    specs = cast(Sequence[DriveSpec], drives if several else [drives])
     files = [files] if isinstance(files, str | Path) else files
     if setup.port is not None:
         if setup.speed < 1:
             text = f"the motion is slowed, but the governor at {setup.port} keeps its own limits"
             warnings.warn(f"--speed: {text}", stacklevel=1)
         return Envelope(with_travel(profile, files) if files else profile), ()
-    wirings = read_wiring(profile, drives, files) if drives else ()
+    wirings = read_wiring(profile, specs, files) if drives else ()
     if wirings or setup.speed < 1:
         profile = load_profile(fit_profile(profile, wirings, setup.speed))
     return Envelope(profile), wirings

@@ -1,6 +1,5 @@
 """A daemon's life: check everything, start its parts, turn the loop, brake and clean up."""
 
-from tickguard.app_processor.progress import no_progress
 import signal
 import threading
 import warnings
@@ -18,6 +17,7 @@ from tickguard.app_processor.daemon.settings import Settings
 from tickguard.app_processor.daemon.status import StatusBoard
 from tickguard.app_processor.daemon.systemd import Notifier, prioritising_this_thread
 from tickguard.app_processor.daemon.view.process import ViewProcess
+from tickguard.app_processor.progress import no_progress
 from tickguard.app_processor.record import JSON
 from tickguard.app_processor.record.folder import new_folder
 from tickguard.app_processor.report import write_report

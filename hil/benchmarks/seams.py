@@ -12,12 +12,12 @@ from itertools import count
 import numpy as np
 
 from tickguard.app_processor.policies import load_policy
+from tickguard.app_processor.runtime.loop import HostLoop
+from tickguard.app_processor.runtime.workers import LATENCY_MS
 from tickguard.firmware_sim.arm.scenes import GOAL_RADIUS, GOALS
 from tickguard.hil.benchmarks import pillar
 from tickguard.hil.benchmarks.result import Result
 from tickguard.hil.pillar.task import ROBOT, Kinematics, Verdict
-from tickguard.app_processor.runtime.loop import HostLoop
-from tickguard.app_processor.runtime.workers import LATENCY_MS
 from tickguard.protocol.robot.envelope import Envelope, load_profile
 from tickguard.protocol.robot.profile import Profile
 

@@ -10,7 +10,7 @@ from itertools import groupby, pairwise
 import mujoco
 import numpy as np
 
-from tickguard.firmware_sim.arm.model import build_rig
+from tickguard.firmware_sim.arm.model import build_model
 from tickguard.firmware_sim.arm.scenes import GOAL_RADIUS, GOALS, PILLAR, PILLAR_CENTRE
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.robot.envelope import TICK_S
@@ -54,7 +54,7 @@ class Kinematics:
     """The robot's MuJoCo model within a scene, for forward kinematics only."""
 
     def __init__(self, profile: Profile, scene: str | None = None) -> None:
-        self._rig = build_rig(profile, scene=scene)
+        self._rig = build_model(profile, scene=scene)
         self.model, self.data = self._rig.model, mujoco.MjData(self._rig.model)
 
     def tips(self, poses: Floats) -> Iterator[Floats]:

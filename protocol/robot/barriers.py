@@ -1,13 +1,12 @@
 """A profile's points and barriers, as users write them. Lengths are in metres."""
 
 import math
-from collections import Counter
 from collections.abc import Sequence
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from tickguard.protocol.config.tables import Name, Table, Vector
+from tickguard.protocol.config.tables import Name, Table, Vector, repeats
 from tickguard.protocol.errors import suggest
 
 MAX_POINTS = 32
@@ -31,7 +30,7 @@ Length = Annotated[float, Field(ge=0, le=MAX_LENGTH)]
 
 
 class Point(Table):
-    """A sphere carried by the link after `joint`."""
+    """A sphere point_names by the link after `joint`."""
 
     name: Name
     joint: Name
@@ -74,7 +73,7 @@ class Barrier(Table):
                 )
         if self.min and self.max and not all(map(float.__lt__, self.min, self.max)):
             raise ValueError("min must be below max in x, y and z")
-        if self.points and len(set(self.points)) < len(self.points):
+        if self.points and repeats(self.points):
             raise ValueError("points: one is named twice")
         if self.kind == "pair" and len(self.points or ()) != 2:
             raise ValueError("points: a pair is two points")
@@ -90,22 +89,24 @@ def check_barriers(
     points: Sequence[Point], barriers: Sequence[Barrier], joints: Sequence[str]
 ) -> None:
     """Raise `ValueError` for a name that is used twice or stands for nothing."""
-    carried, fences = [point.name for point in points], barrier_names(barriers)
-    for kind, names, most in (("point", carried, MAX_POINTS), ("barrier", fences, MAX_BARRIERS)):
+    point_names, labels = [point.name for point in points], barrier_names(barriers)
+    for kind, names, most in (
+        ("point", point_names, MAX_POINTS),
+        ("barrier", labels, MAX_BARRIERS),
+    ):
         if len(names) > most:
             raise ValueError(f"{kind}: there are {len(names)}, and the limit is {most}")
-        for name, count in Counter(names).items():
-            if count > 1:
-                raise ValueError(f"{kind} '{name}': the name is used {count} times")
+        for name, count in repeats(names):
+            raise ValueError(f"{kind} '{name}': the name is used {count} times")
     for point in points:
         if point.joint not in joints:
             raise ValueError(
                 f"point '{point.name}': no joint '{point.joint}'; {suggest(point.joint, joints)}"
             )
-    for name, barrier in zip(fences, barriers, strict=True):
+    for name, barrier in zip(labels, barriers, strict=True):
         if not points:
             raise ValueError(f"barrier '{name}': there is no [[point]] for it to keep out")
         for point_name in barrier.points or ():
-            if point_name not in carried:
-                hint = suggest(point_name, carried)
+            if point_name not in point_names:
+                hint = suggest(point_name, point_names)
                 raise ValueError(f"barrier '{name}': no point '{point_name}'; {hint}")
