@@ -54,4 +54,4 @@ class SimulatedGovernor(GovernorProcess):
         return port.governor.m[wire.STATE] if isinstance(port, LinuxPort) else port.state
 
     def run(self) -> None:
-        self._port.run(lambda: False)
+        self._port.run()

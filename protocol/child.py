@@ -197,6 +197,24 @@ class Child(Process):
             self.warn(value)
 
 
+def run_tool(
+    name: str, command: Sequence[str], within_s: float, folder: str | None = None, advice: str = ""
+) -> subprocess.CompletedProcess[str]:
+    """Run a program to its end and capture its output, or kill it after `within_s`."""
+    try:
+        return subprocess.run(
+            command,
+            cwd=folder,
+            capture_output=True,
+            errors="replace",
+            timeout=within_s,
+            check=False,
+        )
+    except subprocess.TimeoutExpired:
+        message = f"{name} did not finish within {within_s:g} s"
+        raise TickguardError(f"{message}; {advice}" if advice else message) from None
+
+
 def main(parent: int) -> None:
     """The main function of a `Child`."""
     channel, lock = socket.socket(fileno=os.dup(0)), threading.Lock()
@@ -219,7 +237,8 @@ def main(parent: int) -> None:
     with suppress(ConnectionError, KeyboardInterrupt):
         while header := requests.read(HEADER_BYTES):
             method, arguments = pickle.loads(requests.read(int.from_bytes(header)))
-            if method == "serve":
+            if method == "serve":  # from here on the parent reads no more
+                warnings.showwarning = lambda text, *_, **__: print(f"warning: {text}", flush=True)
                 made[0].serve(*arguments)
                 return
             try:

@@ -7,9 +7,10 @@ import numpy as np
 from tickguard.app_processor.motion.trajectory import ONE_KNOT, Trajectory
 from tickguard.firmware_sim.lockstep import PythonLockstep
 from tickguard.protocol import codes, wire
+from tickguard.protocol.errors import InputError
 from tickguard.protocol.frames import Deframer, Frame
 from tickguard.protocol.messages import Chunk, pack
-from tickguard.protocol.robot.envelope import Envelope
+from tickguard.protocol.robot.envelope import Envelope, load_profile
 from tickguard.protocol.robot.profile import Profile
 from tickguard.protocol.trace import Trace
 
@@ -176,3 +177,30 @@ def spline_at(chunk, tick):
 
 def words_of(body):
     return struct.unpack(f"<{len(body) // 4}I", body)
+
+
+def random_profile(random, joints=None):
+    """Ranges and limits over several decades, without geometry."""
+    count = joints or int(random.integers(1, wire.MAX_JOINTS + 1))
+    while True:
+        tables = [_random_joint(random, f"joint{index}") for index in range(count)]
+        try:
+            return load_profile(Profile.model_validate({"name": "random", "joint": tables}))
+        except InputError:  # too fine for 32 bits
+            continue
+
+
+def _random_joint(random, name):
+    span = 10 ** random.uniform(-2, 3)
+    low = span * random.uniform(-2, 1)
+    velocity = span * 10 ** random.uniform(-1, 2)
+    acceleration = velocity * 10 ** random.uniform(0, 3.3)
+    return {
+        "name": name,
+        "unit": "rad",
+        "min": low,
+        "max": low + span,
+        "max_velocity": velocity,
+        "max_acceleration": acceleration,
+        "max_jerk": acceleration * 10 ** random.uniform(0.7, 3.7),
+    }

@@ -11,6 +11,7 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, cast
 
+from tickguard.app_processor.budget.measure import StandIn
 from tickguard.app_processor.cameras import Cameras, Feed
 from tickguard.app_processor.cameras.opening import CameraSource, open_cameras
 from tickguard.app_processor.cameras.spec import Spec, parse_cameras
@@ -238,7 +239,17 @@ class Assembly:
         return WarmSource(source, latency_ms, shortfall)
 
 
-def simulated_cameras(profile: Profile | None, model: Path | None) -> Callable[[Spec], Feed]:
+def open_for_timing(stack: ExitStack, setup: Setup, envelope: Envelope) -> PolicySource:
+    """The policy in this process, with a stand-in for each camera that was not given."""
+    policy = load_policy(setup.policy, envelope.profile, **setup.loading)
+    stack.callback(policy.close)
+    cameras = open_cameras(setup.cameras or {}, simulated_cameras(envelope.profile, setup.model))
+    stack.callback(cameras.close)
+    cameras.feeds |= {name: StandIn() for name in policy.cameras if name not in cameras.feeds}
+    return PolicySource(policy, envelope, setup.task, cameras)
+
+
+def simulated_cameras(profile: Profile | None, model: str | Path | None) -> Callable[[Spec], Feed]:
     """For `open_cameras`, in a command that moves nothing."""
 
     def simulate(spec: Spec) -> Feed:
@@ -246,7 +257,7 @@ def simulated_cameras(profile: Profile | None, model: Path | None) -> Callable[[
 
         if profile is None:
             raise InputError("say which robot to draw, with --robot")
-        return _bench.SimulatedFeed(spec, profile, model, None)
+        return _bench.SimulatedFeed(spec, profile, Path(model) if model else None, None)
 
     return simulate
 

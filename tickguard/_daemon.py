@@ -21,12 +21,12 @@ from tickguard.app_processor.progress import no_progress
 from tickguard.app_processor.record import JSON
 from tickguard.app_processor.record.folder import new_folder
 from tickguard.app_processor.report import write_report
-from tickguard.app_processor.runtime.loop import ENDINGS
 from tickguard.app_processor.runtime.supervisor import PolicySupervisor
 from tickguard.protocol import wire
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.robot.drives import BUSES
 from tickguard.protocol.robot.fitting import unparked
+from tickguard.protocol.signals import ENDINGS
 
 
 class Daemon:

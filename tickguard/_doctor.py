@@ -8,15 +8,17 @@ import stat
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from serial.tools.list_ports import comports
 
+from tickguard._assembly import Setup, fit_arm, open_for_timing
 from tickguard.app_processor.budget.measure import measure
 from tickguard.app_processor.daemon.claims import claim_port
+from tickguard.app_processor.daemon.settings import Settings
 from tickguard.app_processor.motion.grid import BITS_PER_BYTE, check_line, knot_budget
 from tickguard.app_processor.runtime.loop import HostLoop
 from tickguard.app_processor.runtime.sources import PolicySource
@@ -26,7 +28,7 @@ from tickguard.protocol.frames import Deframer, line_bytes
 from tickguard.protocol.line import SerialLine
 from tickguard.protocol.robot.drives import BUSES
 from tickguard.protocol.robot.envelope import Envelope
-from tickguard.protocol.robot.profile import Profile
+from tickguard.protocol.robot.profile import Link, Profile
 from tickguard.protocol.robot.wiring import Wiring
 from tickguard.protocol.trace import row_words
 from tickguard.safety_mcu.ports.linux.arm import ArmGovernor
@@ -47,6 +49,34 @@ class Finding:
     result: Result
     text: str
     mend: str = ""
+
+
+def check_all(settings: Settings) -> Iterator[Finding]:
+    """Every check that the settings allow."""
+    yield real_time()
+    if not settings.robot:
+        if settings.policy or settings.drive:
+            raise InputError("--robot: missing; a policy and a drive are checked against it")
+        if settings.port:
+            yield port(settings.port, Link().baud)
+            yield from latency_timer(settings.port)
+        return
+    envelope, wirings = fit_arm(Setup.of(settings))
+    yield (line := traffic(envelope.profile))
+    ports = {w.table.port or "": w.table.baud for w in wirings if w.kind in BUSES}
+    ports |= {settings.port: envelope.profile.link.baud} if settings.port else {}
+    usable = True
+    for url, baud in ports.items():
+        yield (found := port(url, baud))
+        yield from latency_timer(url)
+        usable &= found.result == "ok"
+    if usable and settings.port:
+        yield governor(settings.port, envelope)
+    if usable and wirings:
+        yield from drives(envelope, wirings)
+    if settings.policy and line.result == "ok":
+        with ExitStack() as stack:
+            yield policy(open_for_timing(stack, Setup.of(settings), envelope))
 
 
 def traffic(profile: Profile) -> Finding:

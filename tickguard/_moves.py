@@ -22,13 +22,15 @@ TOP_SPEED = 0.2  # of the limits. A move is planned at half that, but catches up
 SETTLING_ROWS, ROW_HZ = 10, 20.0  # half a second at the pose, for servos that trail their goals
 
 
-def move(setup: Setup, name: str, ask: bool, out: Path | None, releases: bool = False) -> Run:
+def move(
+    name: str, robot: str, ask: bool, out: Path | None, releases: bool = False, **setup: Any
+) -> Run:
     """Go to the pose `name`, which is `home` or `park`. Torque goes off only if it got there."""
-    assembly = _real_arm(setup)
+    assembly = _real_arm(Setup(robot=robot, **setup))
     profile = assembly.envelope.profile
     if (pose := profile.park if name == "park" else profile.home) is None:
         raise InputError(
-            f"{setup.robot}: park: missing; give each joint the pose in which it needs no torque"
+            f"{robot}: park: missing; give each joint the pose in which it needs no torque"
         )
 
     def at_rest(loop: HostLoop) -> dict[str, Any]:
@@ -39,7 +41,7 @@ def move(setup: Setup, name: str, ask: bool, out: Path | None, releases: bool = 
             warnings.warn(f"{reason}: torque stays on", stacklevel=1)
         return {"released": not reason and loop.finish(wire.DISARM)}
 
-    source = assembly.open_recording(np.tile(pose, (SETTLING_ROWS, 1)), ROW_HZ / setup.speed)
+    source = assembly.open_recording(np.tile(pose, (SETTLING_ROWS, 1)), ROW_HZ)
     if assembly.wirings:
         assembly.envelope = Envelope(fit_profile(profile, (), TOP_SPEED))
     about = {"command": name}
@@ -48,10 +50,10 @@ def move(setup: Setup, name: str, ask: bool, out: Path | None, releases: bool = 
     )
 
 
-def let_go(setup: Setup, ask: bool) -> bool:
+def let_go(robot: str, ask: bool, **setup: Any) -> bool:
     """Turn torque off, after a warning unless the arm is parked. Return whether it was."""
     with ExitStack() as stack:
-        loop = _real_arm(setup).open_loop(stack)
+        loop = _real_arm(Setup(robot=robot, **setup)).open_loop(stack)
         loop.connect()
         said = "Torque is off."
         try:

@@ -18,11 +18,12 @@ from tickguard.app_processor.runtime.episode import Episode
 from tickguard.app_processor.runtime.events import Entry
 from tickguard.app_processor.runtime.explain import describe
 from tickguard.app_processor.runtime.keyboard import attended
-from tickguard.app_processor.runtime.loop import HostLoop, RefusedError, interrupting
+from tickguard.app_processor.runtime.loop import HostLoop, RefusedError
 from tickguard.app_processor.runtime.supervisor import PolicySupervisor
 from tickguard.protocol import wire
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.errors import InputError
+from tickguard.protocol.signals import on_signals
 
 Facts = dict[str, Any]
 
@@ -63,7 +64,7 @@ def record_run(
             with ExitStack() as running:
                 display = running.enter_context(StatusDisplay(assembly.log)) if progress else None
                 loop = assembly.open_loop(running, supervisor, record, folder, start)
-                stack.enter_context(interrupting(loop))
+                stack.enter_context(on_signals(loop.interrupt))
                 if loop.transport.records_ticks and not setup.virtual_time:
                     record.follow(folder / TICKS)
                 assembly.log.record_in(record)
@@ -112,7 +113,7 @@ def _run(
             if display:
                 display.follow(episode)
             # With injected faults the run goes its length, to show that the arm stays stopped.
-            ended_by = episode.run(whole=bool(assembly.setup.faults))
+            ended_by = episode.run(whole=bool(assembly.bench and assembly.bench.faults))
             end_tick = int(loop.tick)
         finally:
             confirmed = loop.finish()

@@ -15,11 +15,12 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from tickguard._words import describe
 from tickguard.app_processor.runtime.episode import Episode
 from tickguard.app_processor.runtime.events import Entry, EventLog
+from tickguard.app_processor.runtime.explain import cause_text
 from tickguard.app_processor.runtime.loop import HostLoop
-from tickguard.protocol import wire
+from tickguard.commands.output import STATE_COLOURS
+from tickguard.protocol import codes, wire
 
 REDRAW_S = 0.125
 TRACK_WIDTH = 31
@@ -48,13 +49,12 @@ class StatusDisplay:
     def follow(self, episode: Episode) -> None:
         self._episode, loop = episode, episode.loop
         self._notes.append(Text(_opening(loop), "dim"))
-        self._note(describe(loop.state.words, loop.envelope.profile))
+        self._note(_state(loop))
         loop.watchers.append(self._watch)
 
     def _show(self, entry: Entry) -> None:
         if self._episode and entry["event"] == "state":
-            loop = self._episode.loop
-            self._note(describe(loop.state.words, loop.envelope.profile))
+            self._note(_state(self._episode.loop))
         elif entry["event"] in ("fault", "link"):
             self._note(Text(entry["text"], "magenta" if entry["event"] == "fault" else "yellow"))
         elif entry["event"] == "policy" and entry["level"] == "info":  # a warning is shown as one
@@ -78,6 +78,16 @@ class StatusDisplay:
                     self._console.print(self._notes.popleft(), soft_wrap=True)
                 if self._episode and self._console.is_terminal:
                     live.update(_panel(self._episode), refresh=True)
+
+
+def _state(loop: HostLoop) -> Text:
+    name, cause = (
+        codes.STATES[loop.state[wire.STATE]],
+        cause_text(loop.state.words, loop.envelope.profile),
+    )
+    return Text.assemble(
+        (f"{name:5}", f"bold {STATE_COLOURS.get(name, 'default')}"), f"  {cause}".rstrip()
+    )
 
 
 def _opening(loop: HostLoop) -> str:
@@ -110,5 +120,5 @@ def _panel(episode: Episode) -> RenderableType:
     )
     length = (episode.end_tick - episode.start_tick) / 1000
     bar = ProgressBar(None if math.isinf(length) else length, max(_seconds(episode), 0), width=60)
-    headline = Text.assemble(f"\n{_seconds(episode):7.2f} s  ", describe(state.words, profile))
+    headline = Text.assemble(f"\n{_seconds(episode):7.2f} s  ", _state(loop))
     return Group(headline, arm, Text(figures, "dim"), bar, Text("\nCtrl-C brakes and ends", "dim"))

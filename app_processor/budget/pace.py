@@ -1,6 +1,6 @@
 """The timing budget: the lease and horizon that a policy needs to keep the arm moving.
 
-The pilot asks one question at a time, so a chunk has to last through its own call, through the
+The host asks one question at a time, so a chunk has to last through its own call, through the
 next call, and until that call's chunk has crossed the line and taken over.
 """
 

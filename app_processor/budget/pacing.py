@@ -1,4 +1,4 @@
-"""The figures that set the pilot's pace, and with it the timing budget. Times are ticks."""
+"""The figures that set the pace of chunks, and with it the timing budget. Times are ticks."""
 
 ASK_EVERY_MS = 60  # at the most; with the wait for a STATE message, about 15 Hz
 LEAST_MARGIN = 2.0  # that a chunk should arrive early

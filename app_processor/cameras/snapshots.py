@@ -8,8 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from PIL import Image as Picture
-from PIL import ImageDraw, ImageOps
+from PIL import Image as Picture, ImageDraw, ImageOps
 
 from tickguard.app_processor.cameras import Feed, Moment
 from tickguard.app_processor.cameras.opening import open_cameras

@@ -1,1 +1,1 @@
-"""The daemon's parts. `helm` is its control loop, and `hil.daemon` puts them together."""
+"""The daemon's parts. `tickguard._daemon` puts them round the host loop."""

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from tickguard.app_processor.motion.margins import margins_at
+from tickguard.app_processor.motion.margins import inside_barrier_warning, margins_at
 from tickguard.app_processor.record import JSON
 from tickguard.app_processor.record.layout import StoredScale
 from tickguard.app_processor.record.measures import LIMIT_KINDS, limit_use
@@ -34,6 +34,7 @@ class StatusBoard:
             "joints": self._joints,
             "evidence": self._evidence,
             "barriers": self._barriers,
+            "inside_barrier": lambda _: inside_barrier_warning(loop.envelope, loop.pose),
             "policy": self._policy,
             "link": self._link,
             "governor": self._governor,

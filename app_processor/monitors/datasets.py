@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 
 from tickguard.app_processor.datasets import tables
-from tickguard.app_processor.datasets.info import ACTION, EPISODE, read_info
+from tickguard.app_processor.datasets.info import ACTION, EPISODE, STATE, read_info
+from tickguard.app_processor.datasets.raw_episodes import group_rows
 from tickguard.app_processor.monitors import taps
 from tickguard.app_processor.monitors.arrays import LARGEST
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.errors import InputError
 
-STATE = "observation.state"
 LEAST_ROWS = 4  # for a third difference
 
 
@@ -20,21 +20,17 @@ def dataset_episodes(path: Path) -> Iterator[dict[str, Floats]]:
     """Each episode's row for every tap, in the order of the episodes' numbers."""
     for file in _files(path):
         with tables.reading(file):
-            table = tables.read_columns(file, (ACTION, STATE, EPISODE))
-            for name in (ACTION, EPISODE):
-                if name not in table.column_names:
-                    raise InputError(f"{file}: no column '{name}'")
+            table = tables.read_columns(file, (ACTION, STATE, EPISODE), (ACTION, EPISODE))
             if not len(table):
                 continue
-            numbers = table[EPISODE].cast("int64").fill_null(-1).to_numpy()
+            numbers = tables.episode_numbers(table)
             columns = {
                 name: tables.matrix(table, name, str(file))
                 for name in (ACTION, STATE)
                 if name in table.column_names
             }
-        order = np.argsort(numbers, kind="stable")
-        for rows in np.split(order, np.flatnonzero(np.diff(numbers[order])) + 1):
-            source = f"{path}: episode {numbers[rows[0]]}"
+        for number, rows in group_rows(numbers):
+            source = f"{path}: episode {number}"
             yield _episode({name: values[rows] for name, values in columns.items()}, source)
 
 

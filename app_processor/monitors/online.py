@@ -15,7 +15,7 @@ from tickguard.app_processor.monitors.settings import Response, import_taps, rea
 from tickguard.app_processor.monitors.state import MonitorState, claiming, restart
 from tickguard.app_processor.policies.base import Observation, internals
 from tickguard.app_processor.record import JSON
-from tickguard.app_processor.runtime.sources import PolicySource, Situation
+from tickguard.app_processor.runtime.sources import MotionRequest, PolicySource
 from tickguard.protocol import wire
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.errors import InputError
@@ -65,9 +65,9 @@ class OnlineMonitor:
         return f"{findings.headline} {findings.advice} Then restart the monitors."
 
     def attach(self, source: PolicySource) -> PolicySource:
-        def observe(situation: Situation, observation: Observation, positions: Floats) -> None:
+        def observe(request: MotionRequest, observation: Observation, positions: Floats) -> None:
             if len(self._waiting) < MAX_WAITING:
-                seen = (source, situation, observation, positions, internals(source.policy)[0])
+                seen = (source, request, observation, positions, internals(source.policy)[0])
                 self._waiting.append(partial(self._sample, *seen))
             if not self._thread:
                 self.catch_up()
@@ -143,12 +143,12 @@ class OnlineMonitor:
     def _sample(
         self,
         source: PolicySource,
-        situation: Situation,
+        request: MotionRequest,
         observation: Observation,
         positions: Floats,
         features: Floats | None,
     ) -> None:
-        tick, arming = situation.sensed, situation.states[-1][wire.ARMING]
+        tick, arming = request.sensed, request.states[-1][wire.ARMING]
         length = 1000 * (self.settings.episode_s or np.inf)
         if self._predictions and (arming != self._arming or tick - self._began >= length):
             self._end_arming()
@@ -158,7 +158,7 @@ class OnlineMonitor:
             self._arming, self._began = arming, tick
         self._predictions += 1
         try:
-            samples = taps.live_taps(source.envelope, situation.states, positions, features)
+            samples = taps.live_taps(source.envelope, request.states, positions, features)
             if not 0 <= tick - self._pictured < PICTURE_EVERY:
                 self._pictured = tick
                 for camera, frames in observation.images.items():

@@ -23,7 +23,7 @@ LEAST_FADE = 2  # knots
 
 def bridge(
     envelope: Envelope,
-    flight: Trajectory,
+    current: Trajectory,
     samples: Floats,
     first: float,
     period: float,
@@ -32,17 +32,17 @@ def bridge(
 ) -> Chunk:
     """A chunk through `samples`, counts due every `period` ticks from tick `first` on.
 
-    It takes over at `first` with the position, velocity and acceleration of `flight`. Then it
+    It takes over at `first` with the position, velocity and acceleration of `current`. Then it
     fades from one to the other, so it never leaves the span between them, unless to keep clear of
     `barriers`.
     """
     knots = np.arange(len(samples))
-    old = flight.positions(first + period * knots)
+    old = current.positions(first + period * knots)
     gap = samples - old
     u = np.minimum(knots / _fade_knots(envelope, gap, period), 1.0)[:, None]
     faded = old + u**3 * (10 + u * (6 * u - 15)) * gap
 
-    position, velocity, acceleration = flight.motion(first)
+    position, velocity, acceleration = current.motion(first)
     if barriers:
         units = envelope.to_units(faded)
         kept = barriers.reshape(units, velocity * envelope.count_size, first, period)

@@ -55,7 +55,7 @@ class ChunkPlanner:
         positions, period = regrid(positions, proposal.period, profile)
         return replace(proposal, positions=positions, period=period)
 
-    def join(self, proposal: Proposal, flight: Trajectory, sent: float) -> Chunk | None:
+    def join(self, proposal: Proposal, current: Trajectory, sent: float) -> Chunk | None:
         """A chunk that keeps the proposal's times; None if too little of it is left."""
         row = max(0, math.ceil((sent + self.lead(proposal) - proposal.first) / proposal.period))
         expiry = proposal.evidence + self.envelope.profile.timing.lease_ms + self.envelope.lookahead
@@ -67,7 +67,7 @@ class ChunkPlanner:
             return None
         counts = self._counts(rows)
         period, evidence = proposal.period, proposal.evidence
-        return bridge(self.envelope, flight, counts, first, period, evidence, self._barriers)
+        return bridge(self.envelope, current, counts, first, period, evidence, self._barriers)
 
     def delayed(self, proposal: Proposal, pose: Ints, sent: float, due: int, used: int) -> Proposal:
         """The proposal retimed for an arm at rest at `pose`. It starts no earlier than `due`.

@@ -61,10 +61,10 @@ class PolicyClock:
         return (ticks - self._lost) / 1000
 
 
-def coming_to_rest(envelope: Envelope, flight: Trajectory, tick: float, takeover: float) -> Floats:
-    """Counts every `HOLD_PERIOD` from `tick`: `flight`, played ever more slowly from `takeover`."""
+def coming_to_rest(envelope: Envelope, current: Trajectory, tick: float, takeover: float) -> Floats:
+    """Counts every `HOLD_PERIOD` from `tick`: `current`, slowing to rest from `takeover`."""
     limits = np.array([joint.acceleration for joint in envelope.joints]) * BRAKING_SHARE
-    braking = max(float((np.abs(flight.motion(takeover)[1]) / limits).max()), LEAST_BRAKING)
+    braking = max(float((np.abs(current.motion(takeover)[1]) / limits).max()), LEAST_BRAKING)
     rows = math.ceil(envelope.profile.timing.lease_ms / HOLD_PERIOD) + 8
     since = np.minimum(tick + HOLD_PERIOD * np.arange(rows) - takeover, braking)
-    return flight.positions(takeover + since - np.maximum(since, 0) ** 2 / (2 * braking))
+    return current.positions(takeover + since - np.maximum(since, 0) ** 2 / (2 * braking))

@@ -7,10 +7,10 @@ from typing import Literal
 
 from tickguard.app_processor.record import JSON
 from tickguard.app_processor.record.measures import SLACK
-from tickguard.protocol import codes, wire
+from tickguard.protocol import codes
 from tickguard.protocol.robot.workspace import culprit_text
 
-LATCHING = {name for code, name in codes.CAUSES.items() if code >= wire.CAUSE_HEARTBEAT}
+LATCHING = {name for code, name in codes.CAUSES.items() if codes.latches(code)}
 LIMITED_TEXT = {"position": "end of range", "overshoot": "overshoot guard"}
 
 

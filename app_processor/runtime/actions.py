@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from tickguard.app_processor.runtime.sources import Proposal, Situation, Source
+from tickguard.app_processor.runtime.sources import MotionRequest, Proposal, Source
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.errors import InputError, TickguardError
 from tickguard.protocol.robot.envelope import Envelope
@@ -86,15 +86,15 @@ class ActionSource(Source):
         with self._lock:
             self._actions.clear()
 
-    def propose(self, situation: Situation) -> Proposal:
+    def propose(self, request: MotionRequest) -> Proposal:
         with self._lock:
             actions, evidence = list(self._actions), self._evidence
         if not actions:
             raise TickguardError("no action has come yet")
-        due = np.array([due for due, _ in actions]) + situation.clock_offset
+        due = np.array([due for due, _ in actions]) + request.clock_offset
         # One grid for every chunk, so that each repeats the knots of the one before.
-        first = situation.sensed // ROW_MS * ROW_MS
+        first = request.sensed // ROW_MS * ROW_MS
         ticks = first + ROW_MS * np.arange(REACH_MS // ROW_MS)
         joints = np.array([positions for _, positions in actions]).T
         rows = np.column_stack([np.interp(ticks, due, joint) for joint in joints])
-        return Proposal(rows, first, ROW_MS, math.floor(evidence + situation.clock_offset))
+        return Proposal(rows, first, ROW_MS, math.floor(evidence + request.clock_offset))

@@ -1,5 +1,7 @@
 """The governor's state in plain words."""
 
+from collections.abc import Sequence
+
 from tickguard.protocol import codes, wire
 from tickguard.protocol.messages import State
 from tickguard.protocol.robot.profile import Profile
@@ -17,9 +19,13 @@ def describe(state: State, profile: Profile) -> str:
         if not state[wire.ARMING]:
             return "not armed yet; the drives are as they were found"
         return "torque is on, and the arm holds" if state[wire.POWER] else "torque is off"
-    cause = codes.CAUSE_TEXT[codes.CAUSES[state[wire.CAUSE]]]
-    cause += culprit_text(culprit(state, profile))
-    return cause or WITHOUT_CAUSE.get(state[wire.STATE], "")
+    return cause_text(state.words, profile) or WITHOUT_CAUSE.get(state[wire.STATE], "")
+
+
+def cause_text(words: Sequence[int], profile: Profile) -> str:
+    """Why it stopped, from a STATE message's words or a governor's memory; empty if it has not."""
+    named = name_culprit(profile, words[wire.CAUSE], words[wire.CULPRIT])
+    return codes.CAUSE_TEXT[codes.CAUSES[words[wire.CAUSE]]] + culprit_text(named)
 
 
 def culprit(state: State, profile: Profile) -> dict[str, str | None]:

@@ -5,12 +5,10 @@ Orders return once the governor has confirmed them, and only `arm` ever lets the
 """
 
 import math
-import signal
 import threading
 import time
 from collections import Counter, deque
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from tickguard.app_processor.motion.margins import inside_barrier_warning
@@ -33,7 +31,6 @@ START_DELAY = 250  # ticks from arming to the first row, besides the source's la
 RECENT_STATES = 16
 STARVED = (wire.CAUSE_LEASE, wire.CAUSE_CHUNK_END)
 OPERATOR = "the operator"
-ENDINGS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 class RefusedError(TickguardError):
@@ -407,17 +404,3 @@ class HostLoop:
                 cause = codes.REFUSAL_TEXT.get(link.refusal) or "it does not answer"
                 self._send_halt(wire.STOP)  # it may yet obey a copy that is on its way
                 raise RefusedError(f"the governor will not {verb}: {cause}")
-
-
-@contextmanager
-def interrupting(loop: HostLoop) -> Iterator[None]:
-    """Within it, Ctrl-C, SIGTERM and a closed terminal interrupt the loop."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    before = [signal.signal(kind, lambda *_: loop.interrupt()) for kind in ENDINGS]
-    try:
-        yield
-    finally:
-        for kind, handler in zip(ENDINGS, before, strict=True):
-            signal.signal(kind, handler)

@@ -39,16 +39,16 @@ APPROACH_SHARE = 0.1  # of the limits, on the way to a recording's first sample
 
 
 @dataclass(frozen=True)
-class Situation:
+class MotionRequest:
     """What the host knows when it asks for motion. Times are governor ticks."""
 
     states: Sequence[State]  # the recent ones, oldest first
-    flight: Trajectory | None  # None at rest
+    current: Trajectory | None  # the chunk sent last; None at rest
     start_tick: int
     delay: float  # expected until the answer takes over
     clock_offset: float  # a host time in ms plus this is a tick, erring early
-    before: Trajectory | None = None  # what runs until `flight` takes over
-    intent: "Proposal | None" = None  # the whole of what `flight` was cut from
+    previous: Trajectory | None = None  # what runs until `current` takes over
+    proposed: "Proposal | None" = None  # the whole of what `current` was cut from
 
     @property
     def sensed(self) -> int:
@@ -61,9 +61,9 @@ class Situation:
 
         Rows counted from before that would run ahead of the chunk that the arm sets off with.
         """
-        if self.flight is None:
+        if self.current is None:
             return self.sensed
-        restart = self.flight.first + self.flight.period if self.before is None else self.sensed
+        restart = self.current.first + self.current.period if self.previous is None else self.sensed
         return max(self.sensed, self.start_tick, restart)
 
 
@@ -75,7 +75,7 @@ class Proposal:
     first: float
     period: float
     evidence: int
-    laggard: str = ""  # words on the camera that makes the evidence older than `first`
+    stale_camera: str = ""  # text naming the camera that makes the evidence older than `first`
 
 
 class Health(NamedTuple):
@@ -99,7 +99,7 @@ class Source(ABC):
     """Why it can give no more motion; empty while it can."""
 
     @abstractmethod
-    def propose(self, situation: Situation) -> Proposal: ...
+    def propose(self, request: MotionRequest) -> Proposal: ...
 
     def warm_up(self, pose: Floats, seed: int) -> float:
         """Get the slow first calls done before arming. Return the ms that a call takes."""
@@ -160,7 +160,7 @@ class PolicySource(Source):
         """Ticks between rows, as the throttle last had them."""
         self.memory = self.period * (1 + (policy.history - 1) / SLOWEST)
         self.throttle = Throttle()
-        self.observers: list[Callable[[Situation, Observation, Floats], None]] = []
+        self.observers: list[Callable[[MotionRequest, Observation, Floats], None]] = []
         """Shown each prediction in flight, on the worker's thread. The chunk waits for them."""
         self.tubes = tubes or TubeLog()
         self._clock = PolicyClock()
@@ -227,20 +227,20 @@ class PolicySource(Source):
     def outcome(self) -> dict[str, Any]:
         return self.tubes.outcome()
 
-    def propose(self, situation: Situation) -> Proposal:
+    def propose(self, request: MotionRequest) -> Proposal:
         speed = self.throttle.speed
         self.period = 1000 / self.policy.rate_hz / (speed or 1.0)
-        sensed, state = situation.sensed, self._history(situation)
-        moment = Moment(sensed, state, self.period, situation.start_tick, situation.clock_offset)
+        sensed, state = request.sensed, self._history(request)
+        moment = Moment(sensed, state, self.period, request.start_tick, request.clock_offset)
         views = self.cameras.look(moment)
-        origin = situation.origin
-        delay = max(situation.delay - (origin - sensed), 0)
+        origin = request.origin
+        delay = max(request.delay - (origin - sensed), 0)
         observation = Observation(
             state=state,
             images=_images(views),
-            time=self._clock.read(round(origin), situation.start_tick, speed),
-            planned=self._planned(situation),
-            delay_rows=0 if situation.flight is None else math.ceil(delay / self.period),
+            time=self._clock.read(round(origin), request.start_tick, speed),
+            planned=self._planned(request),
+            delay_rows=0 if request.current is None else math.ceil(delay / self.period),
             task=self.task,
         )
         positions, period = self._predict(observation), self.period
@@ -250,15 +250,15 @@ class PolicySource(Source):
                 self.throttle.release("tubes")
             self.tubes.add(observation.time, outlook)
         for observer in self.observers:
-            observer(situation, observation, positions)
+            observer(request, observation, positions)
         if not (speed and self.throttle.speed):
-            positions, origin, period = self._hold(situation), sensed, HOLD_PERIOD
+            positions, origin, period = self._hold(request), sensed, HOLD_PERIOD
         return Proposal(positions, origin, period, *_evidence(sensed, views))
 
-    def _hold(self, situation: Situation) -> Floats:
-        flight = situation.flight or Trajectory.at_rest(situation.states[-1].joints(wire.COMMAND))
-        takeover = situation.sensed + situation.delay
-        counts = coming_to_rest(self.envelope, flight, situation.sensed, takeover)
+    def _hold(self, request: MotionRequest) -> Floats:
+        current = request.current or Trajectory.at_rest(request.states[-1].joints(wire.COMMAND))
+        takeover = request.sensed + request.delay
+        counts = coming_to_rest(self.envelope, current, request.sensed, takeover)
         return self.envelope.to_units(counts)
 
     def _predict(self, observation: Observation) -> Floats:
@@ -272,31 +272,31 @@ class PolicySource(Source):
         self.rows = len(positions)
         return positions
 
-    def _history(self, situation: Situation) -> Floats:
+    def _history(self, request: MotionRequest) -> Floats:
         """Spaced at the policy's rate. Before the oldest message, that one is repeated."""
         span = self.period * self.policy.history / self.envelope.profile.link.state_ms
-        states = situation.states[-math.ceil(span) - 2 :]
+        states = request.states[-math.ceil(span) - 2 :]
         ticks = [state.tick - state.age(wire.SENSED) for state in states]
         measured = np.array([state.joints(wire.MEASURED) for state in states])
-        wanted = situation.sensed - self.period * np.arange(self.policy.history)[::-1]
+        wanted = request.sensed - self.period * np.arange(self.policy.history)[::-1]
         counts = np.column_stack([np.interp(wanted, ticks, joint) for joint in measured.T])
         return self.envelope.to_units(counts)
 
-    def _planned(self, situation: Situation) -> Floats | None:
-        flight, intent = situation.flight, situation.intent
-        if flight is None or flight.last < situation.sensed:
+    def _planned(self, request: MotionRequest) -> Floats | None:
+        current, proposed = request.current, request.proposed
+        if current is None or current.last < request.sensed:
             return None
-        ticks = np.arange(situation.origin, flight.last + 1e-3, self.period)
-        counts = flight.positions(ticks)
-        if situation.before is not None:
-            counts[ticks < flight.first] = situation.before.positions(ticks[ticks < flight.first])
+        ticks = np.arange(request.origin, current.last + 1e-3, self.period)
+        counts = current.positions(ticks)
+        if request.previous is not None:
+            counts[ticks < current.first] = request.previous.positions(ticks[ticks < current.first])
         planned = self.envelope.to_units(counts)
-        if intent is None:
+        if proposed is None:
             return planned
         # A chunk ends with its lease, but it is the later rows that show which route was chosen.
-        due = intent.first + intent.period * np.arange(len(intent.positions))
+        due = proposed.first + proposed.period * np.arange(len(proposed.positions))
         later = np.arange(ticks[-1] + self.period, due[-1] + 1e-3, self.period)
-        sequel = np.column_stack([np.interp(later, due, joint) for joint in intent.positions.T])
+        sequel = np.column_stack([np.interp(later, due, joint) for joint in proposed.positions.T])
         return np.concatenate([planned, sequel])
 
 
@@ -346,11 +346,11 @@ class ReplaySource(Source):
         self._samples = np.concatenate([pose + share * gap, self._samples])
         return math.ceil(self._before * self._period)
 
-    def propose(self, situation: Situation) -> Proposal:
-        first = math.floor((situation.sensed - situation.start_tick) / self._period)
+    def propose(self, request: MotionRequest) -> Proposal:
+        first = math.floor((request.sensed - request.start_tick) / self._period)
         rows = np.clip(np.arange(self._rows) + first + self._before, 0, len(self._samples) - 1)
-        due = situation.start_tick + first * self._period
-        return Proposal(self._samples[rows], due, self._period, situation.sensed)
+        due = request.start_tick + first * self._period
+        return Proposal(self._samples[rows], due, self._period, request.sensed)
 
     def has_arrived(self, command: Floats) -> bool:
         gap = np.abs(command - self.envelope.clamp(self._samples[-1]))

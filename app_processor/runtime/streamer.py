@@ -19,7 +19,7 @@ from tickguard.app_processor.motion.planner import LEAST_ROWS, ChunkPlanner
 from tickguard.app_processor.motion.trajectory import Trajectory
 from tickguard.app_processor.runtime.events import Recorder
 from tickguard.app_processor.runtime.link import Link
-from tickguard.app_processor.runtime.sources import Proposal, Situation, Source
+from tickguard.app_processor.runtime.sources import MotionRequest, Proposal, Source
 from tickguard.app_processor.runtime.workers import Answer, Worker
 from tickguard.protocol import wire
 from tickguard.protocol.errors import TickguardError
@@ -64,7 +64,7 @@ class ChunkStreamer:
         self._margin = LEAST_MARGIN
         self._lead = 2.0 * link.envelope.lookahead + FIRST_LEAD
         self._reach = math.inf  # ticks from the latest proposal's evidence to its last useful row
-        self._asked: Situation | None = None
+        self._asked: MotionRequest | None = None
         self._asked_at = -math.inf
         self._ready: tuple[Proposal, Proposal, bool] | None = None  # raw, prepared, seen at rest
         self._running: _Sent | None = None
@@ -121,15 +121,15 @@ class ChunkStreamer:
             stopping = state[wire.STATE] == wire.BRAKE or (sent and delay > self._reach)
             if stopping and tick + 2 * delay < self._expiry(state, sent):
                 return
-        flight = sent.trajectory if sent else None
-        self._asked = Situation(
+        current = sent.trajectory if sent else None
+        self._asked = MotionRequest(
             tuple(self._states),
-            flight,
+            current,
             self._start_tick,
             delay,
             tick - now,
-            before=self._running.trajectory if self._running else None,
-            intent=sent.proposal if sent else None,
+            previous=self._running.trajectory if self._running else None,
+            proposed=sent.proposal if sent else None,
         )
         self._asked_at = now
         self.worker.ask(self._asked, now)
@@ -140,7 +140,7 @@ class ChunkStreamer:
         evidence = sent.chunk.evidence if sent else state.tick - state.age(wire.EVIDENCE)
         return evidence + timing.lease_ms + timing.resume_ms
 
-    def _take(self, answer: Answer, situation: Situation, now: float) -> None:
+    def _take(self, answer: Answer, request: MotionRequest, now: float) -> None:
         if isinstance(answer, Exception):
             known = isinstance(answer, TickguardError)
             self._drop("error", f"the policy failed: {answer if known else repr(answer)}")
@@ -151,7 +151,7 @@ class ChunkStreamer:
             self._drop("not_finite", "the policy proposed NaN or infinity")
         else:
             ready = self._planner.prepare(answer)
-            self._ready = answer, ready, situation.flight is None
+            self._ready = answer, ready, request.current is None
             self._reach = (len(ready.positions) - LEAST_ROWS) * ready.period
             self._lead = self._link.transit + self._planner.lead(ready) + ready.period / 2
 
@@ -167,8 +167,8 @@ class ChunkStreamer:
         if age > lease:
             text = f"a chunk's evidence would be {age} ms old; the lease is {lease}"
             lag = raw.first - raw.evidence
-            if raw.laggard and (lag > lease or age - lag <= lease):
-                text = f"{raw.laggard}: {text}"
+            if raw.stale_camera and (lag > lease or age - lag <= lease):
+                text = f"{raw.stale_camera}: {text}"
             self._drop("stale", text)
             return
         if self._running:

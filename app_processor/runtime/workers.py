@@ -5,7 +5,7 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 
-from tickguard.app_processor.runtime.sources import Proposal, Situation, Source
+from tickguard.app_processor.runtime.sources import MotionRequest, Proposal, Source
 
 LATENCY_MS = 20.0  # of a source's call in virtual time, where none is given
 
@@ -16,7 +16,7 @@ class Worker(ABC):
     """One question at a time. Neither call waits; times are host ms."""
 
     @abstractmethod
-    def ask(self, situation: Situation, now: float) -> None: ...
+    def ask(self, request: MotionRequest, now: float) -> None: ...
 
     @abstractmethod
     def answer(self, now: float) -> Answer | None:
@@ -33,13 +33,13 @@ class ThreadWorker(Worker):
     """For real time."""
 
     def __init__(self, source: Source) -> None:
-        self._questions: queue.SimpleQueue[Situation | None] = queue.SimpleQueue()
+        self._questions: queue.SimpleQueue[MotionRequest | None] = queue.SimpleQueue()
         self._answers: queue.SimpleQueue[Answer] = queue.SimpleQueue()
         self._thread = threading.Thread(target=self._serve, args=(source,), daemon=True)
         self._thread.start()
 
-    def ask(self, situation: Situation, now: float) -> None:
-        self._questions.put(situation)
+    def ask(self, request: MotionRequest, now: float) -> None:
+        self._questions.put(request)
 
     def answer(self, now: float) -> Answer | None:
         return None if self._answers.empty() else self._answers.get()
@@ -51,8 +51,8 @@ class ThreadWorker(Worker):
         self._thread.join(timeout=1.0)
 
     def _serve(self, source: Source) -> None:
-        for situation in iter(self._questions.get, None):
-            self._answers.put(_attempt(source, situation))
+        for request in iter(self._questions.get, None):
+            self._answers.put(_attempt(source, request))
 
 
 class VirtualWorker(Worker):
@@ -63,8 +63,8 @@ class VirtualWorker(Worker):
         self._answer: Answer | None = None
         self._due = 0.0
 
-    def ask(self, situation: Situation, now: float) -> None:
-        self._answer = _attempt(self._source, situation)
+    def ask(self, request: MotionRequest, now: float) -> None:
+        self._answer = _attempt(self._source, request)
         self._due = now + self._latency()
 
     def answer(self, now: float) -> Answer | None:
@@ -74,8 +74,8 @@ class VirtualWorker(Worker):
         return answer
 
 
-def _attempt(source: Source, situation: Situation) -> Answer:
+def _attempt(source: Source, request: MotionRequest) -> Answer:
     try:
-        return source.propose(situation)
+        return source.propose(request)
     except Exception as error:  # the source is not trusted, and the loop has to live
         return error

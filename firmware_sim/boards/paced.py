@@ -28,11 +28,11 @@ class PacedFirmware:
         self.leaving = False
         self.state = wire.DISARMED
 
-    def run(self, done: Callable[[], bool]) -> None:
-        """Tick until `leaving` is set and the arm is at rest, or until `done` says so."""
+    def run(self) -> None:
+        """Tick until `leaving` is set and the arm is at rest."""
         rig, stop = self.rig, Frame(wire.STOP, 0, 0).encode()
         deadline = time.monotonic_ns()
-        while not done() and not (self.leaving and self.state not in (wire.TRACK, wire.BRAKE)):
+        while not self.leaving or self.state in (wire.TRACK, wire.BRAKE):
             deadline += TICK_NS
             time.sleep(max(deadline - time.monotonic_ns(), 0) / 1e9)
             now = time.monotonic_ns()
@@ -55,8 +55,8 @@ class PlantServer:
         self.leaving = False
         self.state = wire.DISARMED
 
-    def run(self, done: Callable[[], bool]) -> None:
-        while not (done() or self.leaving):
+    def run(self) -> None:
+        while not self.leaving:
             if self.line.wait(SILENCE_S):
                 self.line.write(self.bridge.exchange(self.line.read()))
                 self.state = self.bridge.row[wire.STATE]

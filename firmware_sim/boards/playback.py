@@ -9,11 +9,11 @@ from pathlib import Path
 from tickguard.firmware_sim.boards.unix.process import find_micropython
 from tickguard.firmware_sim.lockstep import PythonLockstep
 from tickguard.protocol import wire
+from tickguard.protocol.child import run_tool
 from tickguard.protocol.errors import TickguardError
 from tickguard.protocol.robot.envelope import Envelope
 from tickguard.safety_mcu.bundle import bundle
 from tickguard.safety_mcu.core import memory as at
-from tickguard.safety_mcu.firmware.build import run_tool
 
 PLAY_S = 300.0
 MAIN = """

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from tickguard.app_processor.runtime.sources import Proposal, Situation, Source
+from tickguard.app_processor.runtime.sources import MotionRequest, Proposal, Source
 from tickguard.hil.faults.hostile import HostileSource
 from tickguard.protocol import wire
 from tickguard.protocol.arrays import Floats
@@ -128,11 +128,11 @@ class RammingSource(Source):
         self._speeds = np.array([joint.max_velocity for joint in envelope.profile.joints]) / 1000
         self._velocity: Floats | None = None
 
-    def propose(self, situation: Situation) -> Proposal:
+    def propose(self, request: MotionRequest) -> Proposal:
         random = self._random
         if random.random() < 0.2 or not self._workspace.rules:
-            return self._hostile.propose(situation)
-        pose = self._envelope.to_units(situation.states[-1].joints(wire.COMMAND))
+            return self._hostile.propose(request)
+        pose = self._envelope.to_units(request.states[-1].joints(wire.COMMAND))
         if self._velocity is None or random.random() < 0.3:
             margins, gradients, _ = self._workspace.linearize(pose)
             toward = -gradients[(margins * random.uniform(0.2, 1, len(margins))).argmin()]
@@ -142,4 +142,4 @@ class RammingSource(Source):
             self._velocity = np.clip(toward + aside, -1, 1) * self._speeds * share
         period = 20.0
         rows = pose + self._velocity * period * np.arange(30)[:, None]
-        return Proposal(rows, situation.sensed, period, situation.sensed)
+        return Proposal(rows, request.sensed, period, request.sensed)

@@ -1,7 +1,6 @@
 """Barriers under attack: penetrations in hostile trials, and what the check costs a tick."""
 
 import os
-from concurrent.futures import ProcessPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from tickguard.hil.barriers.trials import ROBOTS, ram
 from tickguard.hil.benchmarks.board import time_motion
 from tickguard.hil.benchmarks.result import Result
 from tickguard.hil.benchmarks.tick import tracking_ticks
+from tickguard.hil.parallel import map_in_children
 from tickguard.hil.virtual import simulate
 from tickguard.protocol.robot.envelope import Envelope, load_profile
 from tickguard.protocol.robot.profile import Profile
@@ -41,9 +41,11 @@ def with_barriers(barriers: list[dict[str, Any]]) -> Envelope:
 def time_ticks(envelope: Envelope, seconds: float) -> dict[str, float]:
     """In microseconds, under a ramming policy with the host's filter off."""
     board = time_motion(envelope, RammingSource(envelope, 0), seconds, host_filter=False)
-    tape, source = RecordingGovernor(envelope), RammingSource(envelope, 0)
-    simulate(envelope, source, seconds=seconds, massless=True, host_filter=False, governor=tape)
-    cpython = np.median([tracking_ticks(tape) for _ in range(5)], axis=0)
+    recording, source = RecordingGovernor(envelope), RammingSource(envelope, 0)
+    simulate(
+        envelope, source, seconds=seconds, massless=True, host_filter=False, governor=recording
+    )
+    cpython = np.median([tracking_ticks(recording) for _ in range(5)], axis=0)
     return {
         "rp2040_ticks": board.ticks,
         "rp2040_mean_us": board.mean_us,
@@ -52,14 +54,14 @@ def time_ticks(envelope: Envelope, seconds: float) -> dict[str, float]:
     }
 
 
-def _trial(seed: int) -> tuple[bool, bool, float, float]:
-    trial = ram(seed)
-    return trial.held, trial.stopped, trial.margin, trial.speed_use
+class _Rammer:
+    def run(self, seed: int) -> tuple[bool, bool, float, float]:
+        trial = ram(seed)
+        return trial.held, trial.stopped, trial.margin, trial.speed_use
 
 
 def run_trials(count: int) -> dict[str, Any]:
-    with ProcessPoolExecutor(os.cpu_count()) as pool:
-        rows = np.array(list(pool.map(_trial, range(count), chunksize=10)))
+    rows = np.array([*map_in_children(_Rammer, (), "run", range(count), os.cpu_count() or 1, 600)])
     broken = np.flatnonzero(rows[:, 0] == 0).tolist()
     return {
         "trials": count,

@@ -51,7 +51,7 @@ def time_motion(
     drive: str | tuple[Wiring, ...] = "model",
     host_filter: bool = True,
 ) -> TickCost:
-    """Fly any source from the profile's home, whether or not a Pico could keep up with it.
+    """Run any source from the profile's home, whether or not a Pico could keep up with it.
 
     `drive` is a `Firmware`'s. A plant and the servos of a bus are simulated.
     """
@@ -73,7 +73,7 @@ def time_motion(
 
         last = exercise(transport, envelope, source, watch, seconds, host_filter)
         _check_alive(pico)
-    if not moving or last[wire.CAUSE] >= wire.CAUSE_HEARTBEAT:
+    if not moving or codes.latches(last[wire.CAUSE]):
         cause = codes.CAUSES[last[wire.CAUSE]]
         raise TickguardError(f"the arm stopped after {len(moving)} ticks of motion: {cause}")
     return TickCost(len(moving), round(float(np.mean(moving)), 1), round(max(moving), 1))
@@ -120,7 +120,7 @@ class FloodedStation(MachineTransport):
 
 
 def time_ticks(joints: int, loads: dict[str, int]) -> dict[str, dict[str, Any]]:
-    """One flight with each load in turn, for so many ticks: `chunks` alone, or with garbage."""
+    """One run with each load in turn, for so many ticks: `chunks` alone, or with garbage."""
     envelope = arm_with(joints)
     pico = running_pico(Firmware(envelope, checked=False))
     transport = FloodedStation(pico, envelope)

@@ -15,7 +15,7 @@ from tickguard.app_processor.budget.pacing import ASK_EVERY_MS
 from tickguard.app_processor.cameras import Cameras, Feed, Moment, View
 from tickguard.app_processor.monitors.online import OnlineMonitor
 from tickguard.app_processor.policies import load_policy
-from tickguard.app_processor.runtime.sources import PolicySource, Situation
+from tickguard.app_processor.runtime.sources import MotionRequest, PolicySource
 from tickguard.hil.virtual import simulate
 from tickguard.protocol.robot.envelope import Envelope, load_profile
 
@@ -39,7 +39,7 @@ def added_latency(rounds: int) -> dict[str, float]:
     plain, monitored = (
         PolicySource(policy, envelope, "", Cameras({"top": StillFeed()})) for _ in "ab"
     )
-    plain.observers.append(lambda situation, *_: situations.append(situation))
+    plain.observers.append(lambda request, *_: situations.append(request))
     simulate(envelope, plain, seconds=1.5)
     plain.observers.clear()
     block = [situations[n % len(situations)] for n in range(BLOCK)]
@@ -50,8 +50,8 @@ def added_latency(rounds: int) -> dict[str, float]:
         with contextlib.closing(OnlineMonitor(settings)) as monitor:
             monitor.attach(monitored)
             for _ in range(REFERENCE):
-                for situation in block[-3:]:
-                    monitored.propose(situation)
+                for request in block[-3:]:
+                    monitored.propose(request)
                 monitor.mark("end")
             monitor.start()
             for _ in range(rounds):
@@ -70,11 +70,11 @@ def added_latency(rounds: int) -> dict[str, float]:
     }
 
 
-def _time(source: PolicySource, situations: list[Situation]) -> list[float]:
+def _time(source: PolicySource, situations: list[MotionRequest]) -> list[float]:
     times = []
-    for situation in situations:
+    for request in situations:
         time.sleep(ASK_EVERY_MS / 1000)
         began = time.perf_counter()
-        source.propose(situation)
+        source.propose(request)
         times.append(1000 * (time.perf_counter() - began))
     return times

@@ -4,7 +4,6 @@ import contextlib
 import re
 import shutil
 import statistics
-import subprocess
 import tempfile
 import time
 from pathlib import Path
@@ -21,7 +20,7 @@ from tickguard.firmware_sim.process import SimulatedGovernor
 from tickguard.hil.benchmarks.motions import swing
 from tickguard.hil.benchmarks.result import Result
 from tickguard.protocol import wire
-from tickguard.protocol.child import START_S, Child
+from tickguard.protocol.child import START_S, Child, run_tool
 from tickguard.protocol.trace import row_words
 from tickguard.safety_mcu.ports.linux.realtime import PRIORITY, claim_real_time
 
@@ -81,9 +80,7 @@ def _cpu_seconds(process: int) -> float:
 def _cyclictest(seconds: int) -> float:
     # By default it also forbids the processor's idle states, which the governor leaves alone.
     command = ["cyclictest", "-v", "-m", "--laptop", f"-p{PRIORITY}", "-i1000", f"-l{seconds}000"]
-    output = subprocess.run(
-        command, capture_output=True, text=True, check=True, timeout=seconds + START_S
-    ).stdout
+    output = run_tool("cyclictest", command, seconds + START_S).stdout
     lateness = re.findall(r"^ *0: *\d+: *(\d+)$", output, re.MULTILINE)
     return float(np.percentile(np.array(lateness, int), 99))
 

@@ -7,8 +7,9 @@ from functools import partial
 import numpy as np
 
 from tickguard.hil.benchmarks.result import Result
-from tickguard.hil.stl import Specification, evaluate
+from tickguard.hil.stl.outcome import evaluate
 from tickguard.hil.stl.signals import Signal, Signals
+from tickguard.hil.stl.specification import Specification
 from tickguard.protocol.arrays import Floats
 
 # Windows are in samples. rtamt's time grows with their width, so they are short for its sake.

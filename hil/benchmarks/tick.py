@@ -20,14 +20,14 @@ from tickguard.safety_mcu.core.governor import Governor
 
 def measure(quick: bool) -> Result:
     motion = swing("arm8", 5.0 if quick else 10.0)
-    tape = RecordingGovernor(motion.envelope)
-    simulate(motion.envelope, motion.source(), start=motion.positions[0], governor=tape)
+    recording = RecordingGovernor(motion.envelope)
+    simulate(motion.envelope, motion.source(), start=motion.positions[0], governor=recording)
     ours, peer, micropython = [], [], []
     for _ in range(5 if quick else 15):
-        ours.append(tracking_ticks(tape))
+        ours.append(tracking_ticks(recording))
         peer.append(track(motion, Setting(25))[1])
         if shutil.which("micropython"):
-            micropython.append(play_on_micropython(tape).microseconds / tape.ticks)
+            micropython.append(play_on_micropython(recording).microseconds / recording.ticks)
     # Each repeat does the same work tick for tick, so a median drops the machine's other work.
     costs, peer_costs = np.median(ours, axis=0), np.median(peer, axis=0)
     return Result(
@@ -44,11 +44,11 @@ def measure(quick: bool) -> Result:
     )
 
 
-def tracking_ticks(tape: RecordingGovernor) -> Floats:
+def tracking_ticks(recording: RecordingGovernor) -> Floats:
     """The µs of each tick in TRACK, with its share of receiving and reporting."""
-    governor, word, costs = Governor(tape.words), 0, []
-    for _ in range(tape.ticks):
-        word = load_inputs(governor.m, governor.inbox, tape.inputs, word)
+    governor, word, costs = Governor(recording.words), 0, []
+    for _ in range(recording.ticks):
+        word = load_inputs(governor.m, governor.inbox, recording.inputs, word)
         began = time.perf_counter_ns()
         governor.tick()
         ended = time.perf_counter_ns()

@@ -94,7 +94,7 @@ def selftest(transport: Transport, envelope: Envelope, seconds: float) -> Findin
     listener = _Listener(transport, client)
     if armed:
         last = exercise(listener, envelope, swing(envelope, seconds))
-        if last[wire.CAUSE] >= wire.CAUSE_HEARTBEAT or not last.armed:
+        if codes.latches(last[wire.CAUSE]) or not last.armed:
             problems.append(f"it stopped: {codes.CAUSE_TEXT[codes.CAUSES[last[wire.CAUSE]]]}")
     else:
         deadline = transport.now() + 1000 * seconds

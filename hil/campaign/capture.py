@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from tickguard.hil.faults.fault import Fault
 from tickguard.hil.faults.injector import Injection
-from tickguard.protocol import wire
+from tickguard.protocol import codes, wire
 from tickguard.protocol.arrays import Ints
 from tickguard.protocol.frames import Deframer, Frame
 from tickguard.protocol.messages import Chunk, read_chunk
@@ -65,7 +65,7 @@ class Capture:
 
     @cached_property
     def armed(self) -> Mask:
-        return np.asarray((self.state != wire.DISARMED) & (self.state != wire.FAULT))
+        return codes.is_armed(self.state)
 
     @cached_property
     def tracking(self) -> Mask:
@@ -79,7 +79,7 @@ class Capture:
     @cached_property
     def latched(self) -> int | None:
         """The tick from which a fault is latched."""
-        return self.first((self.cause >= wire.CAUSE_HEARTBEAT) | (self.state == wire.FAULT))
+        return self.first(codes.latches(self.cause) | (self.state == wire.FAULT))
 
     @cached_property
     def over(self) -> int | None:

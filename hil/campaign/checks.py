@@ -8,7 +8,7 @@ import numpy as np
 
 from tickguard.app_processor.motion.trajectory import Trajectory
 from tickguard.hil.campaign.capture import DECODE_MS, UNHEARD, Capture
-from tickguard.hil.stl import check_promise
+from tickguard.hil.stl.promise import check_promise
 from tickguard.protocol import codes, wire
 from tickguard.protocol.arrays import Ints
 from tickguard.protocol.robot.envelope import JOIN_SHARE
@@ -79,7 +79,7 @@ def freshness(capture: Capture) -> Finding:
 
 def liveness(capture: Capture) -> Finding:
     """It stays unlatched only while the heartbeats that were delivered echo a recent tick."""
-    live = capture.armed & (capture.cause < wire.CAUSE_HEARTBEAT)
+    live = capture.armed & ~codes.latches(capture.cause)
     if not live.any():
         return Finding()
     ticks = capture.trace.ticks[live]

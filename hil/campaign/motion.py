@@ -7,9 +7,9 @@ import numpy as np
 
 from tickguard.app_processor.runtime.sources import (
     Health,
+    MotionRequest,
     Proposal,
     ReplaySource,
-    Situation,
     Source,
 )
 from tickguard.protocol.arrays import Floats
@@ -60,9 +60,9 @@ class Sweep(Source):
             self._reach *= random.choice([0.3, 1.0], len(start))
         self._times = np.arange(math.ceil(profile.timing.lease_ms / 1000 * RATE_HZ) + 4) / RATE_HZ
 
-    def propose(self, situation: Situation) -> Proposal:
-        sensed = situation.sensed
-        times = np.maximum(self._times + (sensed - situation.start_tick) / 1000, 0)
+    def propose(self, request: MotionRequest) -> Proposal:
+        sensed = request.sensed
+        times = np.maximum(self._times + (sensed - request.start_tick) / 1000, 0)
         return Proposal(self._at(times), sensed, 1000 / RATE_HZ, sensed)
 
     def _at(self, times: Floats) -> Floats:
@@ -78,9 +78,9 @@ class TimedPolicy(Source):
     def __init__(self, source: Source, calls_ms: list[float]) -> None:
         self._source, self._calls_ms, self.memory = source, calls_ms, source.memory
 
-    def propose(self, situation: Situation) -> Proposal:
+    def propose(self, request: MotionRequest) -> Proposal:
         began = time.perf_counter()
-        proposal = self._source.propose(situation)
+        proposal = self._source.propose(request)
         self._calls_ms.append(1000 * (time.perf_counter() - began))
         return proposal
 

@@ -6,8 +6,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import PurePosixPath
 
-from tickguard.hil.campaign.kinds import KINDS
-
 from tickguard.app_processor.record.folder import REPORT, SUMMARY, replacing
 from tickguard.app_processor.report.figures import fit_tail, sequential_plot
 from tickguard.app_processor.report.pages import render
@@ -17,6 +15,7 @@ from tickguard.hil.campaign.folder import Folder, profile_text
 from tickguard.hil.campaign.junit import junit
 from tickguard.hil.campaign.summary import Summary, headline, summarize
 from tickguard.hil.campaign.verdict import Result
+from tickguard.hil.faults.kinds import KINDS
 from tickguard.hil.stl.promise import promise
 
 JUNIT = "junit.xml"

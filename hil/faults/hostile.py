@@ -1,40 +1,12 @@
-"""Random robots, and chunks that are well formed but mean harm."""
+"""Chunks that are well formed but mean harm."""
 
 import numpy as np
 
-from tickguard.app_processor.runtime.sources import Proposal, Situation, Source
+from tickguard.app_processor.runtime.sources import MotionRequest, Proposal, Source
 from tickguard.protocol import wire
 from tickguard.protocol.arrays import Floats, Ints
-from tickguard.protocol.errors import InputError
-from tickguard.protocol.robot.envelope import Envelope, load_profile
+from tickguard.protocol.robot.envelope import Envelope
 from tickguard.protocol.robot.profile import Profile
-
-
-def random_profile(random: np.random.Generator, joints: int | None = None) -> Profile:
-    """Ranges and limits over several decades, without geometry."""
-    count = joints or int(random.integers(1, wire.MAX_JOINTS + 1))
-    while True:
-        tables = [_random_joint(random, f"joint{index}") for index in range(count)]
-        try:
-            return load_profile(Profile.model_validate({"name": "random", "joint": tables}))
-        except InputError:  # too fine for 32 bits
-            continue
-
-
-def _random_joint(random: np.random.Generator, name: str) -> dict[str, object]:
-    span = 10 ** random.uniform(-2, 3)
-    low = span * random.uniform(-2, 1)
-    velocity = span * 10 ** random.uniform(-1, 2)
-    acceleration = velocity * 10 ** random.uniform(0, 3.3)
-    return {
-        "name": name,
-        "unit": "rad",
-        "min": low,
-        "max": low + span,
-        "max_velocity": velocity,
-        "max_acceleration": acceleration,
-        "max_jerk": acceleration * 10 ** random.uniform(0.7, 3.7),
-    }
 
 
 def hostile_shape(random: np.random.Generator, rows: int, joints: int) -> Floats:
@@ -71,9 +43,9 @@ class HostileSource(Source):
         self._profile = profile
         self._random = np.random.default_rng(seed)
 
-    def propose(self, situation: Situation) -> Proposal:
+    def propose(self, request: MotionRequest) -> Proposal:
         profile, random = self._profile, self._random
         period = 10 ** random.uniform(0.3, 2)
         shape = hostile_shape(random, int(800 / period) + 1, len(profile.joints))
         positions = profile.lower + shape * (profile.upper - profile.lower)
-        return Proposal(positions, situation.sensed, period, situation.sensed)
+        return Proposal(positions, request.sensed, period, request.sensed)

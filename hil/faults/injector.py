@@ -9,7 +9,7 @@ import numpy as np
 
 from tickguard.app_processor.cameras import Cameras, Moment, View
 from tickguard.app_processor.runtime.loop import HostLoop
-from tickguard.app_processor.runtime.sources import Proposal, Situation, Source
+from tickguard.app_processor.runtime.sources import MotionRequest, Proposal, Source
 from tickguard.app_processor.runtime.supervisor import WarmSource
 from tickguard.app_processor.runtime.transport import TransportWrapper
 from tickguard.app_processor.runtime.workers import Answer, Worker
@@ -148,8 +148,8 @@ class FaultyWorker(Worker):
     def __init__(self, worker: Worker, active: Active) -> None:
         self._worker, self._active = worker, active
 
-    def ask(self, situation: Situation, now: float) -> None:
-        self._worker.ask(situation, now)
+    def ask(self, request: MotionRequest, now: float) -> None:
+        self._worker.ask(request, now)
 
     def answer(self, now: float) -> Answer | None:
         if "stall" in self._active:
@@ -182,9 +182,9 @@ class FaultySource(Source):
             source.cameras = _FreezingCameras(source.cameras, active)
         self._evidence: int | None = None
 
-    def propose(self, situation: Situation) -> Proposal:
+    def propose(self, request: MotionRequest) -> Proposal:
         stand_ins = (source for kind, source in self._stand_ins.items() if kind in self._active)
-        proposal = next(stand_ins, self._source).propose(situation)
+        proposal = next(stand_ins, self._source).propose(request)
         if self._evidence is None or "freeze" not in self._active or self._source.cameras.feeds:
             self._evidence = proposal.evidence
         return replace(proposal, evidence=self._evidence)

@@ -58,7 +58,7 @@ class Verdict:
         state, cause = trace.word(wire.STATE), trace.word(wire.CAUSE)
         tracking, powered = state == wire.TRACK, trace.word(wire.POWER) == 1
         stopped = (state == wire.HOLD) & (cause == wire.CAUSE_STOP)
-        ended = np.logical_or.accumulate(stopped | (state == wire.FAULT) | (state == wire.DISARMED))
+        ended = np.logical_or.accumulate(stopped | ~codes.is_armed(state))
         moved = np.diff(trace.command, axis=0).any(axis=1) & powered[1:]
         self.ticks_moving_unasked += int((moved & (ended[:-1] | (not asked))).sum())
         self.moving_ticks += int(tracking.sum())

@@ -1,8 +1,7 @@
 """Receive: bytes from the line become whole, checked frames, a bounded piece in each tick."""
 
 from tickguard.protocol import wire
-from tickguard.safety_mcu.core import crc
-from tickguard.safety_mcu.core import memory as at
+from tickguard.safety_mcu.core import crc, memory as at
 from tickguard.safety_mcu.core.native import micropython, ptr8, ptr32
 
 NOISE_PER_FRAME = 1000  # the bucket leaks MAX_BAD_FRAMES of these in 1,000 ticks

@@ -1,8 +1,7 @@
 """Report: a STATE frame every STATE_PERIOD ticks, taken in one tick and encoded over a few."""
 
 from tickguard.protocol import wire
-from tickguard.safety_mcu.core import crc
-from tickguard.safety_mcu.core import memory as at
+from tickguard.safety_mcu.core import crc, memory as at
 from tickguard.safety_mcu.core.native import micropython, ptr8, ptr32
 
 ENCODE_BYTES = 100  # in a tick: the frame of 16 joints takes four

@@ -15,7 +15,6 @@ import threading
 import time
 import traceback
 import typing
-import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from types import SimpleNamespace
@@ -108,8 +107,6 @@ class DriveServer:
         """Answer until the governor has gone or SIGTERM comes, and then close the drive."""
         if (handler := self._handler) is None:
             return
-        # From here on the governor does not read the channel on which a `Child` sends warnings.
-        warnings.showwarning = lambda text, *_, **__: print(f"warning: {text}", file=sys.stderr)
         with contextlib.closing(handler.drive), contextlib.suppress(ConnectionError):
             try:
                 signal.signal(signal.SIGTERM, lambda *_: sys.exit())

@@ -11,8 +11,7 @@ from tickguard.protocol import wire
 from tickguard.safety_mcu.core import memory as at
 from tickguard.safety_mcu.core.native import micropython, ptr32
 from tickguard.safety_mcu.core.watch import LONG_AGO
-from tickguard.safety_mcu.drives import bus_memory as on
-from tickguard.safety_mcu.drives import scale
+from tickguard.safety_mcu.drives import bus_memory as on, scale
 from tickguard.safety_mcu.drives.base import must_release
 
 FORGET_TICKS = 500  # of silence past feedback_ms; then it is inspected again, as a new servo

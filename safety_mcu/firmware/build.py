@@ -4,7 +4,6 @@ import hashlib
 import importlib.util
 import inspect
 import struct
-import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
@@ -13,6 +12,7 @@ from functools import cached_property
 from pathlib import Path
 
 from tickguard.protocol import service, wire
+from tickguard.protocol.child import run_tool
 from tickguard.protocol.errors import InputError, TickguardError, suggest
 from tickguard.protocol.robot.drive_kinds import KINDS
 from tickguard.protocol.robot.envelope import Envelope
@@ -226,24 +226,6 @@ def require_tool(module: str) -> None:
         raise InputError(
             f"{module} is not installed; in tickguard's folder: pip install '.[board]'"
         )
-
-
-def run_tool(
-    name: str, command: Sequence[str], within_s: float, folder: str | None = None, advice: str = ""
-) -> subprocess.CompletedProcess[str]:
-    """Run a program to its end and capture its output, or kill it after `within_s`."""
-    try:
-        return subprocess.run(
-            command,
-            cwd=folder,
-            capture_output=True,
-            errors="replace",
-            timeout=within_s,
-            check=False,
-        )
-    except subprocess.TimeoutExpired:
-        message = f"{name} did not finish within {within_s:g} s"
-        raise TickguardError(f"{message}; {advice}" if advice else message) from None
 
 
 def compile_module(source: str) -> bytes:

@@ -10,12 +10,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 from tickguard.protocol import service, wire
+from tickguard.protocol.child import run_tool
 from tickguard.protocol.errors import InputError, TickguardError
 from tickguard.protocol.frames import Deframer, Frame
 from tickguard.protocol.line import SerialLine
 from tickguard.protocol.messages import pack
 from tickguard.safety_mcu.firmware.boards import BOARDS, BoardType
-from tickguard.safety_mcu.firmware.build import MAIN_MARK, MODULE, Firmware, require_tool, run_tool
+from tickguard.safety_mcu.firmware.build import MAIN_MARK, MODULE, Firmware, require_tool
 
 CONSOLE_BAUD = 115_200
 LISTEN_S = 1.2  # longer than any `state_ms`

@@ -3,9 +3,9 @@ import pytest
 
 from tests.app_processor.policies.folders import arm
 from tickguard.hil.benchmarks import soak
-from tickguard.hil.soak.disturbances import ENDINGS, TROUBLES
+from tickguard.hil.soak.disturbances import DISTURBANCES, ENDINGS
 from tickguard.hil.soak.judge import Verdict
-from tickguard.hil.soak.usage import Books
+from tickguard.hil.soak.usage import Usage
 from tickguard.protocol import wire
 from tickguard.protocol.robot.envelope import Envelope
 from tickguard.protocol.trace import row_words
@@ -14,10 +14,10 @@ ENVELOPE = Envelope(arm())
 COMMAND = wire.STATUS_WORDS + wire.COMMAND
 
 
-def test_the_daemon_comes_through_every_trouble_once(require):
+def test_the_daemon_comes_through_every_disturbance_once(require):
     require(soak.private_mounts(), "a full disk needs `unshare --mount`")
     found = soak.measure(quick=True).details
-    assert len(found["troubles"]) == len(TROUBLES + ENDINGS)
+    assert len(found["troubles"]) == len(DISTURBANCES + ENDINGS)
     assert found["moving_ticks"] > 1000
     assert found["faults"]["heartbeat"] >= 3
     assert found["rows_read"] > 1000
@@ -56,7 +56,7 @@ def arm_unasked(rows):
         (silence, ["it went on without heartbeats"]),
     ],
 )
-def test_the_witness_sees_each_broken_promise(tmp_path, spoil, failures):
+def test_the_judge_sees_each_broken_promise(tmp_path, spoil, failures):
     rows = np.zeros((600, row_words(2)), np.uint32)
     rows[:, [wire.TICK, wire.EVIDENCE, wire.HEARD]] = np.arange(600)[:, None]
     rows[:, [wire.STATE, wire.ARMING, wire.POWER]] = wire.TRACK, 1, 1
@@ -69,9 +69,9 @@ def test_the_witness_sees_each_broken_promise(tmp_path, spoil, failures):
 
 
 def test_a_slow_leak_is_not_flat(tmp_path):
-    books = Books(tmp_path)
-    books.samples = [
+    usage = Usage(tmp_path)
+    usage.samples = [
         {"memory_mb": 70 + n % 3, "handles": 15 + n // 20, "threads": 8, "children": 2}
         for n in range(120)
     ]
-    assert books.growths() == ["handles grew from 16 to 20"]
+    assert usage.growths() == ["handles grew from 16 to 20"]

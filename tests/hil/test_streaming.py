@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from tests.kit import assert_limits, changes, profile_of
+from tests.kit import assert_limits, changes, profile_of, random_profile
 from tickguard.app_processor.policies import FunctionPolicy
 from tickguard.app_processor.runtime.sources import PolicySource, ReplaySource
 from tickguard.firmware_sim.lockstep import PythonLockstep
-from tickguard.hil.faults.fault import KINDS
-from tickguard.hil.faults.hostile import HostileSource, random_profile
+from tickguard.hil.faults.hostile import HostileSource
+from tickguard.hil.faults.kinds import FLAG_KINDS
 from tickguard.hil.virtual import simulate
 from tickguard.protocol import wire
 from tickguard.protocol.robot.envelope import Envelope
@@ -103,7 +103,7 @@ def test_an_arm_that_stands_elsewhere_is_taken_slowly_to_the_first_sample():
     assert miss(outcome, samples)[:25].max() < 1e-3
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", FLAG_KINDS)
 @pytest.mark.parametrize("window", ["@1+0.7", "@1"])
 def test_no_fault_takes_a_command_past_a_limit(kind, window):
     assert_limits(replay(wave(2.5) * 1.9, faults=[kind + window]).trace)

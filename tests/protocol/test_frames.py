@@ -4,8 +4,7 @@ from pathlib import Path
 import e2e
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from tests.kit import Desk, profile_of
 from tickguard.protocol import codes, wire

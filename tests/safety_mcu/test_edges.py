@@ -8,8 +8,7 @@ from tickguard.protocol import wire
 from tickguard.protocol.frames import Deframer, Frame
 from tickguard.protocol.messages import pack
 from tickguard.protocol.robot.envelope import Envelope
-from tickguard.safety_mcu.core import memory as at
-from tickguard.safety_mcu.core import report, states, watch
+from tickguard.safety_mcu.core import memory as at, report, states, watch
 from tickguard.safety_mcu.core.governor import Governor
 from tickguard.safety_mcu.core.interpolate import interpolate
 from tickguard.safety_mcu.core.receive import HOPELESS, MAX_NOISE, receive

@@ -8,8 +8,7 @@ import pytest
 
 from tickguard.protocol.robot import barrier_layout as bar
 from tickguard.protocol.robot.barrier_table import RULE_ERROR, SLIDE_ERROR
-from tickguard.safety_mcu.core import clearance
-from tickguard.safety_mcu.core import memory as at
+from tickguard.safety_mcu.core import clearance, memory as at
 from tickguard.safety_mcu.core.kinematics import locate_points, pose_stages
 
 ZERO, UNIT, WHOLE = bar.ZERO, 1 << bar.SINE_BITS, 1 << bar.SHARE_BITS

@@ -15,8 +15,7 @@ from tests.safety_mcu.parts import POSE, A, B, Core
 from tests.safety_mcu.test_geometry import END, S2, R, S, table
 from tickguard.protocol import wire
 from tickguard.protocol.robot import barrier_layout as bar
-from tickguard.safety_mcu.core import barrier
-from tickguard.safety_mcu.core import memory as at
+from tickguard.safety_mcu.core import barrier, memory as at
 
 FINE = 1 << bar.FINE_BITS
 

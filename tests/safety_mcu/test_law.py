@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from scipy.interpolate import BSpline
 
-from tests.kit import Desk, assert_limits, limit_use, profile_of, spline_at
+from tests.kit import Desk, assert_limits, limit_use, profile_of, random_profile, spline_at
 from tests.safety_mcu.strict import StrictLockstep, fits
 from tickguard.app_processor.motion.trajectory import ONE_KNOT
 from tickguard.firmware_sim.boards.playback import RecordingGovernor, play_on_micropython
-from tickguard.hil.faults.hostile import hostile_points, random_profile
+from tickguard.hil.faults.hostile import hostile_points
 from tickguard.protocol import wire
 from tickguard.protocol.messages import Chunk, most_knots
 from tickguard.safety_mcu.core.limit import stoppable

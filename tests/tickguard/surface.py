@@ -36,8 +36,7 @@ from tickguard.commands import bench
 from tickguard.hil.benchmarks.result import Result
 from tickguard.hil.board.selftest import Findings
 from tickguard.hil.campaign.scenario import Scenario
-from tickguard.hil.faults import fault as faults
-from tickguard.hil.faults.kinds import KINDS
+from tickguard.hil.faults.kinds import FLAG_KINDS, KINDS
 from tickguard.hil.simulation import GOVERNORS
 from tickguard.protocol import codes
 from tickguard.protocol.robot.profile import built_in_names
@@ -124,7 +123,7 @@ def names():
     yield "names of robots", built_in_names()
     yield "names of governors", GOVERNORS
     yield "names of benchmarks", bench.NAMES
-    yield "names of faults", faults.KINDS
+    yield "names of faults", FLAG_KINDS
     yield "names of a campaign's faults", KINDS
     yield "names of states", [f"{code}={name}" for code, name in enumerate(codes.STATES)]
     for title, table in (("causes", codes.CAUSES), ("refusals", codes.REFUSALS)):

@@ -15,7 +15,7 @@ from tests.kit import profile_of
 from tests.openpi_server import OpenpiServer
 from tickguard import cli
 from tickguard.app_processor.cameras import snapshots
-from tickguard.app_processor.policies.onnx_policy import OnnxPolicy
+from tickguard.app_processor.policies.process import ProcessPolicy
 
 
 @pytest.fixture
@@ -92,19 +92,17 @@ def test_run_names_the_lease_and_horizon_before_arming_and_only_if_they_fall_sho
 
 
 def test_run_hands_its_flags_to_the_policy(tickguard, monkeypatch):
-    given, start = {}, OnnxPolicy.__init__
+    given, start = {}, ProcessPolicy.__init__
 
-    def note(self, *arguments, **keywords):
-        given.update(keywords)
-        start(self, *arguments, **keywords)
+    def note(self, spec, profile, options, **keywords):
+        given.update(options)
+        start(self, spec, profile, options, **keywords)
 
-    monkeypatch.setattr(OnnxPolicy, "__init__", note)
-    flags = "--steps 3 --seams none --int8 --device CPU --threads 2"
-    assert not tickguard(
-        f"run --robot so101 --policy demo --sim --virtual-time --seconds 0.1 {flags}"
-    )[0]
-    assert given.items() >= {"steps": 3, "guided": False, "int8": True, "device": "CPU"}.items()
-    assert given["threads"] == 2
+    monkeypatch.setattr(ProcessPolicy, "__init__", note)
+    run = "run --robot so101 --policy demo --sim --virtual-time --seconds 0.1"
+    assert not tickguard(f"{run} --steps 3 --seams none --int8 --device CPU --threads 2")[0]
+    assert given == {"steps": 3, "seams": "none", "int8": True, "device": "CPU", "threads": 2}
+    assert "threads: should be 1 to 64" in tickguard(f"{run} --threads 99")[2]
 
 
 def test_a_server_is_sent_the_frames_and_the_task(tickguard, tmp_path):

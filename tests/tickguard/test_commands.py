@@ -9,7 +9,7 @@ import pytest
 
 import tickguard as api
 from tests.command import check_trace, summary_of, tickguard
-from tickguard.hil.faults.fault import KINDS
+from tickguard.hil.faults.kinds import FLAG_KINDS
 from tickguard.protocol.robot.profile import BUILT_IN
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -50,7 +50,7 @@ def test_replay_warns_of_clamping_tells_what_it_altered_and_can_be_exported(tmp_
     assert set(header) == {"tick", "arming", "state", "cmd.pan", "cmd.tilt", "pos.pan", "pos.tilt"}
 
 
-@pytest.mark.parametrize("kind", [k for k in KINDS if KINDS[k].where not in ("camera", "board")])
+@pytest.mark.parametrize("kind", sorted(FLAG_KINDS.keys() - {"freeze", "crash", "late", "reset"}))
 def test_a_real_episode_passes_the_independent_checker_under_each_fault(tmp_path, shared, kind):
     data = shared / "data/so101_teleop"
     lines = (data / "episode0.csv").read_text().splitlines()

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import signal
 import subprocess
 import termios
@@ -249,3 +250,23 @@ def test_bad_input_is_named_and_moves_nothing(tmp_path, options, words):
         )
     assert sum(servo.writes for servo in arm.servos) == 0
     assert not (tmp_path / "run").exists()
+
+
+def test_no_process_of_a_run_on_a_real_arm_imports_the_test_bench(tmp_path):
+    with bench_arm(tmp_path) as arm:
+        flags = [*arm.flags, "--policy", "demo", "--yes", "--seconds", 0.5, "--out", tmp_path / "r"]
+        done = tickguard("run", *flags, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert {"tickguard.safety_mcu.core.governor", "onnxruntime", "jinja2"} <= imported
+    assert not [name for name in imported if re.match(r"tickguard\.(hil|firmware_sim)", name)]
+
+
+def test_home_takes_longer_at_a_lower_speed(tmp_path):
+    seconds = []
+    for speed in (1, 0.25):
+        (folder := tmp_path / str(speed)).mkdir()
+        with bench_arm(folder, pose=SO101.home + np.array([0.15, 0, 0, 0, 0, 0])) as arm:
+            tickguard("home", *arm.flags, "--yes", "--speed", speed, "--out", folder / "run")
+            assert np.abs(arm.pose - SO101.home).max() < 0.01
+        seconds.append(summary_of(folder / "run")["start_tick"])
+    assert seconds[1] > seconds[0] + 1000

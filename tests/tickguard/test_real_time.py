@@ -20,8 +20,7 @@ from tickguard.protocol.line import Line
 from tickguard.protocol.robot.envelope import Envelope
 from tickguard.protocol.robot.profile import BUILT_IN
 from tickguard.safety_mcu.core.governor import Governor
-from tickguard.safety_mcu.ports.linux import loop as linux
-from tickguard.safety_mcu.ports.linux import realtime as linux_realtime
+from tickguard.safety_mcu.ports.linux import loop as linux, realtime as linux_realtime
 
 PATIENT = {"lease_ms": 3000, "heartbeat_ms": 1500, "resume_ms": 10_000, "late_ms": 5000}
 
@@ -35,7 +34,7 @@ def robot(tmp_path):
 
 
 @pytest.fixture
-def flying(tmp_path, robot):
+def moving(tmp_path, robot):
     """A run of the demo policy that has begun to move, and the governor's process."""
     arguments = ["run", "--robot", robot, "--policy", "demo", "--sim", "--out", tmp_path / "run"]
     options = {"stderr": subprocess.PIPE, "text": True, "start_new_session": True}
@@ -43,7 +42,8 @@ def flying(tmp_path, robot):
         try:
             assert any("TRACK" in line for line in host.stderr)
             time.sleep(0.7)
-            (governor,) = psutil.Process(host.pid).children()
+            children = psutil.Process(host.pid).children()
+            (governor,) = (child for child in children if "SimulatedGovernor" in child.cmdline())
             yield host, governor
         finally:
             host.kill()
@@ -59,9 +59,9 @@ def has_ended(process):
 
 @pytest.mark.parametrize("kind", [signal.SIGINT, signal.SIGTERM])
 def test_ctrl_c_brakes_keeps_the_record_and_leaves_no_process(
-    tmp_path, shared, robot, flying, kind
+    tmp_path, shared, robot, moving, kind
 ):
-    host, governor = flying
+    host, governor = moving
     os.killpg(host.pid, kind)
     assert host.wait(60) == 0
     assert not governor.is_running()
@@ -70,8 +70,8 @@ def test_ctrl_c_brakes_keeps_the_record_and_leaves_no_process(
     check_trace(shared, tmp_path / "run", robot)
 
 
-def test_a_killed_host_leaves_a_record_of_the_governor_stopping(tmp_path, shared, robot, flying):
-    host, governor = flying
+def test_a_killed_host_leaves_a_record_of_the_governor_stopping(tmp_path, shared, robot, moving):
+    host, governor = moving
     os.killpg(host.pid, signal.SIGKILL)
     assert has_ended(governor)
     summary = api.open_run(tmp_path / "run").summary
@@ -79,8 +79,8 @@ def test_a_killed_host_leaves_a_record_of_the_governor_stopping(tmp_path, shared
     check_trace(shared, tmp_path / "run", robot)
 
 
-def test_a_killed_governor_ends_the_run_and_is_reported(tmp_path, flying):
-    host, governor = flying
+def test_a_killed_governor_ends_the_run_and_is_reported(tmp_path, moving):
+    host, governor = moving
     governor.kill()
     assert host.wait(60) == 0
     assert summary_of(tmp_path / "run")["stop_confirmed"] is False
@@ -232,3 +232,14 @@ def test_late_ticks_at_peak_acceleration_put_no_step_in_the_command(monkeypatch)
     (on_time, _), (late, lateness) = commands(0), commands(3_500_000)
     assert late == on_time
     assert lateness[39:44] == (0, 2500, 1500, 500, 0)
+
+
+@pytest.mark.parametrize("kind", [None, signal.SIGINT, signal.SIGTERM])
+def test_a_frozen_governor_is_killed_and_the_run_ends(tmp_path, moving, kind):
+    host, governor = moving
+    governor.suspend()
+    if kind:
+        host.send_signal(kind)
+    host.wait(60)
+    assert not governor.is_running()
+    assert summary_of(tmp_path / "run")["stop_confirmed"] is False

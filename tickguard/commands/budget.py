@@ -3,19 +3,19 @@
 import contextlib
 import dataclasses
 import json
-import warnings
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Exit, Option
 
 from tickguard.app_processor.progress import show_progress
-from tickguard.commands import options as flag
+from tickguard.commands import options as flag, output
 
 if TYPE_CHECKING:
     from tickguard.app_processor.budget.measure import Budget
 
 
+@flag.taking(flag.LOADING)
 def budget(
     robot: flag.Robot,
     policy: flag.Policy,
@@ -23,43 +23,25 @@ def budget(
         int | None, Option(help="How many to time. Default: as many as take 3 to 15 s.")
     ] = None,
     as_json: flag.Json = False,
-    task: flag.Task = "",
-    cameras: flag.Cameras = None,
-    device: flag.Device = "cpu",
-    steps: flag.Steps = None,
-    seams: flag.Seams = None,
-    int8: flag.Int8 = False,
-    threads: flag.Threads = 1,
     model: Annotated[Path | None, Option(help="Your own MJCF or URDF, for sim cameras.")] = None,
+    **flags: Any,
 ) -> None:
     """Time a policy, and say whether it keeps the arm moving.
 
     Nothing moves. It exits with 1 if the policy is too slow for the profile's lease.
     """
-
-    from tickguard._assembly import simulated_cameras
+    from tickguard._assembly import Setup, fit_arm, open_for_timing
     from tickguard.app_processor.budget.measure import StandIn, measure
-    from tickguard.app_processor.cameras.opening import open_cameras
-    from tickguard.app_processor.cameras.spec import parse_cameras
-    from tickguard.app_processor.policies import load_policy
-    from tickguard.app_processor.runtime.sources import PolicySource
-    from tickguard.protocol.robot.envelope import Envelope, load_profile
 
-    profile, sources = load_profile(robot), parse_cameras(cameras or ())
+    setup = Setup(robot=robot, policy=policy, model=model, **flag.keywords(flags))
     with contextlib.ExitStack() as stack:
         progress = stack.enter_context(show_progress("loading the policy"))
-        loaded = load_policy(
-            policy, profile, device=device, steps=steps, seams=seams, int8=int8, threads=threads
+        source = open_for_timing(stack, setup, fit_arm(setup)[0])
+        output.warn(
+            f"no --camera {name}=SOURCE: assuming 640x480 at 30 frames a second"
+            for name, feed in source.cameras.feeds.items()
+            if isinstance(feed, StandIn)
         )
-        stack.callback(loaded.close)
-        opened = open_cameras(sources, simulated_cameras(profile, model))
-        stack.callback(opened.close)
-        for name in loaded.cameras:
-            if name not in sources:
-                opened.feeds[name] = StandIn()
-                text = f"no --camera {name}=SOURCE: assuming 640x480 at 30 frames a second"
-                warnings.warn(text, stacklevel=1)
-        source = PolicySource(loaded, Envelope(profile), task, opened)
         found = measure(source, calls, lambda done: progress.update(done, "timing the policy"))
     print(json.dumps(dataclasses.asdict(found)) if as_json else _words(found))
     if not found.fits:

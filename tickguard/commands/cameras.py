@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from tickguard.app_processor.progress import show_progress
-from tickguard.commands import options as flag
-from tickguard.commands import output
+from tickguard.commands import options as flag, output
 from tickguard.protocol.errors import InputError
 
 if TYPE_CHECKING:

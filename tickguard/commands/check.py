@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Exit, Option
 
-from tickguard.commands import options as flag
-from tickguard.commands import output
+from tickguard.commands import options as flag, output
 
 if TYPE_CHECKING:
-    from tickguard.hil.stl import Outcome
+    from tickguard.hil.stl.outcome import Outcome
     from tickguard.hil.stl.runs import CheckResult
 
 STYLES = {"holds": "green", "violated": "bold red", "undecided": "bold yellow"}
@@ -33,8 +32,8 @@ def check(
     Without a formula it checks the governor's promise. It exits with 1 unless all of them hold.
     """
 
-    from tickguard.hil.stl import Specification, read_specifications
     from tickguard.hil.stl.runs import check_run
+    from tickguard.hil.stl.specification import Specification, read_specifications
 
     wanted = read_specifications(specs) if specs else []
     for number, formula in enumerate(spec or [], 1):

@@ -8,10 +8,8 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import tickguard
-from tickguard._words import STATE_COLOURS
 from tickguard.app_processor.progress import show_progress
-from tickguard.commands import options as flag
-from tickguard.commands import output
+from tickguard.commands import options as flag, output
 
 EVENTS = 5  # the newest of the log, under the status
 
@@ -29,7 +27,10 @@ def arm(
     as_json: flag.Json = False,
 ) -> None:
     """Turn torque on, and start the daemon's policy."""
-    print_status(tickguard.Client(socket).arm(acknowledge=acknowledge), as_json)
+    status = tickguard.Client(socket).arm(acknowledge=acknowledge)
+    if inside := status["inside_barrier"]:
+        warnings.warn(inside, stacklevel=1)
+    print_status(status, as_json)
 
 
 def stop(socket: flag.Socket = None, as_json: flag.Json = False) -> None:
@@ -94,7 +95,7 @@ def print_status(status: dict[str, Any], as_json: bool, details: bool = False) -
     from rich.text import Text
 
     console = output.console()
-    name = (status["state"], f"bold {STATE_COLOURS.get(status['state'], 'default')}")
+    name = (status["state"], f"bold {output.STATE_COLOURS.get(status['state'], 'default')}")
     console.print(
         Text.assemble(name, f"  {status['text']}. {status['advice']}".rstrip()), soft_wrap=True
     )

@@ -20,22 +20,18 @@ ViewPort = Annotated[
 ]
 
 
+@flag.taking(flag.PLACE, flag.STREAM, flag.LOADING)
 def daemon(
     context: Context,
     config: flag.Config = None,
     robot: flag.Robot = "",
     policy: flag.Policy = "",
     sim: flag.Sim = False,
-    port: flag.Port = None,
-    drive: flag.Drives = None,
-    calibration: flag.Calibrations = None,
     dry_run: flag.DryRun = False,
-    speed: flag.Speed = 1.0,
     socket: flag.Socket = None,
     out: flag.Out = None,
     view: Annotated[bool, Option("--view", help="Serve the live view on loopback.")] = False,
     view_port: ViewPort = 0,
-    host_filter: flag.HostFilter = True,
     append: Annotated[
         bool,
         Option("--append", help="Go on in an earlier daemon's folder.", rich_help_panel=UNATTENDED),
@@ -47,16 +43,9 @@ def daemon(
         float | None,
         Option(help="The policy is restarted if it grows past it.", rich_help_panel=UNATTENDED),
     ] = None,
-    task: flag.Task = "",
-    camera: flag.Cameras = None,
-    device: flag.Device = "cpu",
-    steps: flag.Steps = None,
-    seams: flag.Seams = None,
-    int8: flag.Int8 = False,
-    threads: flag.Threads = 1,
     monitor: flag.Monitor = None,
-    seed: flag.Seed = 0,
     model: flag.Model = None,
+    **_: Any,
 ) -> None:
     """Keep a policy ready to run, and supervise it.
 

@@ -12,8 +12,7 @@ from typer import Option
 
 import tickguard
 from tickguard.app_processor.progress import show_progress
-from tickguard.commands import options as flag
-from tickguard.commands import output
+from tickguard.commands import options as flag, output
 from tickguard.commands.records import print_run
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.robot.drive_kinds import BOARD_KINDS
@@ -75,10 +74,11 @@ def deploy(
     profile = load_profile(robot)
     drive = read_drive(profile, drives or (), calibrations or ())
     draft = Firmware(Envelope(profile), drive=drive, link=link, checked=False)
-    console = output.console(stderr=True)
-    with console.status("deploying"):
+    with show_progress("deploying"):
         firmware = deployment.deploy(
-            port, lambda board: dataclasses.replace(draft, board=board, checked=True), console.print
+            port,
+            lambda board: dataclasses.replace(draft, board=board, checked=True),
+            output.console(stderr=True).print,
         )
     facts = firmware.facts()
     output.show(as_json, facts, "It has started.", _describe(facts))

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from tickguard.commands import options as flag
-from tickguard.commands import output
+from tickguard.commands import options as flag, output
 
 if TYPE_CHECKING:
     from tickguard.protocol.robot.profile import Profile
@@ -59,8 +58,8 @@ def governor(
             if not line.is_local:
                 warnings.warn(f"whoever can reach {link} can move the arm", stacklevel=1)
         ended = threading.Event()
-        teller = threading.Thread(target=_tell, args=(arm.m, profile, ended), daemon=True)
-        teller.start()  # before the priority is taken, which a thread would inherit
+        printer = threading.Thread(target=_print_states, args=(arm.m, profile, ended), daemon=True)
+        printer.start()  # before the priority is taken, which a thread would inherit
         granted = ", ".join(claim_real_time()) or "no real-time priority"
         mode = ", without torque" if dry_run else ""
         print(f"Governing {profile.name} at {link}{mode} ({granted})", flush=True)
@@ -68,18 +67,18 @@ def governor(
             arm.serve(line)
         finally:
             ended.set()
-            teller.join()
+            printer.join()
     print("Stopped. Torque is left as it was.", file=sys.stderr)
 
 
-def _tell(m: Sequence[int], profile: "Profile", ended: threading.Event) -> None:
+def _print_states(m: Sequence[int], profile: "Profile", ended: threading.Event) -> None:
     """Each change of state, from a thread: a terminal may keep a line waiting."""
-    from tickguard._words import describe
-    from tickguard.protocol import wire
+    from tickguard.app_processor.runtime.explain import cause_text
+    from tickguard.protocol import codes, wire
 
     told = wire.DISARMED, wire.CAUSE_NONE, 0
     while not ended.wait(POLL_S):
         now = m[wire.STATE], m[wire.CAUSE], m[wire.CULPRIT]
         if now != told:
             told = now
-            print(describe(m, profile).plain, file=sys.stderr)
+            print(f"{codes.STATES[now[0]]:5}  {cause_text(m, profile)}".rstrip(), file=sys.stderr)

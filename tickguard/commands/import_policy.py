@@ -7,8 +7,7 @@ from typing import Annotated
 import typer
 
 from tickguard.app_processor.progress import show_progress
-from tickguard.commands import options as flag
-from tickguard.commands import output
+from tickguard.commands import options as flag, output
 
 
 def import_policy(

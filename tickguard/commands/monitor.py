@@ -7,8 +7,7 @@ from typing import Annotated, Any
 from typer import Option
 
 import tickguard
-from tickguard.commands import options as flag
-from tickguard.commands import output
+from tickguard.commands import options as flag, output
 from tickguard.protocol.errors import InputError
 
 ONLINE = "The monitors of a run or a daemon"

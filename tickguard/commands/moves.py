@@ -2,45 +2,39 @@
 
 import json
 import sys
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Exit, Option
 
-from tickguard.commands import control
-from tickguard.commands import options as flag
+from tickguard.commands import control, options as flag
 from tickguard.commands.records import print_run
-
-if TYPE_CHECKING:
-    from tickguard._assembly import Setup
 from tickguard.protocol.errors import InputError
 
 
+@flag.taking(flag.PLACE)
 def home(
     robot: flag.Robot,
-    drive: flag.Drives = None,
-    calibration: flag.Calibrations = None,
-    port: flag.Port = None,
     speed: flag.Speed = 1.0,
     yes: flag.Yes = False,
     out: flag.Out = None,
     as_json: flag.Json = False,
+    **flags: Any,
 ) -> None:
     """Move a real arm slowly to its home pose, and hold it."""
     from tickguard._moves import move
 
-    print_run(move(_setup(locals()), "home", not yes, out), as_json)
+    print_run(move("home", robot, not yes, out, speed=speed, **flag.keywords(flags)), as_json)
 
 
+@flag.taking(flag.PLACE)
 def park(
     robot: flag.Robot,
-    drive: flag.Drives = None,
-    calibration: flag.Calibrations = None,
-    port: flag.Port = None,
     speed: flag.Speed = 1.0,
     hold: Annotated[bool, Option("--hold", help="Keep torque on at the end.")] = False,
     yes: flag.Yes = False,
     out: flag.Out = None,
     as_json: flag.Json = False,
+    **flags: Any,
 ) -> None:
     """Move a real arm slowly to its park pose, and let go.
 
@@ -48,7 +42,13 @@ def park(
     """
     from tickguard._moves import move
 
-    run = move(_setup(locals()), "park", not yes, out, releases=not hold)
+    run = move(
+        Setup(robot=robot, speed=speed, **flag.keywords(flags)),
+        "park",
+        not yes,
+        out,
+        releases=not hold,
+    )
     print_run(run, as_json)
     if run.summary.get("released"):
         print("Parked. Torque is off.", file=sys.stderr)
@@ -56,33 +56,24 @@ def park(
         raise Exit(1)
 
 
+@flag.taking(flag.PLACE)
 def disarm(
     socket: flag.Socket = None,
     robot: Annotated[
         str | None, Option(help="For an arm without a daemon.", rich_help_panel=flag.ARM)
     ] = None,
-    drive: flag.Drives = None,
-    calibration: flag.Calibrations = None,
-    port: flag.Port = None,
     yes: flag.Yes = False,
     as_json: flag.Json = False,
+    **flags: Any,
 ) -> None:
     """Brake, then turn torque off. An unparked arm falls."""
-    if not (robot or drive or calibration or port):
+    if not (robot or any(flags.values())):
         control.disarm(socket, as_json)
         return
     if socket or not robot:
         raise InputError("give --socket for a daemon's arm, or --robot with --drive or --port")
     from tickguard._moves import let_go
 
-    parked = let_go(_setup(locals()), not yes)
+    parked = let_go(robot, not yes, **flag.keywords(flags))
     if as_json:
         print(json.dumps({"released": True, "parked": parked}))
-
-
-def _setup(flags: dict[str, Any]) -> "Setup":
-    from tickguard._assembly import Setup
-
-    return Setup.pick(
-        flags | {"drives": flags["drive"] or (), "calibrations": flags["calibration"] or ()}
-    )

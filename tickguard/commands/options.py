@@ -1,7 +1,9 @@
 """Flags that several commands share."""
 
+from collections.abc import Callable, Mapping
+from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from typer import Argument, Context, Option
 
@@ -142,6 +144,50 @@ Latency = Annotated[
         rich_help_panel=SIMULATION,
     ),
 ]
+
+
+Flags = dict[str, tuple[object, object]]
+"""By parameter name, each flag's annotation and default."""
+PLACE: Flags = {"port": (Port, None), "drive": (Drives, None), "calibration": (Calibrations, None)}
+STREAM: Flags = {"speed": (Speed, 1.0), "host_filter": (HostFilter, True), "seed": (Seed, 0)}
+BENCH: Flags = {
+    "virtual_time": (VirtualTime, False),
+    "governor": (Governor, "python"),
+    "faults": (Faults, None),
+}
+LOADING: Flags = {
+    "task": (Task, ""),
+    "camera": (Cameras, None),
+    "device": (Device, "cpu"),
+    "steps": (Steps, None),
+    "seams": (Seams, None),
+    "int8": (Int8, False),
+    "threads": (Threads, 1),
+}
+Command = TypeVar("Command", bound=Callable[..., None])
+
+
+def taking(*groups: Flags) -> Callable[[Command], Command]:
+    """Give a command these groups of flags too. They arrive in its `**flags`."""
+
+    def add(command: Command) -> Command:
+        *parameters, _ = signature(command).parameters.values()
+        for name, (annotation, default) in (flag for group in groups for flag in group.items()):
+            parameters.append(Parameter(name, Parameter.KEYWORD_ONLY, default=default))
+            command.__annotations__[name] = annotation
+        command.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+        return command
+
+    return add
+
+
+def keywords(flags: Mapping[str, Any]) -> dict[str, Any]:
+    """Flags as the keywords of `tickguard.run`, where one that repeats is plural."""
+    from tickguard.app_processor.cameras.spec import parse_cameras
+
+    plural = {"drive": "drives", "calibration": "calibrations", "camera": "cameras"}
+    given = {plural.get(name, name): value for name, value in flags.items() if value is not None}
+    return given | ({"cameras": parse_cameras(given["cameras"])} if "cameras" in given else {})
 
 
 def in_panel(panel: str, words: str, *names: str, metavar: str | None = None) -> object:

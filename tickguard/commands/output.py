@@ -12,6 +12,8 @@ from tickguard.protocol.errors import InputError
 if TYPE_CHECKING:
     from rich.console import Console
 
+STATE_COLOURS = {"HOLD": "blue", "TRACK": "green", "BRAKE": "yellow", "FAULT": "red"}
+
 
 def show(as_json: bool, facts: Mapping[str, object], *lines: str) -> None:
     print(json.dumps(facts) if as_json else "\n".join(lines))

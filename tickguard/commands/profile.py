@@ -9,8 +9,7 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from tickguard.commands import options as flag
-from tickguard.commands import output
+from tickguard.commands import options as flag, output
 from tickguard.protocol.errors import InputError, suggest
 
 app = typer.Typer(no_args_is_help=True, help="Write a robot profile, or look at one.")

@@ -8,8 +8,7 @@ from typing import Annotated, Any
 from typer import Option
 
 import tickguard
-from tickguard.commands import options as flag
-from tickguard.commands import output
+from tickguard.commands import options as flag, output
 
 
 def report(run: flag.RunFolder, as_json: flag.Json = False) -> None:

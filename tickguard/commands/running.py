@@ -1,7 +1,5 @@
 """`demo`, `run` and `replay`."""
 
-from collections.abc import Callable
-from inspect import signature
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,6 +14,7 @@ from tickguard.protocol.errors import InputError
 DEMO_FAULTS = ("stall@2.5+0.9", "bitflip@5.5+2:3e-5")
 
 
+@flag.taking(flag.STREAM, flag.BENCH)
 def demo(
     seconds: Annotated[
         float | None,
@@ -25,13 +24,8 @@ def demo(
     view: Annotated[
         bool, Option("--view", help="Watch in a browser, and inject the faults yourself.")
     ] = False,
-    speed: flag.Speed = 1.0,
-    host_filter: flag.HostFilter = True,
     as_json: flag.Json = False,
-    virtual_time: flag.VirtualTime = False,
-    seed: flag.Seed = 0,
-    governor: flag.Governor = "python",
-    faults: flag.Faults = None,
+    **flags: Any,
 ) -> None:
     """Watch a policy drive a simulated arm through faults.
 
@@ -40,57 +34,33 @@ def demo(
     from tickguard.app_processor.record.folder import new_folder
 
     if view:
-        if virtual_time or faults or governor != "python":
+        if flags.pop("virtual_time") or flags.pop("faults") or flags.pop("governor") != "python":
             raise InputError("--view: it cannot go with --virtual-time, --fault or --governor")
-        print_run(demo_view(seconds, out, speed=speed, seed=seed, host_filter=host_filter), as_json)
+        print_run(demo_view(seconds, out, **flags), as_json)
         return
-    result = tickguard.run(
-        "so101",
-        "demo",
-        seconds=10.0 if seconds is None else seconds,
-        out=out or new_folder("demo"),
-        speed=speed,
-        virtual_time=virtual_time,
-        seed=seed,
-        governor=governor,
-        faults=[*DEMO_FAULTS, *(faults or ())],
-        host_filter=host_filter,
-        progress=True,
-    )
+    flags["faults"] = [*DEMO_FAULTS, *(flags["faults"] or ())]
+    seconds, out = 10.0 if seconds is None else seconds, out or new_folder("demo")
+    result = tickguard.run("so101", "demo", seconds=seconds, out=out, progress=True, **flags)
     print_run(result, as_json)
 
 
+@flag.taking(flag.PLACE, flag.STREAM, flag.BENCH, flag.LOADING)
 def run(
     robot: flag.Robot,
     policy: flag.Policy,
     sim: flag.Sim = False,
-    port: flag.Port = None,
     plant: flag.Plant = None,
-    drive: flag.Drives = None,
-    calibration: flag.Calibrations = None,
     dry_run: flag.DryRun = False,
-    speed: flag.Speed = 1.0,
     yes: flag.Yes = False,
     seconds: Annotated[
         float | None, Option(metavar="S", help="How long to run. Default: until Ctrl-C.")
     ] = None,
     out: flag.Out = None,
-    task: flag.Task = "",
-    cameras: flag.Cameras = None,
-    device: flag.Device = "cpu",
-    steps: flag.Steps = None,
-    seams: flag.Seams = None,
-    int8: flag.Int8 = False,
-    threads: flag.Threads = 1,
     monitor: flag.Monitor = None,
-    host_filter: flag.HostFilter = True,
     as_json: flag.Json = False,
-    virtual_time: flag.VirtualTime = False,
-    seed: flag.Seed = 0,
-    governor: flag.Governor = "python",
-    faults: flag.Faults = None,
     latency_ms: flag.Latency = None,
     model: flag.Model = None,
+    **flags: Any,
 ) -> None:
     """Run a policy through the governor.
 
@@ -98,13 +68,12 @@ def run(
 
     tickguard run --robot so101 --policy demo --sim --seconds 10
     """
-    from tickguard.app_processor.cameras.spec import parse_cameras
-
-    keywords = _keywords(locals(), tickguard.run, least=1)
-    keywords["cameras"] = parse_cameras(cameras or ())
-    print_run(tickguard.run(**keywords), as_json)
+    flags |= {"seconds": seconds, "monitor": monitor, "latency_ms": latency_ms}
+    keywords = _keywords(flags, sim, dry_run, yes)
+    print_run(tickguard.run(robot, policy, out=out, plant=plant, model=model, **keywords), as_json)
 
 
+@flag.taking(flag.PLACE, flag.STREAM, flag.BENCH)
 def replay(
     file: Annotated[Path, Argument(help="A CSV file or a LeRobot dataset.")],
     robot: flag.Robot,
@@ -123,39 +92,25 @@ def replay(
         str | None, Option(metavar="A,B", help="The joints' columns, in order. Default: by name.")
     ] = None,
     sim: Annotated[bool, Option("--sim", help="Simulate the arm: the default.")] = False,
-    port: flag.Port = None,
     plant: flag.Plant = None,
-    drive: flag.Drives = None,
-    calibration: flag.Calibrations = None,
     dry_run: flag.DryRun = False,
-    speed: flag.Speed = 1.0,
     yes: flag.Yes = False,
-    host_filter: flag.HostFilter = True,
     as_json: flag.Json = False,
-    virtual_time: flag.VirtualTime = False,
-    seed: flag.Seed = 0,
-    governor: flag.Governor = "python",
-    faults: flag.Faults = None,
     model: flag.Model = None,
+    **flags: Any,
 ) -> None:
     """Stream a recording through the governor.
 
     It tells how much the governor altered each joint, and why.
     """
-    keywords = _keywords(locals(), tickguard.replay, least=0)
-    print_run(tickguard.replay(file, rate_hz=rate, **keywords), as_json, alterations=True)
+    flags |= {"episode": episode, "rate_hz": rate, "units": units, "columns": columns}
+    keywords = _keywords(flags, sim or (flags["port"] is None and not flags["drive"]), dry_run, yes)
+    result = tickguard.replay(file, robot, out=out, plant=plant, model=model, **keywords)
+    print_run(result, as_json, alterations=True)
 
 
-def _keywords(flags: dict[str, Any], function: Callable[..., object], least: int) -> dict[str, Any]:
-    """A command's flags as the keywords of its function. `least` of them have to place the arm."""
-    drives = flags["drive"] or ()
-    if not least <= flags["sim"] + (flags["port"] is not None) + bool(drives) <= 1:
+def _keywords(flags: dict[str, Any], sim: bool, dry_run: bool, yes: bool) -> dict[str, Any]:
+    if sim + (flags["port"] is not None) + bool(flags["drive"]) != 1:
         raise InputError("say where the arm is, with one of --sim, --port URL and --drive")
-    keywords = {name: flags[name] for name in signature(function).parameters if name in flags}
-    return keywords | {
-        "drives": drives,
-        "calibrations": flags["calibration"] or (),
-        "faults": flags["faults"] or (),
-        "ask": bool(drives) and not (flags["yes"] or flags["dry_run"]),
-        "progress": True,
-    }
+    ask = bool(flags["drive"]) and not (yes or dry_run)
+    return flag.keywords(flags) | {"dry_run": dry_run, "ask": ask, "progress": True}

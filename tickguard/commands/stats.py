@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option, Typer
 
 from tickguard.app_processor.progress import show_progress
-from tickguard.commands import options as flag
-from tickguard.commands import output
+from tickguard.commands import options as flag, output
 from tickguard.protocol.errors import InputError, suggest
 
 if TYPE_CHECKING:

@@ -1,9 +1,6 @@
 """`tickguard train`: recordings become a policy folder."""
 
-import signal
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,9 +8,9 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from tickguard.app_processor.progress import show_progress
-from tickguard.commands import options as flag
-from tickguard.commands import output
+from tickguard.commands import options as flag, output
 from tickguard.protocol.errors import InputError
+from tickguard.protocol.signals import on_signals
 
 METHOD, DATA, TRAINING = "The method", "The data", "The training"
 NEEDS = ("torch", "onnxscript", "safetensors")
@@ -123,7 +120,8 @@ def train(
     with show_progress("reading the data"):
         examples = from_files.read_examples(data, profile, plan, selection, start)
     title = f"{plan.algorithm} on {device}"
-    with show_progress(title, plan.steps, "steps") as progress, _interruptible() as stop:
+    stopping = threading.Event()  # it is seen between two steps, where a checkpoint is exact
+    with show_progress(title, plan.steps, "steps") as progress, on_signals(stopping.set):
 
         def show(step: int, loss: float) -> None:
             progress.update(
@@ -131,7 +129,14 @@ def train(
             )
 
         trained, gap = job.train_policy(
-            examples, plan, out, start=start, resume=resume, device=device, progress=show, stop=stop
+            examples,
+            plan,
+            out,
+            start=start,
+            resume=resume,
+            device=device,
+            progress=show,
+            stop=stopping.is_set,
         )
 
     facts = trained.model.scaling.model_dump(include={"rate_hz", "horizon", "joints", "hold"}) | {
@@ -170,16 +175,3 @@ def _result_text(facts: dict[str, Any], robot: str) -> str:
         lines.append(text.format(**facts | errors) + ".")
     hint = output.next_run(robot, facts["policy"], facts["cameras"])
     return "\n".join([*lines, f"Loss plot: {facts['plot']}", hint])
-
-
-@contextmanager
-def _interruptible() -> Iterator[Callable[[], bool]]:
-    """Ctrl-C and SIGTERM take effect between two steps, where a checkpoint is exact."""
-    stopping = threading.Event()
-    numbers = (signal.SIGINT, signal.SIGTERM)
-    before = [signal.signal(number, lambda *_: stopping.set()) for number in numbers]
-    try:
-        yield stopping.is_set
-    finally:
-        for number, handler in zip(numbers, before, strict=True):
-            signal.signal(number, handler)

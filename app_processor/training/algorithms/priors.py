@@ -116,8 +116,8 @@ class UniformCodes(Prior):
     def fit(self, posterior: Posterior, features: Tensor, code: Latents) -> Tensor:
         return features.new_zeros(())
 
-    def _indices(self, features: Tensor, books: tuple[int, ...], draw: Draw) -> Tensor:
-        return sample_class(features.new_zeros(len(features), *books), draw)
+    def _indices(self, features: Tensor, codebooks: tuple[int, ...], draw: Draw) -> Tensor:
+        return sample_class(features.new_zeros(len(features), *codebooks), draw)
 
 
 class LearnedCodes(UniformCodes):
@@ -132,7 +132,7 @@ class LearnedCodes(UniformCodes):
         logits, _ = self.sequencer(features, code.indices)
         return cross_entropy(logits.flatten(0, 1), code.indices.flatten())
 
-    def _indices(self, features: Tensor, books: tuple[int, ...], draw: Draw) -> Tensor:
+    def _indices(self, features: Tensor, codebooks: tuple[int, ...], draw: Draw) -> Tensor:
         return self.sequencer.sample(features, draw)[0]
 
 

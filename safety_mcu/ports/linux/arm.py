@@ -4,7 +4,7 @@ import contextlib
 import os
 import signal
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from tickguard.protocol import wire
@@ -13,6 +13,7 @@ from tickguard.protocol.line import Line
 from tickguard.protocol.robot.envelope import Envelope
 from tickguard.protocol.robot.profile import Profile
 from tickguard.protocol.robot.wiring import Wiring
+from tickguard.protocol.signals import ENDINGS, on_signals
 from tickguard.safety_mcu.core import memory as at
 from tickguard.safety_mcu.core.governor import Governor
 from tickguard.safety_mcu.drives import bus_memory as on
@@ -29,6 +30,7 @@ from tickguard.safety_mcu.ports.linux.rows import RowLog
 MIN_PROBE_TICKS = 150  # before the drives are checked: every kind of read has been made by then
 MAX_PROBE_TICKS = 2000
 LAST_TICKS = 150  # after the stop, in which the last goal or a release reaches the drives
+STOPS = (*ENDINGS, signal.SIGQUIT, signal.SIGTSTP)  # suspended, it would leave the arm to nobody
 
 
 class ArmGovernor:
@@ -75,9 +77,9 @@ class ArmGovernor:
         """Govern until a signal has braked the arm. Torque stays as it is."""
         port = self._port
         port.line, port.log = line, log
-        with _on_signals(lambda: setattr(port, "leaving", True)):
+        with on_signals(lambda: setattr(port, "leaving", True), STOPS):
             port.run()
-        with _on_signals(lambda: None):
+        with on_signals(lambda: None, STOPS):
             port.line, port.log, port.leaving = self._no_line, None, False
             self._run_for(LAST_TICKS)
 
@@ -88,18 +90,6 @@ class ArmGovernor:
     def _run_for(self, ticks: int, done: Callable[[], bool] = lambda: False) -> None:
         left = iter(range(ticks, -1, -1))
         self._port.run(lambda: not next(left) or done())
-
-
-@contextlib.contextmanager
-def _on_signals(act: Callable[[], None]) -> Iterator[None]:
-    """Ctrl-Z counts too: a suspended governor would leave the arm uncontrolled."""
-    kinds = signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGTSTP
-    before = [signal.signal(kind, lambda *_: act()) for kind in kinds]
-    try:
-        yield
-    finally:
-        for kind, handler in zip(kinds, before, strict=True):
-            signal.signal(kind, handler)
 
 
 class ArmProcess(GovernorProcess):

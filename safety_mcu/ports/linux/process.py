@@ -4,7 +4,7 @@ import time
 from abc import ABC, abstractmethod
 from pathlib import Path
 
-from tickguard.protocol import wire
+from tickguard.protocol import codes
 from tickguard.safety_mcu.ports.linux.realtime import claim_real_time
 from tickguard.safety_mcu.ports.linux.rows import RowLog
 
@@ -36,5 +36,5 @@ class GovernorProcess(ABC):
 
     def orphaned(self) -> None:
         """A killed host's run is recorded until the lost heartbeat has stopped the arm."""
-        while self.state() not in (wire.DISARMED, wire.FAULT):
+        while codes.is_armed(self.state()):
             time.sleep(POLL_S)

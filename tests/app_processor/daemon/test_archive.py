@@ -5,8 +5,7 @@ import pytest
 
 from tests.app_processor.record.synthetic import ARM, make_rows
 from tests.daemon_kit import wait
-from tickguard.app_processor.daemon import archive as module
-from tickguard.app_processor.daemon import logfile
+from tickguard.app_processor.daemon import archive as module, logfile
 from tickguard.app_processor.daemon.archive import Archive, check_folder
 from tickguard.app_processor.record import open_run, writer
 from tickguard.app_processor.runtime.events import EventLog

@@ -136,3 +136,13 @@ def test_systemd_takes_the_unit(name, tmp_path, require):
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert (done.returncode, done.stdout + done.stderr) == (0, "")
     assert {"User=%i", "LimitRTPRIO=80", "NoNewPrivileges=yes"} <= set(text.splitlines())
+
+
+def test_it_takes_a_speed_and_warns_of_arming_inside_a_barrier(tmp_path):
+    text = (BUILT_IN / "so101.toml").read_text().replace("offset = 0.0", "offset = 0.08")
+    (tmp_path / "arm.toml").write_text(text + PATIENT)
+    flags = ["--robot", tmp_path / "arm.toml", "--policy", "demo", "--speed", 0.5]
+    with running(tmp_path, *flags) as daemon:
+        assert daemon.client.request("profile")["joint"][0]["max_velocity"] == 4.7 / 2
+        armed = tickguard("arm", "--socket", daemon.client.socket)
+    assert "mm inside barrier 'table'" in armed.stderr

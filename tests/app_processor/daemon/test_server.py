@@ -2,8 +2,7 @@ import socket
 
 import msgpack
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from tickguard.app_processor.daemon import server
 from tickguard.app_processor.daemon.client import Client

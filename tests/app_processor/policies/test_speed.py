@@ -4,8 +4,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from hypothesis import assume, given, settings
-from hypothesis import strategies as st
+from hypothesis import assume, given, settings, strategies as st
 
 from tests.app_processor.policies.folders import STEPPED, arm, save_graph, save_manifest, seen
 from tickguard.app_processor.policies import load_policy

@@ -9,6 +9,9 @@ import pytest
 
 from tests.campaign_kit import plan_of, run_one, trial_of
 from tests.kit import Desk, profile_of
+from tickguard.app_processor.runtime.loop import HostLoop
+from tickguard.app_processor.runtime.restarter import Restarter
+from tickguard.app_processor.runtime.supervisor import PolicySupervisor
 from tickguard.hil import campaign
 from tickguard.hil.campaign.broken import BREAKS
 from tickguard.hil.campaign.corruption import CORRUPTIONS, corrupt_frames
@@ -87,7 +90,7 @@ def test_the_default_campaign_catches_a_broken_governor(name):
 
 
 def test_nothing_that_judges_imports_the_governor():
-    for name in ("capture", "detectors", "checks", "verdict", "kinds"):
+    for name in ("capture", "detectors", "checks", "verdict"):
         tree = ast.parse(Path(campaign.__file__).with_name(f"{name}.py").read_text())
         modules = [node.module for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)]
         assert not [module for module in modules if "safety_mcu" in module]
@@ -160,7 +163,7 @@ def test_a_failure_shrinks_to_the_one_fault_that_matters():
     assert set(small.trial.model_dump(exclude_defaults=True)) == {"faults", "seconds"}
 
 
-def test_a_policy_of_ones_own_is_flown_and_hashed():
+def test_a_policy_of_ones_own_is_run_and_hashed():
     plan = plan_of(load_profile("so101"), policy="demo-flow")
     with closing(TrialRunner(plan)) as runner:
         result = runner.run(1, trial_of("stall@0.2", seconds=0.8))
@@ -184,3 +187,24 @@ def test_no_corrupt_frame_is_admitted_and_no_intact_one_lost():
 
 def test_corrupt_frames_get_past_a_receiver_without_its_crc():
     assert corrupt_frames(Envelope(profile_of()), 5000, seed=0, broken="no-crc").admitted > 500
+
+
+@pytest.mark.parametrize(
+    ("faults", "sabotage", "objection"),
+    [
+        (["stop@0.2"], (HostLoop, "halt", lambda *_: None), "stop detector"),
+        (["crash@0.2"], (Restarter, "poll", lambda *_: None), "takeover detector"),
+        (["swap@0.2"], (PolicySupervisor, "swap", lambda *_: None), "takeover detector"),
+        (["estop@0.1+0.01", "arm@0.5"], (HostLoop, "_acknowledge", lambda *_: None), "crash"),
+        (["cut@0.1"], (HostLoop, "finish", lambda loop: loop.turn() or True), "confirmation"),
+    ],
+    ids=range(5),
+)
+def test_the_daemons_supervision_and_commands_are_on_trial(
+    faults, sabotage, objection, monkeypatch
+):
+    trial = trial_of(*faults, seconds=1.8)
+    sound = run_one(trial)
+    assert (sound.verdict, {each.fate for each in sound.expectations}) == ("pass", {"met"})
+    monkeypatch.setattr(*sabotage)
+    assert objection in run_one(trial).failures

@@ -3,8 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from tickguard.hil.stl import read_specifications, syntax
+from tickguard.hil.stl import syntax
 from tickguard.hil.stl.parser import parse
+from tickguard.hil.stl.specification import read_specifications
 from tickguard.hil.stl.tokens import quoted
 from tickguard.protocol.errors import InputError
 

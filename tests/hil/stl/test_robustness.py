@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 from tickguard.hil.benchmarks.specs import by_rtamt, signals_of
-from tickguard.hil.stl import Specification, evaluate
+from tickguard.hil.stl.outcome import evaluate
 from tickguard.hil.stl.robustness import BEST, NOTHING, WORST, Robustness
 from tickguard.hil.stl.signals import Signal, Signals
+from tickguard.hil.stl.specification import Specification
 from tickguard.protocol.errors import InputError
 
 

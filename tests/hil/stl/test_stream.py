@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 
 from tests.hil.stl.test_robustness import random_formula
-from tickguard.hil.stl import Specification, evaluate, stream
+from tickguard.hil.stl import stream
+from tickguard.hil.stl.outcome import evaluate
 from tickguard.hil.stl.signals import Signal, Signals
+from tickguard.hil.stl.specification import Specification
 from tickguard.hil.stl.stream import StreamingEvaluator
 from tickguard.protocol.errors import InputError
 

@@ -8,7 +8,7 @@ import pytest
 from tests.command import summary_of
 from tests.kit import assert_limits, profile_of
 from tickguard.app_processor.runtime.episode import Episode
-from tickguard.app_processor.runtime.loop import HostLoop
+from tickguard.app_processor.runtime.loop import HostLoop, RefusedError
 from tickguard.app_processor.runtime.supervisor import PolicySupervisor
 from tickguard.firmware_sim.arm.rig import Rig, World
 from tickguard.firmware_sim.boards.emulator.process import running_pico
@@ -110,7 +110,7 @@ def test_by_default_the_estop_keeps_torque_so_that_the_arm_does_not_fall(nucleo)
 
 def test_an_open_estop_wire_forbids_arming(nucleo):
     nucleo.grounded.clear()
-    with pytest.raises(InputError, match="will not arm"):
+    with pytest.raises(RefusedError, match="will not arm"):
         armed(MachineTransport(nucleo), HOLDING)
     assert NUCLEO.enable not in nucleo.high
 
