@@ -58,9 +58,9 @@ def fly(settings, name, seconds, policy=None):
 
 
 @pytest.fixture(scope="module")
-def request():
+def asked():
     source, seen = PolicySource(Wander(), Envelope(ROBOT)), []
-    source.observers.append(lambda request, *_: seen.append(request))
+    source.observers.append(lambda asked, *_: seen.append(asked))
     source.memory = 100
     simulate(source.envelope, source, seconds=0.3)
     return seen[-1]
@@ -72,10 +72,10 @@ def attached(settings):
     return monitor, source
 
 
-def work(monitor, source, request, episodes):
+def work(monitor, source, asked, episodes):
     for _ in range(episodes):
         for _ in range(3):
-            source.propose(request)
+            source.propose(asked)
         monitor.mark("success")
         monitor.catch_up()
 
@@ -108,46 +108,46 @@ def test_an_alarm_in_a_later_run_stops_it_and_stands_until_a_restart(tmp_path):
 
 @pytest.mark.parametrize(("response", "speed"), [("warn", 1), ("slow", 0.25), ("stop", 0)])
 def test_a_users_own_tap_has_the_response_that_its_cause_asks_for(
-    tmp_path, monkeypatch, request, response, speed
+    tmp_path, monkeypatch, asked, response, speed
 ):
     text = f'[alarm]\nlighting = "{response}"\nslow_speed = 0.25\n{OWN_TAP}'
     monitor, source = attached(write_settings(tmp_path, text))
-    work(monitor, source, request, 20)
+    work(monitor, source, asked, 20)
     assert source.throttle.speed == 1
     monkeypatch.setitem(LAMP, "level", lambda: 0.5)
-    work(monitor, source, request, 50)
+    work(monitor, source, asked, 50)
     assert (monitor.status["first"], source.throttle.speed) == ("lamp", speed)
     monitor.close()
     monitor, source = attached(tmp_path / "drift.toml")
     assert source.throttle.speed == speed
     monitor.restart()
-    source.propose(request)
+    source.propose(asked)
     assert source.throttle.speed == 1
     monitor.close()
 
 
 @pytest.mark.parametrize("level", [lambda: 1 / 0, lambda: np.nan, lambda: [1, 2]])
-def test_a_tap_that_fails_costs_an_episode_and_one_warning(tmp_path, monkeypatch, request, level):
+def test_a_tap_that_fails_costs_an_episode_and_one_warning(tmp_path, monkeypatch, asked, level):
     monitor, source = attached(write_settings(tmp_path, OWN_TAP))
     monitor.warn = (said := []).append
-    work(monitor, source, request, 1)
+    work(monitor, source, asked, 1)
     monkeypatch.setitem(LAMP, "level", level)
-    work(monitor, source, request, 2)
+    work(monitor, source, asked, 2)
     monitor.close()
     assert monitor.status["reference_wanted"] == 19
     assert len(said) == 1
     assert "tap 'lamp'" in said[0]
 
 
-def test_a_tap_that_hangs_holds_up_no_chunk(tmp_path, monkeypatch, request):
+def test_a_tap_that_hangs_holds_up_no_chunk(tmp_path, monkeypatch, asked):
     entered, released = threading.Event(), threading.Event()
     monkeypatch.setitem(LAMP, "level", lambda: entered.set() or released.wait(60))
     monitor, source = attached(write_settings(tmp_path, OWN_TAP))
     monitor.start()
-    source.propose(request)
+    source.propose(asked)
     assert entered.wait(60)
     for _ in range(200):
-        source.propose(request)
+        source.propose(asked)
     monitor.mark("end")
     assert monitor.status["reference_wanted"] == 20
     released.set()
@@ -172,13 +172,13 @@ def test_bad_settings_move_nothing(tmp_path, text, words):
 
 
 def test_a_daemon_is_stopped_by_a_standing_alarm_and_counts_marked_episodes(
-    tmp_path, monkeypatch, request
+    tmp_path, monkeypatch, asked
 ):
     settings = write_settings(tmp_path, '[alarm]\nenvironment = "stop"\n')
     monitor, source = attached(settings)
-    work(monitor, source, request, 20)
+    work(monitor, source, asked, 20)
     source.policy.centre = 0.5
-    work(monitor, source, request, 50)
+    work(monitor, source, asked, 50)
     monitor.close()
     with running(tmp_path, "--monitor", settings) as daemon:
         before = daemon.client.arm()

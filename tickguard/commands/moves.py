@@ -42,13 +42,7 @@ def park(
     """
     from tickguard._moves import move
 
-    run = move(
-        Setup(robot=robot, speed=speed, **flag.keywords(flags)),
-        "park",
-        not yes,
-        out,
-        releases=not hold,
-    )
+    run = move("park", robot, not yes, out, not hold, speed=speed, **flag.keywords(flags))
     print_run(run, as_json)
     if run.summary.get("released"):
         print("Parked. Torque is off.", file=sys.stderr)

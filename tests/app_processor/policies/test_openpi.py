@@ -190,7 +190,8 @@ def test_a_late_reply_is_never_taken_for_the_next_ones(server, connect):
 def test_a_reply_that_nobody_asked_for_is_dropped(server, connect):
     policy = connect()
     server.connections[0].send(encode({"actions": np.ones((4, 2))}))
-    assert server.connections[0].ping().wait(10)  # The pong shows that the stray has arrived.
+    for _ in range(2):  # a pong may leave before the stray is queued, but not the second
+        assert server.connections[0].ping().wait(10)
     assert policy.predict(at(-1))[0, 0] == -1
 
 

@@ -113,10 +113,9 @@ def test_pauses_double_up_to_a_cap_until_a_part_has_lived_a_while():
 
 
 def test_a_runs_policy_is_restarted_when_its_process_dies_and_the_same_each_time(tmp_path):
-    runs = []
+    runs, options = [], {"seconds": 2.5, "virtual_time": True, "faults": "crash@0.5"}
     for name in "ab":
         with pytest.warns(UserWarning, match="the policy failed: its process ended with signal 9"):
-            options = {"seconds": 2.5, "virtual_time": True, "faults": "crash@0.5"}
             runs.append(run("so101", "demo", out=tmp_path / name, **options).ticks())
     assert list(runs[0].state[-500:-300]) == ["TRACK"] * 200
     assert "HOLD" in runs[0].state[1000:2000]
