@@ -19,6 +19,8 @@ STATES = ("DISARMED", "HOLD", "TRACK", "BRAKE", "FAULT")
 CAUSES = _named("CAUSE_")
 REFUSALS = _named("REFUSED_")
 LIMITS = _named("LIMITED_")
+HOST_CAUSES = ("lease", "heartbeat", "bad_frames", "late")
+"""The faults that say nothing of the arm. Any other has to be acknowledged by a person."""
 
 CAUSE_TEXT = {
     "none": "",

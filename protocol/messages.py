@@ -80,3 +80,8 @@ class State:
     @property
     def armed(self) -> bool:
         return is_armed(self.words[wire.STATE])
+
+    @property
+    def hazard(self) -> int:
+        """The cause that forbids arming now, or 0."""
+        return 0 if self.armed else self.words[wire.FORBIDDEN_BY]

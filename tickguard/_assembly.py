@@ -4,7 +4,6 @@ Every run, move and daemon is put together here. The test bench is imported only
 arm or an injected fault.
 """
 
-import warnings
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, fields
@@ -57,6 +56,7 @@ class Setup:
     calibrations: Calibrations = ()
     dry_run: bool = False
     speed: float = 1.0
+    acknowledge: bool = False
     virtual_time: bool = False
     seed: int = 0
     governor: str = "python"
@@ -125,6 +125,8 @@ class Assembly:
     def __init__(self, setup: Setup) -> None:
         self.setup, self.log = setup, EventLog()
         self.envelope, self.wirings = fit_arm(setup)
+        self.speed = 1.0 if setup.port is None else setup.speed
+        """The share to arm with. A governor that is started here has lower limits instead."""
         self.monitor: OnlineMonitor | None = None
         self.bench: Bench | None = None
         if setup.simulated or setup.faults:
@@ -134,9 +136,7 @@ class Assembly:
             self.bench = _bench.Bench(setup, self.envelope, demo)
 
     def open_recording(self, positions: Floats, rate_hz: float) -> PolicySupervisor:
-        speed = self.setup.speed
-        gentler = 1.0 if self.setup.port is None else speed  # there the limits are not lowered
-        source = ReplaySource(positions, rate_hz * speed, self.envelope, gentler)
+        source = ReplaySource(positions, rate_hz * self.setup.speed, self.envelope, self.speed)
         return PolicySupervisor.of(source, LATENCY_MS if self.setup.virtual_time else 0.0)
 
     def open_policy(self, stack: ExitStack) -> PolicySupervisor:
@@ -197,7 +197,7 @@ class Assembly:
             supervisor,
             recorder=recorder,
             log=self.log,
-            options=StreamOptions(seed=setup.seed, host_filter=setup.host_filter),
+            options=StreamOptions(seed=setup.seed, speed=self.speed, host_filter=setup.host_filter),
             reopen=reopen if before_restart else None,
         )
         stack.callback(loop.close)
@@ -269,9 +269,6 @@ def fit_arm(setup: Setup) -> tuple[Envelope, tuple[Wiring, ...]]:
     specs = cast(Sequence[DriveSpec], drives if several else [drives])
     files = [files] if isinstance(files, str | Path) else files
     if setup.port is not None:
-        if setup.speed < 1:
-            text = f"the motion is slowed, but the governor at {setup.port} keeps its own limits"
-            warnings.warn(f"--speed: {text}", stacklevel=1)
         return Envelope(with_travel(profile, files) if files else profile), ()
     wirings = read_wiring(profile, specs, files) if drives else ()
     if wirings or setup.speed < 1:

@@ -44,6 +44,8 @@ def move(
     source = assembly.open_recording(np.tile(pose, (SETTLING_ROWS, 1)), ROW_HZ)
     if assembly.wirings:
         assembly.envelope = Envelope(fit_profile(profile, (), TOP_SPEED))
+    else:
+        assembly.speed *= TOP_SPEED
     about = {"command": name}
     return record_run(
         assembly, lambda _: source, about, out=out, ask=ask, progress=True, at_rest=at_rest

@@ -20,7 +20,7 @@ from tickguard.app_processor.runtime.explain import describe
 from tickguard.app_processor.runtime.keyboard import attended
 from tickguard.app_processor.runtime.loop import HostLoop, RefusedError
 from tickguard.app_processor.runtime.supervisor import PolicySupervisor
-from tickguard.protocol import wire
+from tickguard.protocol import codes, wire
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.signals import on_signals
@@ -95,13 +95,12 @@ def _run(
     loop.connect()
     with ExitStack() as stack:
         try:
+            acknowledge = _may_clear_fault(loop, assembly.setup.acknowledge)
             if ask is not None:
-                loop.check_start()  # so that a warning comes before the question
+                loop.check_start()  # so that a warning or a refusal comes before the question
+                ask = ask and not (assembly.setup.port and loop.is_bench_build())
                 stack.enter_context(attended(loop, ask))
-            if loop.state[wire.STATE] == wire.FAULT:
-                cause = describe(loop.state, loop.envelope.profile)
-                loop.recorder.event(loop.state.tick, "warning", f"cleared an old fault: {cause}")
-            loop.arm(acknowledge=True)
+            loop.arm(acknowledge)
         except RefusedError as error:
             if loop.link.request is not None:  # a copy of an ARM may yet be obeyed
                 loop.finish()
@@ -125,6 +124,17 @@ def _run(
         "last_warning": loop.last_warning or None,
         "real_time_granted": list(loop.transport.granted),
     }
+
+
+def _may_clear_fault(loop: HostLoop, acknowledged: bool) -> bool:
+    """Show a fault that an earlier host left. One of the arm's own needs a person's word."""
+    if loop.state[wire.STATE] != wire.FAULT:
+        return False
+    cause = describe(loop.state, loop.envelope.profile)
+    if not (acknowledged or codes.CAUSES[loop.state[wire.CAUSE]] in codes.HOST_CAUSES):
+        raise RefusedError(f"a fault is latched: {cause}; see to the arm, then add --acknowledge")
+    loop.log.alert("acknowledge", f"clearing the last run's fault: {cause}")
+    return True
 
 
 def _check_alarms(monitor: OnlineMonitor, path: Path) -> None:
@@ -172,6 +182,7 @@ def _facts(assembly: Assembly, supervisor: PolicySupervisor) -> Facts:
         "virtual_time": setup.virtual_time,
         "governor": setup.port or setup.governor,
         "seed": setup.seed,
+        **({"speed": setup.speed} if setup.speed < 1 else {}),
         "faults": [f"{fault} at {fault.start:g} s" for fault in faults],
     }
 

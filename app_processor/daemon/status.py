@@ -53,6 +53,7 @@ class StatusBoard:
             **culprit(state, profile),
             "text": loop.explain(state),
             "advice": advise(state, armed, profile),
+            "hazard": codes.CAUSES[state.hazard] if state.hazard else None,
             "armed": armed,
             "torque": bool(state[wire.POWER]),
             "tick": state.tick,

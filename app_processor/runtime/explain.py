@@ -11,15 +11,24 @@ WITHOUT_CAUSE = {
     wire.HOLD: "armed, and waiting for the first motion",
     wire.TRACK: "following fresh motion, within its limits",
 }
+HAZARD_TEXT = {"estop": "the emergency stop is open", "feedback": "the drives do not answer"}
 
 
 def describe(state: State, profile: Profile) -> str:
     """Why the arm does what it does."""
     if state[wire.STATE] == wire.DISARMED:
+        if state.hazard:
+            return hazard_text(state)
         if not state[wire.ARMING]:
             return "not armed yet; the drives are as they were found"
         return "torque is on, and the arm holds" if state[wire.POWER] else "torque is off"
     return cause_text(state.words, profile) or WITHOUT_CAUSE.get(state[wire.STATE], "")
+
+
+def hazard_text(state: State) -> str:
+    """What forbids arming now; empty if nothing does."""
+    name = codes.CAUSES.get(state.hazard, "drive")
+    return HAZARD_TEXT.get(name, codes.CAUSE_TEXT[name])
 
 
 def cause_text(words: Sequence[int], profile: Profile) -> str:
@@ -35,6 +44,8 @@ def culprit(state: State, profile: Profile) -> dict[str, str | None]:
 
 def advise(state: State, armed: bool, profile: Profile) -> str:
     """What happens next, or what the operator can do."""
+    if state.hazard:
+        return f"It cannot be armed while {hazard_text(state)}."
     if state[wire.STATE] == wire.FAULT:
         return "Mend the cause, acknowledge the fault, then arm."
     if state[wire.STATE] == wire.BRAKE and not armed:

@@ -31,6 +31,8 @@ class Link:
         """The name of the reason for which the governor last refused that, or a HELLO."""
         self.foreign = False
         """Whether STATE messages of a robot with another number of joints have come."""
+        self.answer = b""
+        """The body of a board's latest ANSWER."""
         self._nonce = nonce & wire.WRAP
         self._link_id = 0
         self._sequence = 0
@@ -40,7 +42,7 @@ class Link:
         self._receipts: deque[tuple[int, int]] = deque(maxlen=256)
         """For each copy of the request: the sequence number that shows it has been read, and
         the governor's count of bad frames when it was sent."""
-        self._arming = 0
+        self._arming, self._speed = 0, 1.0
         self._next_beat = self._next_repeat = -math.inf
         self._offsets: deque[float] = deque(maxlen=CLOCK_SAMPLES)
         self._beats: deque[tuple[int, float]] = deque(maxlen=1024)
@@ -60,9 +62,12 @@ class Link:
         """The governor's tick at a host time. It errs early, by the line's least delay."""
         return now + max(self._offsets)
 
-    def ask(self, kind: int) -> None:
-        """Repeat ARM, ACKNOWLEDGE, STOP or DISARM until it is confirmed or replaced."""
-        self.request, self.refusal = kind, ""
+    def ask(self, kind: int, speed: float = 1.0) -> None:
+        """Repeat ARM, ACKNOWLEDGE, STOP or DISARM until it is confirmed or replaced.
+
+        An ARM lowers the velocity limits to the share `speed`.
+        """
+        self.request, self.refusal, self._speed = kind, "", speed
         self._next_repeat = -math.inf
         self._requests.clear()
         self._receipts.clear()
@@ -82,6 +87,8 @@ class Link:
         """The new STATE messages in `data`, in order of time."""
         states = []
         for frame in self._deframer.feed(data):
+            if frame.kind == wire.ANSWER:
+                self.answer = frame.body
             if frame.kind != wire.REPORT:
                 continue
             if len(frame.body) != 4 * row_words(len(self.envelope.joints)):
@@ -120,6 +127,8 @@ class Link:
             return pack(self._nonce, *self.envelope.fingerprint)
         if kind in (wire.STOP, wire.DISARM) or self.state is None:
             return b""
+        if kind == wire.ARM and self._speed < 1:
+            return pack(self.state.tick, int(self._speed * wire.FULL_SPEED))
         return pack(self.state.tick)
 
     def _take(self, frame: Frame, now: float) -> State | None:

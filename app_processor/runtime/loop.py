@@ -14,21 +14,23 @@ from dataclasses import dataclass
 from tickguard.app_processor.motion.margins import inside_barrier_warning
 from tickguard.app_processor.runtime.connection import SILENCE_MS, Connection
 from tickguard.app_processor.runtime.events import EventLog, Recorder
-from tickguard.app_processor.runtime.explain import describe
+from tickguard.app_processor.runtime.explain import describe, hazard_text
 from tickguard.app_processor.runtime.link import Link
 from tickguard.app_processor.runtime.streamer import ChunkStreamer
 from tickguard.app_processor.runtime.supervisor import PolicySupervisor, WarmSource
 from tickguard.app_processor.runtime.transport import HOST_PERIOD, Transport
 from tickguard.app_processor.runtime.workers import ThreadWorker, VirtualWorker, Worker
-from tickguard.protocol import codes, wire
+from tickguard.protocol import codes, service, wire
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.errors import InputError, TickguardError
-from tickguard.protocol.messages import State
+from tickguard.protocol.messages import State, pack
 from tickguard.protocol.robot.envelope import Envelope
 
 PATIENCE_MS = 3000  # for the governor to answer, braking aside
+SETTLING_MS = 500  # for the drives to answer and the arm to stand still; later, an order is stale
 START_DELAY = 250  # ticks from arming to the first row, besides the source's latency
 RECENT_STATES = 16
+QUESTIONS = 3
 STARVED = (wire.CAUSE_LEASE, wire.CAUSE_CHUNK_END)
 OPERATOR = "the operator"
 
@@ -40,6 +42,7 @@ class RefusedError(TickguardError):
 @dataclass(frozen=True, kw_only=True)
 class StreamOptions:
     seed: int = 0
+    speed: float = 1.0  # the share of its velocity limits that the governor is armed with
     host_filter: bool = True  # fit chunks to the limits and barriers before they are sent
     synchronous: bool = False  # ask for the next chunk only when the last has ended
 
@@ -184,15 +187,27 @@ class HostLoop:
         def is_fresh() -> bool:
             return self.state.age(wire.SENSED) <= self.envelope.profile.timing.feedback_ms
 
-        self.wait(lambda: is_fresh() or self.trouble or self.interrupted, PATIENCE_MS)
+        self.wait(lambda: is_fresh() or self.trouble or self.interrupted, SETTLING_MS)
         self._check_line()
         if not is_fresh():
             raise RefusedError("the drives do not answer: check their power")
         return self.pose
 
+    def is_bench_build(self) -> bool:
+        """Whether a board says that its arm is only a model. Any other governor does not answer."""
+        link, word = self.link, slice(4 * service.BENCH, 4 * service.BENCH + 4)
+        for _ in range(QUESTIONS):
+            with self.lock:
+                link.send(wire.ASK, pack(service.STATUS, 0))
+            self.wait(lambda: link.answer, SETTLING_MS / QUESTIONS)
+            if link.answer:
+                break
+        return any(link.answer[word])
+
     def check_start(self) -> WarmSource | None:
         """Raise unless the source may start from where the arm is. Warn of a barrier it is in."""
         pose, ready = self.sense(), None
+        self._check_hazard("arm")
         if self.supervisor:
             if (ready := self.supervisor.ready) is None:
                 raise RefusedError(f"the policy is restarting: {self.supervisor.error}")
@@ -297,7 +312,7 @@ class HostLoop:
         if self.armed and (not state.armed or state[wire.CAUSE] == wire.CAUSE_STOP):
             self._why = dict.fromkeys(STARVED, self._lack())
             self.end_arming()
-        if (now := (state[wire.STATE], state[wire.CAUSE])) != self._logged:
+        if (now := (state[wire.STATE], state[wire.CAUSE], state.hazard)) != self._logged:
             self._logged = now
             name, cause = codes.STATES[now[0]], codes.CAUSES[now[1]]
             level = "warning" if now[0] == wire.FAULT else "info"
@@ -352,6 +367,7 @@ class HostLoop:
             latency_ms=ready.latency_ms,
             host_filter=self.options.host_filter,
             synchronous=self.options.synchronous,
+            speed=self.options.speed,
         )
 
     def _end_stream(self) -> None:
@@ -381,6 +397,10 @@ class HostLoop:
         if self.trouble:
             raise RefusedError(f"{self.trouble}; a governor that hears no heartbeat stops")
 
+    def _check_hazard(self, verb: str) -> None:
+        if self.state.hazard:
+            raise RefusedError(f"the governor will not {verb}: {hazard_text(self.state)}")
+
     def _check_not_halted(self, verb: str, halts: int) -> None:
         if halts != self._halts or self.interrupted:
             raise RefusedError(f"did not {verb}: {self.trouble or 'a stop came first'}")
@@ -391,16 +411,23 @@ class HostLoop:
         self.log.note("acknowledge", f"cleared a fault: {cause}")
 
     def _request(self, kind: int, verb: str, halts: int) -> None:
+        """An order is obeyed now or never: it does not wait for a hazard to pass."""
         link = self.link
+
+        def is_over() -> bool:
+            return link.request != kind or halts != self._halts or self.interrupted
+
         with self.lock:
             self._check_not_halted(verb, halts)
-            link.ask(kind)
-        self.wait(
-            lambda: link.request != kind or halts != self._halts or self.interrupted, PATIENCE_MS
-        )
+            self._check_hazard(verb)
+            link.ask(kind, self.options.speed)
+        self.wait(lambda: is_over() or link.refusal, PATIENCE_MS)
+        self.wait(lambda: is_over() or link.refusal in ("hazard", "shape"), SETTLING_MS)
         with self.lock:
             self._check_not_halted(verb, halts)
             if link.request == kind:
-                cause = codes.REFUSAL_TEXT.get(link.refusal) or "it does not answer"
+                cause = hazard_text(self.state) or codes.REFUSAL_TEXT.get(link.refusal)
+                if link.refusal == "shape":
+                    cause = "it is too old to lower its speed; deploy or install it again"
                 self._send_halt(wire.STOP)  # it may yet obey a copy that is on its way
-                raise RefusedError(f"the governor will not {verb}: {cause}")
+                raise RefusedError(f"the governor will not {verb}: {cause or 'it does not answer'}")

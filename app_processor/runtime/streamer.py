@@ -50,13 +50,14 @@ class ChunkStreamer:
         latency_ms: float,
         host_filter: bool = True,
         synchronous: bool = False,
+        speed: float = 1.0,
     ) -> None:
         self.dropped: Counter[str] = Counter()
         """Answers that were never sent, by reason."""
         self.warning = ""
         """Why the latest answer was dropped; empty once one has been sent."""
         self._link, self._source, self.worker, self._recorder = link, source, worker, recorder
-        self._planner = ChunkPlanner(link.envelope, host_filter)
+        self._planner = ChunkPlanner(link.envelope.slowed(speed), host_filter)
         self._start_tick, self._synchronous = start_tick, synchronous
         kept = math.ceil(source.memory / link.envelope.profile.link.state_ms) + 2
         self._states: deque[State] = deque(maxlen=kept)

@@ -84,7 +84,7 @@ class Capture:
     @cached_property
     def over(self) -> int | None:
         """The tick from which a latch, a disarming or a restart leaves nothing more to detect."""
-        disarmed = self.first((self.state == wire.DISARMED) & (self.cause == wire.CAUSE_DISARM))
+        disarmed = self.first((self.state == wire.DISARMED) & self.changes(wire.STATE))
         rebooted = None if self.rebooted is None else int(self.trace.ticks[-1]) + 1
         return next((t for t in (self.latched, disarmed, rebooted) if t is not None), None)
 

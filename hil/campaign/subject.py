@@ -118,11 +118,11 @@ class TrialRunner:
 
     def capture(self, trial: Trial) -> Capture:
         plan, pose, calls_ms = self.plan, trial.pose(self.plan.profile), list[float]()
+        speed = plan.speed if self._board else 1.0  # a simulated profile is slowed already
 
         def load() -> Source:
             if plan.subject.policy is None:
-                effort = trial.effort * (plan.speed if self._board else 1)
-                return Sweep(plan.profile, pose, effort, trial.seed)
+                return Sweep(plan.profile, pose, trial.effort * speed, trial.seed)
             source = PolicySource(self._load(plan.subject.policy), self.envelope)
             source.throttle.limit("operator", plan.speed)
             source.reset(trial.seed)
@@ -135,7 +135,7 @@ class TrialRunner:
             bench = SimulatedBench(self.envelope, self._booter(trial), pose, trial.first_tick)
         threaded = plan.subject.policy is not None and self._board is not None
         with contextlib.closing(bench):
-            capture = run_trial(self.envelope, bench, trial, load, threaded)
+            capture = run_trial(self.envelope, bench, trial, load, threaded, speed)
         return replace(capture, calls_ms=tuple(calls_ms))
 
     def close(self) -> None:

@@ -72,10 +72,15 @@ class TrialInjector(FaultInjector):
 
 
 def run_trial(
-    envelope: Envelope, bench: Bench, trial: Trial, load: Callable[[], Source], threaded: bool
+    envelope: Envelope,
+    bench: Bench,
+    trial: Trial,
+    load: Callable[[], Source],
+    threaded: bool,
+    speed: float,
 ) -> Capture:
     """Raise `TickguardError` if it cannot begin. Only a `threaded` source takes its real time."""
-    loop = HostLoop(envelope, bench, options=StreamOptions(seed=trial.seed))
+    loop = HostLoop(envelope, bench, options=StreamOptions(seed=trial.seed, speed=speed))
     if not threaded:
         loop.make_worker = lambda warm: VirtualWorker(warm.source, lambda: warm.latency_ms)
     loop.connect()
@@ -124,15 +129,28 @@ def _home(loop: HostLoop, trial: Trial) -> None:
         if not goals:
             raise TickguardError(f"{loop.transport.name}: the arm cannot reach the trial's start")
         loop.supervisor = PolicySupervisor.of(way_home(envelope, loop.pose, goals.pop(0)))
+        _await_calm(loop)
         loop.arm(acknowledge=True)
         Episode(loop).run()
         loop.finish()
+
+
+def _await_calm(loop: HostLoop) -> None:
+    """As an operator waits before arming: for hazards to pass, and for the arm to catch up."""
+
+    def is_calm() -> bool:
+        gaps = np.abs(loop.state.joints(wire.COMMAND) - loop.state.joints(wire.MEASURED))
+        return not loop.state.hazard and bool((gaps <= still).all())
+
+    still = [joint.still for joint in loop.envelope.joints]
+    loop.wait(is_calm, REBOOT_MS)
 
 
 def _run_arming(loop: HostLoop, injector: TrialInjector, trial: Trial, seconds: float) -> Capture:
     """Arm, and run until the time is up or a latch has outlasted the faults. Then stop."""
     bench, probe, envelope = injector.bench, injector.bench.probe, loop.envelope
     delay = ASK_EVERY_MS + envelope.lookahead + math.ceil(trial.latency_ms)
+    _await_calm(loop)
     loop.arm(acknowledge=True, start_in=delay)
     arming, link = loop.state[wire.ARMING], Deframer().feed(probe.last_frame)[-1].link
     start_tick, zero = probe.tick + delay, math.ceil(bench.now()) + delay

@@ -4,13 +4,15 @@ Every rounding here goes toward the safe side, so that keeping the integer limit
 profile's own.
 """
 
+import copy
 import hashlib
 import json
 import math
 import struct
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
@@ -110,6 +112,14 @@ class Envelope:
     def words(self) -> tuple[int, ...]:
         """What a governor is built from."""
         return self.fingerprint + self.limits + (self.barriers.words if self.barriers else (0,))
+
+    def slowed(self, speed: float) -> Self:
+        """The same counts under an arming at a share of full speed, for planning motion."""
+        slow = copy.copy(self)
+        slow.joints = tuple(
+            replace(j, velocity=max(int(j.velocity * speed), 1)) for j in self.joints
+        )
+        return slow
 
     def to_counts(self, positions: Floats) -> Ints:
         """Finite positions in joint units as counts, held within what the wire can carry."""

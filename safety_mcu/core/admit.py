@@ -2,6 +2,7 @@
 
 from tickguard.protocol import service, wire
 from tickguard.safety_mcu.core import memory as at
+from tickguard.safety_mcu.core.limit import set_speed
 from tickguard.safety_mcu.core.native import micropython, ptr32
 from tickguard.safety_mcu.core.states import acknowledge, arm, drop_waiting, refuse, stop
 
@@ -69,7 +70,12 @@ def renew_link(m: ptr32, salt: int) -> None:
 @micropython.viper
 def take_echo(m: ptr32, w: ptr32, words: int, kind: int) -> int:
     """A heartbeat, an arming or an acknowledgement: each has to echo a recent tick."""
-    if words != wire.ECHO_WORDS:
+    speed = wire.FULL_SPEED
+    if kind == wire.ARM and words == wire.ECHO_WORDS + 1:
+        speed = w[m[at.INCOMING] + wire.ARM_SPEED]
+        if speed < 1 or speed > wire.FULL_SPEED:  # a host may lower a limit, and never raise it
+            return wire.REFUSED_RANGE
+    elif words != wire.ECHO_WORDS:
         return wire.REFUSED_SHAPE
     echo = w[m[at.INCOMING] + wire.ECHO]
     age = m[wire.TICK] - echo & wire.WRAP
@@ -89,6 +95,7 @@ def take_echo(m: ptr32, w: ptr32, words: int, kind: int) -> int:
         return int(acknowledge(m))
     reason = int(arm(m))
     if reason == 0:
+        set_speed(m, speed)
         renew_link(m, 0)
     return reason
 

@@ -15,7 +15,7 @@ from tickguard.safety_mcu.core.native import as_words, micropython, new_words, p
 from tickguard.safety_mcu.core.receive import receive
 from tickguard.safety_mcu.core.report import OUTBOX_BYTES, begin_report, encode_report
 from tickguard.safety_mcu.core.smooth import smooth
-from tickguard.safety_mcu.core.states import expire, settle
+from tickguard.safety_mcu.core.states import expire, settle, stand_down
 from tickguard.safety_mcu.core.watch import LONG_AGO, watch_armed, watch_inputs, watch_standstill
 
 
@@ -28,9 +28,13 @@ def run_tick(m: ptr32, w: ptr32, b: ptr32, frames: ptr8, inbox: ptr8, outbox: pt
         age = m[wire.TICK] - m[wire.EVIDENCE] & wire.WRAP
         if age > m[at.LEASE] + m[at.RESUME]:
             expire(m)
+    if m[at.STOPPED] and m[wire.STATE] == wire.HOLD:
+        stand_down(m)
     idle = m[wire.STATE] == wire.DISARMED or m[wire.STATE] == wire.FAULT
-    if idle and m[at.RELEASING]:
-        m[wire.POWER] = m[at.RELEASING] = 0
+    if idle:
+        m[wire.FORBIDDEN_BY] = m[at.HAZARD]
+        if m[at.RELEASING]:
+            m[wire.POWER] = m[at.RELEASING] = 0
     if idle or m[at.STOPPED]:
         watch_standstill(m)
 
@@ -85,6 +89,9 @@ class Governor:
         for word in range(joints * at.JOINT_ENVELOPE_WORDS):
             joint, field = divmod(word, at.JOINT_ENVELOPE_WORDS)
             m[at.JOINT + joint * at.STRIDE + at.LOWER + field] = envelope[at.ENVELOPE_WORDS + word]
+        for j in range(at.JOINT, joints_end, at.STRIDE):
+            m[j + at.FULL_VELOCITY] = m[j + at.VELOCITY]
+            m[j + at.FULL_CREEP] = m[j + at.CREEP]
         table = at.ENVELOPE_WORDS + joints * at.JOINT_ENVELOPE_WORDS
         self.b = new_words(len(envelope) - table)
         for word in range(len(envelope) - table):

@@ -90,3 +90,19 @@ def limit(m: ptr32) -> None:
         m[j + at.PREVIOUS] = position
         m[j + at.POSITION] = position + sign * step
         m[j + wire.LIMITED] = limited
+
+
+@micropython.viper
+def set_speed(m: ptr32, speed: int) -> None:
+    """At rest: hold each joint to `speed` parts in FULL_SPEED of its velocity limits."""
+    for j in range(at.JOINT, m[at.JOINTS_END], at.STRIDE):
+        m[j + at.VELOCITY] = int(share_of(m[j + at.FULL_VELOCITY], speed))
+        m[j + at.CREEP] = int(share_of(m[j + at.FULL_CREEP], speed))
+
+
+@micropython.viper
+def share_of(full: int, speed: int) -> int:
+    """Rounded down, but at least 1. The product is taken in two parts, to fit 32 bits."""
+    low = (full & wire.FULL_SPEED - 1) * speed >> wire.SPEED_BITS
+    share = (full >> wire.SPEED_BITS) * speed + low
+    return share if share > 0 else 1

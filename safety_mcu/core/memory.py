@@ -113,3 +113,5 @@ CUBIC = 22  # four coefficients of the spline's segment; all but the first biase
 ASTRAY = 26  # ticks spent beyond the following error
 ANCHOR = 27  # its measured position when it last moved by more than STILL
 EARLIER = 28  # PREVIOUS a tick ago, so that a step can be taken back
+FULL_VELOCITY = 30  # VELOCITY and CREEP as they were built; an arming may lower those two
+FULL_CREEP = 31

@@ -2,6 +2,7 @@
 
 DISARMED --arm--> HOLD --start--> TRACK --brake--> BRAKE --settle--> HOLD, FAULT or DISARMED
 HOLD --expire--> FAULT --acknowledge--> DISARMED
+HOLD --stand_down--> DISARMED
 """
 
 from tickguard.protocol import wire
@@ -73,6 +74,13 @@ def expire(m: ptr32) -> None:
     m[wire.CAUSE] = wire.CAUSE_LEASE
     m[at.SINCE_STOP] = 0
     drop_waiting(m)
+
+
+@micropython.viper
+def stand_down(m: ptr32) -> None:
+    """A host that has stopped the arm may leave. That is no fault, and torque stays on."""
+    if m[wire.TICK] - m[at.ECHOED] & wire.WRAP > m[at.HEARTBEAT]:
+        m[wire.STATE] = wire.DISARMED
 
 
 @micropython.viper

@@ -93,6 +93,8 @@ def _words(acceleration, speed):
         "m.ACCELERATION": acceleration,
         "m.VELOCITY": (1, speed),
         "m.CREEP": (1, speed),
+        "m.FULL_VELOCITY": (1, speed),
+        "m.FULL_CREEP": (1, speed),
         # Any admitted chunk.
         "w.HEAD": (0, wire.MAX_FRAME_BYTES << 16 | 0xFFFF),
         "w.CHUNK_RATE": (wire.MIN_RATE, wire.MAX_RATE),
@@ -133,6 +135,8 @@ def _lemmas(step):
         ("*", "position - m[j + at.PREVIOUS]"): step,
         ("*", "m[j + at.POSITION] - m[j + at.PREVIOUS]"): step,
         ("limit", "position + sign * step"): POSITION,
+        # A share of a limit is no more than the limit.
+        ("share_of", "(full >> wire.SPEED_BITS) * speed + low"): (0, step[1]),
         # A mean of positions is a position, and a remainder is less than its divisor.
         ("smooth", "m[j + wire.COMMAND] + whole"): POSITION,
         ("smooth", "change - whole * window"): (0, envelope.MAX_WINDOW - 1),

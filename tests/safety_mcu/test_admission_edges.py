@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.safety_mcu.parts import AROUND_THE_WRAP, HEARD, LINK, POSE, Core
+from tests.safety_mcu.parts import AROUND_THE_WRAP, HEARD, LINK, POSE, A, B, Core
 from tickguard.protocol import service, wire
 from tickguard.safety_mcu.core import memory as at
 from tickguard.safety_mcu.core.admit import renew_link
@@ -122,3 +122,25 @@ def test_only_a_well_formed_question_reaches_the_port_and_it_changes_nothing_els
     assert core.changed == {at.ASKED: 1}
     core.offer(wire.STOP, link=0)
     assert wire.REFUSAL not in core.changed
+
+
+@pytest.mark.parametrize("full", [1, 1023, 1024, 268_437, 47_000_000])
+def test_an_arming_may_lower_the_velocity_limits_and_never_raise_them(core, full):
+    core.set({A + at.FULL_VELOCITY: full, B + at.FULL_CREEP: full})
+    others = core.envelope.joints[1].velocity, core.envelope.joints[0].creep
+
+    def arm(*speed):
+        core.set({wire.STATE: wire.DISARMED, at.STANDING: 50})
+        return core.offer(wire.ARM, core.now, *speed)
+
+    for speed in ([1], [256], [1023], [1024], [300], []):
+        assert arm(*speed) is None
+        words = A + at.VELOCITY, B + at.CREEP, B + at.VELOCITY, A + at.CREEP
+        share = speed[0] if speed else 1024
+        wanted = [max(limit * share // 1024, 1) for limit in (full, full, *others)]
+        assert [core.m[word] for word in words] == wanted
+    assert (arm(0), arm(1025), arm(256, 0)) == ("range", "range", "shape")
+    assert core.offer(wire.ACKNOWLEDGE, core.now, 256) == "shape"
+    core.set({wire.STATE: wire.TRACK})
+    assert core.offer(wire.ARM, core.now, 1) == "state"
+    assert core.m[A + at.VELOCITY] == full

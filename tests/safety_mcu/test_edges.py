@@ -49,8 +49,9 @@ def test_arming_starts_afresh(core):
 def test_resting_at_the_measured_pose_fills_each_joints_own_history():
     core = Core().set({A + wire.MEASURED: 5, B + wire.MEASURED: 7, at.QUIET: 0, at.RING_AT: 1})
     m = core.m
+    before = m[m[at.JOINTS_END] - 1]
     rest_at_measured(m)
-    assert m[m[at.RING_AT] - 1 :] == [0, *[5, 7] * m[at.WINDOW]]
+    assert m[m[at.RING_AT] - 1 :] == [before, *[5, 7] * m[at.WINDOW]]
     for word in (wire.COMMAND, at.POSITION, at.PREVIOUS, at.TARGET, at.LAST_TARGET):
         assert (m[A + word], m[B + word]) == (5, 7)
     assert m[at.QUIET] == m[at.WINDOW]
@@ -309,3 +310,11 @@ def test_standing_is_watched_only_while_it_could_be_armed():
     for stopped in (0, 1):
         core.set({at.STOPPED: stopped}).governor.tick()
         assert core.m[at.STANDING] == stopped
+
+
+@pytest.mark.parametrize("now", AROUND_THE_WRAP)
+def test_a_stopped_arm_stands_down_in_the_tick_that_would_have_latched(now):
+    core = Core(now)
+    assert core.set({at.ECHOED: core.ago(200)}).changes(states.stand_down) == {}
+    core.set({at.ECHOED: core.ago(201)})
+    assert core.changes(states.stand_down) == {wire.STATE: wire.DISARMED}

@@ -74,6 +74,8 @@ def before_the_message(mode, hazard, timers, releases):
     unaided = mode.state == "HOLD" and mode.cause != "none" and not mode.stopped
     if unaided and timers.evidence == "expired":
         mode = mode._replace(state="FAULT", cause="lease", waiting=False)
+    if mode.state == "HOLD" and mode.stopped and hazard == "heartbeat":
+        mode = mode._replace(state="DISARMED")
     if mode.state in IDLE and mode.releasing:
         mode = mode._replace(power=False, releasing=False)
     return mode
@@ -247,6 +249,9 @@ def test_every_state_under_every_event(state, message):
                 after = machine.mode
                 assert (after, refusal) == model(mode, *event, estop == "release"), (mode, event)
                 check_invariants(mode, *event, after)
+                if after.state in IDLE:
+                    shown = codes.CAUSES[machine.governor.m[wire.FORBIDDEN_BY]]
+                    assert shown == (event[1] if event[1] in INPUTS else "none")
 
 
 def test_it_boots_where_the_model_does_and_every_state_and_cause_is_reached():

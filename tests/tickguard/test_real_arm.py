@@ -166,7 +166,11 @@ def test_a_governor_of_its_own_outlives_a_vanished_port_and_hosts_that_come_and_
             assert loop.state.age(wire.SENSED) < 1500
             assert loop.state[wire.STATE] == wire.FAULT
             assert [servo.writes for servo in arm.servos] == writes
-        tickguard("home", "--robot", arm.robot, "--port", url, "--yes", "--out", tmp_path / "run")
+        home = ["home", "--robot", arm.robot, "--port", url, "--yes", "--out", tmp_path / "run"]
+        refusal = tickguard(*home, status=2).stderr
+        assert "position feedback was lost; see to the arm, then add --acknowledge" in refusal
+        assert [servo.writes for servo in arm.servos] == writes
+        assert "clearing the last run's fault" in tickguard(*home, "--acknowledge").stderr
         assert arm.pose == pytest.approx(SO101.home, abs=0.01)
         one.send_signal(signal.SIGINT)
         assert one.wait(60) == 0
@@ -270,3 +274,34 @@ def test_home_takes_longer_at_a_lower_speed(tmp_path):
             assert np.abs(arm.pose - SO101.home).max() < 0.01
         seconds.append(summary_of(folder / "run")["start_tick"])
     assert seconds[1] > seconds[0] + 1000
+
+
+def test_at_a_port_enter_arms_speed_lowers_the_limit_and_a_clean_end_leaves_no_fault(tmp_path):
+    rows = np.tile(SO101.home, (30, 1))
+    rows[3:, 0] -= 1.0  # a step, which the governor would follow at its full speed
+    np.savetxt(
+        tmp_path / "step.csv", rows, delimiter=",", header=",".join(SO101.names), comments=""
+    )
+    with bench_arm(tmp_path) as arm, governed(*arm.flags[1:]) as (governor, url):
+        replay = [
+            "replay",
+            tmp_path / "step.csv",
+            "--rate",
+            100,
+            "--robot",
+            arm.robot,
+            "--port",
+            url,
+        ]
+        replay += ["--speed", 0.25, "--no-host-filter", "--out"]
+        refusal = tickguard(*replay, tmp_path / "a", status=2, stdin=subprocess.DEVNULL).stderr
+        assert "nobody can press Enter" in refusal
+        assert not any(servo.writes for servo in arm.servos)
+        tickguard(*replay, tmp_path / "a", input="\n")
+        assert 0.2 < summary_of(tmp_path / "a")["limit_use"]["velocity"] <= 0.25
+        assert "fault" not in tickguard(*replay, tmp_path / "b", "--yes").stderr
+        with armed(arm.robot, url):
+            pass  # a host that dies does leave one
+        assert "heartbeats stopped" in tickguard(*replay, tmp_path / "c", "--yes").stderr
+        governor.send_signal(signal.SIGINT)
+        assert governor.stderr.read().count("FAULT") == 1

@@ -13,6 +13,7 @@ import numpy as np
 from tickguard._lerobot.child import PluginDaemon
 from tickguard.app_processor.daemon.client import Client
 from tickguard.app_processor.daemon.settings import Settings
+from tickguard.protocol import codes
 from tickguard.protocol.child import START_S, Child
 from tickguard.protocol.errors import InputError, TickguardError, suggest
 from tickguard.protocol.robot.profile import Joint, Profile
@@ -27,14 +28,19 @@ logger = logging.getLogger("tickguard")
 class Guard:
     """Making one starts the daemon and arms it. If the script dies, the daemon brakes and ends."""
 
-    def __init__(self, settings: Settings, use_degrees: bool) -> None:
+    def __init__(self, settings: Settings, use_degrees: bool, acknowledge: bool) -> None:
         self.client = Client(settings.socket)
         self._daemon = Child("tickguard's daemon", PluginDaemon, settings).started(3 * START_S)
         try:
             self._daemon.post("serve")
             # As the daemon has it: within the calibrated ranges, which `normalized` spans.
             profile = Profile.model_validate(self.client.request("profile"))
-            status = self.client.arm(acknowledge=True)
+            if (status := self.client.status())["state"] == "FAULT":
+                if not (acknowledge or status["cause"] in codes.HOST_CAUSES):
+                    mend = "see to the arm, then add --robot.acknowledge=true"
+                    raise InputError(f"a fault is latched: {status['text']}; {mend}")
+                logger.warning("clearing the last run's fault: %s", status["text"])
+            status = self.client.arm(acknowledge=status["state"] == "FAULT")
         except BaseException:
             self._end()
             raise

@@ -43,6 +43,8 @@ class TickguardRobotConfig(RobotConfig):  # type: ignore[misc]
     max_relative_target: float | dict[str, float] | None = None
     # By default torque goes off only if the arm is parked
     disable_torque_on_disconnect: bool | None = None
+    # Clear a fault that the arm or the emergency stop has latched at `governor`
+    acknowledge: bool = False
     # A share of the profile's velocity limits, 0.25 for a first run
     speed: float = 1.0
     # A folder for the governor's record. Default: one under runs/
@@ -102,7 +104,7 @@ class TickguardRobot(Robot):  # type: ignore[misc]
         try:
             for camera in self.cameras.values():
                 camera.connect()
-            self._guard = Guard(settings, self.config.use_degrees)
+            self._guard = Guard(settings, self.config.use_degrees, self.config.acknowledge)
         except BaseException:
             self._close_cameras()
             raise

@@ -11,7 +11,7 @@ from tickguard.commands.records import print_run
 from tickguard.protocol.errors import InputError
 
 
-@flag.taking(flag.PLACE)
+@flag.taking(flag.PLACE, flag.ARMING)
 def home(
     robot: flag.Robot,
     speed: flag.Speed = 1.0,
@@ -26,7 +26,7 @@ def home(
     print_run(move("home", robot, not yes, out, speed=speed, **flag.keywords(flags)), as_json)
 
 
-@flag.taking(flag.PLACE)
+@flag.taking(flag.PLACE, flag.ARMING)
 def park(
     robot: flag.Robot,
     speed: flag.Speed = 1.0,

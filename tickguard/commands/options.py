@@ -54,6 +54,10 @@ Speed = Annotated[
     float, Option(help="A share of full speed, 0.25 for a first run.", rich_help_panel=ARM)
 ]
 Yes = Annotated[bool, Option("--yes", help="Do not wait for Enter.", rich_help_panel=ARM)]
+Acknowledge = Annotated[
+    bool,
+    Option("--acknowledge", help="Clear a latched fault first.", rich_help_panel=ARM),
+]
 Socket = Annotated[
     Path | None,
     Option(help="The daemon's control socket. Default: $TICKGUARD_SOCKET, or this user's own."),
@@ -149,6 +153,7 @@ Latency = Annotated[
 Flags = dict[str, tuple[object, object]]
 """By parameter name, each flag's annotation and default."""
 PLACE: Flags = {"port": (Port, None), "drive": (Drives, None), "calibration": (Calibrations, None)}
+ARMING: Flags = {"acknowledge": (Acknowledge, False)}
 STREAM: Flags = {"speed": (Speed, 1.0), "host_filter": (HostFilter, True), "seed": (Seed, 0)}
 BENCH: Flags = {
     "virtual_time": (VirtualTime, False),

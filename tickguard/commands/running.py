@@ -44,7 +44,7 @@ def demo(
     print_run(result, as_json)
 
 
-@flag.taking(flag.PLACE, flag.STREAM, flag.BENCH, flag.LOADING)
+@flag.taking(flag.PLACE, flag.ARMING, flag.STREAM, flag.BENCH, flag.LOADING)
 def run(
     robot: flag.Robot,
     policy: flag.Policy,
@@ -73,7 +73,7 @@ def run(
     print_run(tickguard.run(robot, policy, out=out, plant=plant, model=model, **keywords), as_json)
 
 
-@flag.taking(flag.PLACE, flag.STREAM, flag.BENCH)
+@flag.taking(flag.PLACE, flag.ARMING, flag.STREAM, flag.BENCH)
 def replay(
     file: Annotated[Path, Argument(help="A CSV file or a LeRobot dataset.")],
     robot: flag.Robot,
@@ -112,5 +112,5 @@ def replay(
 def _keywords(flags: dict[str, Any], sim: bool, dry_run: bool, yes: bool) -> dict[str, Any]:
     if sim + (flags["port"] is not None) + bool(flags["drive"]) != 1:
         raise InputError("say where the arm is, with one of --sim, --port URL and --drive")
-    ask = bool(flags["drive"]) and not (yes or dry_run)
+    ask = not (sim or yes or dry_run)
     return flag.keywords(flags) | {"dry_run": dry_run, "ask": ask, "progress": True}

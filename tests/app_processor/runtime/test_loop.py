@@ -1,12 +1,14 @@
 """The host loop in virtual time: what confirms an order, and how parts are restarted."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from tests.kit import profile_of
 from tickguard import FunctionPolicy, Policy, TickguardError, run
 from tickguard.app_processor.runtime.link import Link
-from tickguard.app_processor.runtime.loop import HostLoop, RefusedError
+from tickguard.app_processor.runtime.loop import HostLoop, RefusedError, StreamOptions
 from tickguard.app_processor.runtime.restarter import Restarter
 from tickguard.app_processor.runtime.transport import TransportWrapper
 from tickguard.firmware_sim.arm.rig import Rig, World
@@ -153,3 +155,39 @@ def test_a_policy_reserves_only_the_attributes_that_its_docs_name(tmp_path):
         summary = run(profile_of(), Weather(), out=tmp_path / seams, **options).summary
         assert summary["chunks_admitted"] > 3
         assert summary["answers_dropped"] == {}
+
+
+@pytest.mark.parametrize("seen", [True, False], ids=["seen", "opened as the order leaves"])
+def test_arming_with_the_emergency_stop_open_is_refused_at_once_and_for_good(seen):
+    loop = connected()
+    loop.wait(lambda: False, 100)
+    rig, asked = loop.transport.inner.arm, loop.transport.now() + 20 * seen
+    rig.estop = True
+    loop.wait(lambda: False, 20 * seen)
+    with pytest.raises(RefusedError, match="will not arm: the emergency stop is open"):
+        loop.arm()
+    assert loop.transport.now() - asked < 30
+    assert loop.explain(loop.state) == "the emergency stop is open"
+    rig.estop = False
+    loop.wait(lambda: False, 4000)
+    assert (loop.state[wire.ARMING], loop.state.hazard) == (0, 0)
+
+
+def test_an_order_to_arm_does_not_wait_for_an_arm_that_is_being_moved():
+    loop = connected()
+    plant = loop.transport.inner.arm.plant
+    plant.positions = lambda: np.full(2, min(loop.transport.now(), 1000) / 1000)
+    with pytest.raises(RefusedError, match="not standing still"):
+        loop.arm()
+    loop.wait(lambda: False, 4000)
+    assert loop.state[wire.ARMING] == 0
+
+
+def test_a_governor_too_old_to_lower_its_speed_is_not_armed_at_full_speed():
+    loop = connected()
+    loop.options = StreamOptions(speed=0.5)
+    longer = lambda frame: replace(frame, body=frame.body + bytes(4 * (frame.kind == wire.ARM)))  # noqa: E731
+    loop.transport.alter = lambda frame: longer(frame).encode()
+    with pytest.raises(RefusedError, match="deploy or install it again"):
+        loop.arm()
+    assert loop.state[wire.ARMING] == 0
