@@ -142,7 +142,10 @@ class Child(Process):
         descriptors: Sequence[int] = (),
         environment: Mapping[str, str] | None = None,
     ) -> None:
-        code = f"import {__name__} as child; child.main({os.getpid()})"
+        # It runs this very copy of the package, wherever that lies.
+        root = str(Path(__file__).absolute().parents[2])
+        code = f"import sys; sys.path.insert(0, {root!a}); import {__name__} as child; "
+        code += f"del sys.path[0]; child.main({os.getpid()})"
         command = [sys.executable, "-Pc", code, make.__name__]  # the name is for `ps`
         super().__init__(name, command, descriptors=descriptors, environment=environment)
         self.warn: Callable[[str], object] = lambda text: warnings.warn(text, stacklevel=1)

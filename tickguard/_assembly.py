@@ -128,12 +128,19 @@ class Assembly:
         self.speed = 1.0 if setup.port is None else setup.speed
         """The share to arm with. A governor that is started here has lower limits instead."""
         self.monitor: OnlineMonitor | None = None
+        self.loop: HostLoop | None = None
         self.bench: Bench | None = None
         if setup.simulated or setup.faults:
             from tickguard import _bench
 
             demo = isinstance(setup.policy, str) and setup.policy.lower() in DEMOS
             self.bench = _bench.Bench(setup, self.envelope, demo)
+
+    def interrupt(self) -> None:
+        """For a signal: brake and end, or break off if nothing can have moved yet."""
+        if self.loop is None:
+            raise KeyboardInterrupt
+        self.loop.interrupt()
 
     def open_recording(self, positions: Floats, rate_hz: float) -> PolicySupervisor:
         source = ReplaySource(positions, rate_hz * self.setup.speed, self.envelope, self.speed)
@@ -191,7 +198,7 @@ class Assembly:
             before_restart()
             return open_transport()
 
-        loop = HostLoop(
+        loop = self.loop = HostLoop(
             self.envelope,
             open_transport(),
             supervisor,
@@ -218,6 +225,7 @@ class Assembly:
             warn=lambda text: self.log.alert("policy", text),
             memory_mb=setup.policy_memory_mb,
             spare_s=VIRTUAL_SPARE_S if setup.virtual_time else SPARE_S,
+            is_ending=lambda: self.loop and self.loop.interrupted,
         )
 
     def _warm_up(self, policy: Policy, cameras: Cameras, tubes: TubeLog) -> WarmSource:

@@ -92,10 +92,8 @@ class Daemon:
         """Enter it, and give this process to it: from here on a signal ends it."""
         self._notifier = Notifier()
         for kind in ENDINGS:
-            signal.signal(kind, signal.default_int_handler)
+            signal.signal(kind, lambda *_: self.assembly.interrupt())
         self.__enter__()
-        for kind in ENDINGS:
-            signal.signal(kind, lambda *_: self.loop.interrupt())
         self.log.note("ready", f"ready at {self.socket}; recording in {self.folder}")
 
     def serve(self) -> None:

@@ -17,6 +17,7 @@ from tickguard.protocol import wire
 from tickguard.protocol.errors import InputError, TickguardError
 from tickguard.protocol.robot.envelope import Envelope
 from tickguard.protocol.robot.fitting import fit_profile, unparked
+from tickguard.protocol.signals import on_signals
 
 TOP_SPEED = 0.2  # of the limits. A move is planned at half that, but catches up after a stall
 SETTLING_ROWS, ROW_HZ = 10, 20.0  # half a second at the pose, for servos that trail their goals
@@ -54,8 +55,9 @@ def move(
 
 def let_go(robot: str, ask: bool, **setup: Any) -> bool:
     """Turn torque off, after a warning unless the arm is parked. Return whether it was."""
-    with ExitStack() as stack:
-        loop = _real_arm(Setup(robot=robot, **setup)).open_loop(stack)
+    assembly = _real_arm(Setup(robot=robot, **setup))
+    with on_signals(assembly.interrupt), ExitStack() as stack:
+        loop = assembly.open_loop(stack)
         loop.connect()
         said = "Torque is off."
         try:
@@ -66,9 +68,9 @@ def let_go(robot: str, ask: bool, **setup: Any) -> bool:
         if reason:
             warnings.warn(f"{reason}: without torque it may fall", stacklevel=1)
             if ask:
-                with attended(loop, ask, action="let go of"):
-                    if loop.interrupted:
-                        raise KeyboardInterrupt
+                stack.enter_context(attended(loop, ask, action="let go of"))
+        if loop.interrupted:
+            raise KeyboardInterrupt
         if not loop.finish(wire.DISARM):
             name = loop.transport.name
             raise TickguardError(f"{name}: the governor did not confirm that torque is off")

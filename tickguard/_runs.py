@@ -51,7 +51,7 @@ def record_run(
         raise InputError("--seconds: a run in virtual time needs a length")
     check_new(folder)
     assembly.log.listeners.append(_warn)
-    with ExitStack() as stack:
+    with on_signals(assembly.interrupt), ExitStack() as stack:
         supervisor = open_source(stack)
         if assembly.monitor:
             _check_alarms(assembly.monitor, Path(setup.monitor or ""))
@@ -64,7 +64,6 @@ def record_run(
             with ExitStack() as running:
                 display = running.enter_context(StatusDisplay(assembly.log)) if progress else None
                 loop = assembly.open_loop(running, supervisor, record, folder, start)
-                stack.enter_context(on_signals(loop.interrupt))
                 if loop.transport.records_ticks and not setup.virtual_time:
                     record.follow(folder / TICKS)
                 assembly.log.record_in(record)

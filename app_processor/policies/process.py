@@ -42,18 +42,20 @@ class ProcessPolicy(InspectedPolicy):
         warn: Callable[[str], object] | None = None,
         memory_mb: float | None = None,
         spare_s: float = SPARE_S,
+        is_ending: Callable[[], object] = lambda: False,
     ) -> None:
+        """Once its caller `is_ending`, a call gets no more than `SPARE_S`."""
         self.error = ""
         """Why the latest prediction failed, as when its server is down; empty if it did not."""
         self._failure = ""
         self._retry: tuple[float, Observation] | None = None  # when, and with what
-        self._memory_mb = memory_mb
+        self._memory_mb, self._is_ending, self._called_at = memory_mb, is_ending, time.monotonic()
         self._patience_s, self._last_call_s = LOAD_S, 0.0
         self._hang_s: float | None = profile.timing.lease_ms / 1000 + spare_s  # until warm
         self._seed: int | None = None
         self._lock = threading.RLock()
         self.child = Child(str(spec), PolicyHost, spec, profile, dict(options or {}), sys.path)
-        self.child.watch, self.child.warn = self._check_memory, warn or self.child.warn
+        self.child.watch, self.child.warn = self._watch, warn or self.child.warn
         try:
             self.child.started(LOAD_S, REMARK_S)
         except ChildError as error:
@@ -81,7 +83,12 @@ class ProcessPolicy(InspectedPolicy):
             self._hang_s = None
 
     def check_start(self, pose: Floats) -> None:
-        self._call("check_start", pose)
+        try:
+            self._call("check_start", pose)
+        except TickguardError:
+            if self.failure:
+                raise TickguardError(f"the policy failed: {self.failure}") from None
+            raise
 
     def close(self) -> None:
         self._failure = self.failure or "it was closed"
@@ -110,13 +117,16 @@ class ProcessPolicy(InspectedPolicy):
     def _call(self, name: str, *arguments: object) -> Any:
         with self._lock:
             if not self.failure:
+                self._called_at = time.monotonic()
                 try:
                     return self.child.call(name, *arguments, within_s=self._patience_s)
                 except ChildError as error:
                     self._failure = self._failure or error.cause
             raise TickguardError(self.failure)
 
-    def _check_memory(self) -> None:
+    def _watch(self) -> None:
+        if self._is_ending() and time.monotonic() - self._called_at > SPARE_S:
+            self.child.fail("it had not answered when the run was ended")
         if self._memory_mb is None:
             return
         with suppress(OSError):  # only Linux tells

@@ -10,7 +10,7 @@ import tty
 from collections.abc import Iterator
 
 from tickguard.app_processor.runtime.loop import HostLoop
-from tickguard.protocol.errors import InputError
+from tickguard.protocol.errors import InputError, TickguardError
 
 POLL_S = 0.05
 NOBODY = "standard input has ended, so nobody can press Enter; add --yes to go on without"
@@ -36,7 +36,17 @@ def attended(loop: HostLoop, ask: bool, action: str = "arm") -> Iterator[None]:
             name = loop.envelope.profile.name
             question = f"Press Enter to {action} {name}. " if ask else ""
             print(f"{question}Space stops.", file=sys.stderr, flush=True)
-            loop.wait(lambda: not ask or keys.entered or loop.interrupted or not keys.is_alive())
+            loop.wait(
+                lambda: (
+                    not ask
+                    or keys.entered
+                    or loop.interrupted
+                    or loop.trouble
+                    or not keys.is_alive()
+                )
+            )
+            if loop.trouble:
+                raise TickguardError(f"{loop.transport.name}: {loop.trouble}")
             if ask and not (keys.entered or loop.interrupted):
                 raise InputError(NOBODY)
             yield

@@ -97,7 +97,7 @@ class HostLoop:
         self._streaming: WarmSource | None = None
         self._worker: Worker | None = None
         self._connected = False
-        self._halts = 0
+        self._halts, self._halting_ms = 0, PATIENCE_MS + envelope.stopping_ticks
         self._ordering = threading.Lock()
         self._logged: tuple[int, ...] = ()
         self._inside = ""  # the warning last given for standing inside a barrier
@@ -254,8 +254,13 @@ class HostLoop:
         with self.lock:
             if self.armed and by != OPERATOR:
                 self._why[wire.CAUSE_STOP] = f"after {by}"
-            self._send_halt(wire.STOP if self.trouble else kind)  # no fall when the line is back
+            self._send_halt(kind)
+            losses = self.losses
             self.log.note(name, f"{by} asked to {name}")
+        if kind == wire.DISARM:
+            self.wait(lambda: self.trouble or not self._is_halting(), self._halting_ms)
+            if self.losses != losses:
+                raise RefusedError("the line was lost as the order left; it may yet be obeyed")
         self._await_halt()
 
     def swap(self, name: str) -> None:
@@ -263,7 +268,7 @@ class HostLoop:
         supervisor = self.supervisor
         assert supervisor
         supervisor.swap(name, self.pose)
-        most_ms = self.envelope.profile.timing.lease_ms + self.envelope.stopping_ticks + PATIENCE_MS
+        most_ms = self.envelope.profile.timing.lease_ms + self._halting_ms
         self.wait(lambda: not self.armed or self._streaming is supervisor.ready, most_ms)
 
     def finish(self, kind: int = wire.STOP) -> bool:
@@ -273,10 +278,11 @@ class HostLoop:
         """
         with self.lock:
             self._send_halt(kind)
+            losses, lost = self.losses, self.trouble
         unaided_ms = self.envelope.profile.timing.heartbeat_ms + self.envelope.stopping_ticks
         self.wait(lambda: not self._is_halting(), unaided_ms + SILENCE_MS)
         self.wait(lambda: not self._is_halting() or self.trouble, PATIENCE_MS)
-        return not self._is_halting()
+        return not self._is_halting() and (kind == wire.STOP or not (lost or self.losses > losses))
 
     def end_arming(self) -> None:
         """Send no more motion until the next `arm`. The governor is not told."""
@@ -290,15 +296,15 @@ class HostLoop:
             self._worker.join()
 
     def _watch_connection(self) -> None:
-        trouble = self.connection.trouble
-        if trouble and not self.trouble:
+        trouble, before = self.connection.trouble, self.trouble
+        self.trouble = trouble
+        if trouble and not before:
             self.losses += 1
             self._send_halt(wire.STOP)  # in case it is back before it has missed the heartbeat
             self.log.alert("link", trouble)
-        elif self.trouble and not trouble:
+        elif before and not trouble:
             self._logged = ()
             self.log.note("link", "the governor is back; nothing moves until it is armed")
-        self.trouble = trouble
 
     def _see(self, state: State) -> None:
         if self.states and not 0 < state.tick - self.state.tick < wire.HALF:
@@ -380,15 +386,16 @@ class HostLoop:
     def _send_halt(self, kind: int) -> None:
         self._halts += 1
         self.end_arming()
-        if self.link.request != wire.DISARM:
-            self.link.ask(kind)
+        # A stop does not take back a disarming, unless the line is lost: then the arm must not
+        # fall whenever it returns.
+        disarming = self.link.request == wire.DISARM
+        self.link.ask(wire.STOP if self.trouble else wire.DISARM if disarming else kind)
 
     def _is_halting(self) -> bool:
         return self.link.request in (wire.STOP, wire.DISARM)
 
     def _await_halt(self) -> None:
-        most_ms = PATIENCE_MS + self.envelope.stopping_ticks
-        self.wait(lambda: self.trouble or not self._is_halting(), most_ms)
+        self.wait(lambda: self.trouble or not self._is_halting(), self._halting_ms)
         self._check_line()
         if self._is_halting():
             raise RefusedError("the governor has not confirmed the stop; use the emergency stop")

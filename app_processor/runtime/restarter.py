@@ -58,8 +58,8 @@ class Restarter(Generic[Part]):
         self._attempt = None
         try:
             part = attempt.result()
-        except (TickguardError, OSError) as error:
-            self.begin(str(error), now)
+        except Exception as error:  # whatever it is, the host loop has to live
+            self.begin(str(error) if isinstance(error, TickguardError) else repr(error), now)
             return None
         self.cause, self._due, self._born = "", math.inf, now
         self.restarts += 1

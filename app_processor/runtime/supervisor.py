@@ -37,7 +37,7 @@ class PolicySupervisor:
         inline: bool = False,
     ) -> None:
         self.name, self._load, self._log, self._seed = name, load, log, seed
-        self.latest = load(name)
+        self._dead = self.latest = load(name)
         """The source loaded last, even if it has died since."""
         self._armings = 0
         self._loading, self._failing, self._closed = "", False, False
@@ -82,6 +82,7 @@ class PolicySupervisor:
                 return
             health = self.latest.source.health()
             if health.dead:
+                self._dead = self.latest
                 self._restarter.begin(health.error, now)
             elif health.error and not self._failing:
                 self._warn(health.error)
@@ -136,7 +137,7 @@ class PolicySupervisor:
         return old
 
     def _reload(self) -> WarmSource:
-        self.latest.close()
+        self._dead.close()
         return self._load(self.name)
 
     def _warn(self, error: str) -> None:

@@ -243,3 +243,37 @@ def test_a_frozen_governor_is_killed_and_the_run_ends(tmp_path, moving, kind):
     host.wait(60)
     assert not governor.is_running()
     assert summary_of(tmp_path / "run")["stop_confirmed"] is False
+
+
+def test_sigterm_while_a_drive_starts_leaves_no_folder(tmp_path, robot):
+    (tmp_path / "slow.py").write_text(
+        "import time\nprint('importing', flush=True)\ntime.sleep(600)"
+    )
+    drive = f"python:{tmp_path / 'slow.py'}:Arm"
+    arguments = ["home", "--robot", robot, "--drive", drive, "--yes", "--out", tmp_path / "run"]
+    with subprocess.Popen([*COMMAND, *arguments], stderr=subprocess.PIPE, text=True) as host:
+        assert any("importing" in line for line in host.stderr)
+        host.terminate()
+        assert host.wait(60) == 130
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_signal_ends_a_run_in_virtual_time_whose_policy_has_frozen(tmp_path):
+    arguments = [
+        "run",
+        "--robot=so101",
+        "--policy=demo",
+        "--sim",
+        "--virtual-time",
+        "--seconds=900",
+    ]
+    command = [*COMMAND, *arguments, "--out", tmp_path / "run"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as host:
+        assert any("TRACK" in line for line in host.stderr)
+        (policy,) = psutil.Process(host.pid).children()
+        policy.suspend()
+        time.sleep(0.5)
+        host.terminate()
+        assert "had not answered when the run was ended" in host.stderr.read() + str(
+            summary_of(tmp_path / "run")["last_warning"]
+        )

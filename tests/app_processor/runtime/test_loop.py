@@ -191,3 +191,15 @@ def test_a_governor_too_old_to_lower_its_speed_is_not_armed_at_full_speed():
     with pytest.raises(RefusedError, match="deploy or install it again"):
         loop.arm()
     assert loop.state[wire.ARMING] == 0
+
+
+def test_a_disarming_that_the_line_lost_does_not_drop_the_arm_when_the_line_returns():
+    loop = connected()
+    loop.arm()
+    line = loop.transport
+    line.exchange = lambda data: line.inner.exchange(b"")[:0]
+    with pytest.raises(RefusedError, match="the line was lost"):
+        loop.halt(wire.DISARM)
+    del line.exchange
+    loop.wait(lambda: False, 1000)
+    assert (loop.trouble, loop.link.request, loop.state[wire.POWER]) == ("", None, 1)

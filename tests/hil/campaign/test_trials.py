@@ -208,3 +208,7 @@ def test_the_daemons_supervision_and_commands_are_on_trial(
     assert (sound.verdict, {each.fate for each in sound.expectations}) == ("pass", {"met"})
     monkeypatch.setattr(*sabotage)
     assert objection in run_one(trial).failures
+
+
+def test_a_last_stop_after_an_unanswered_disarming_is_confirmed_by_its_own_answer():
+    assert run_one(trial_of("kill@0.017", "disarm@0", seconds=0.02)).failures == {}
