@@ -9,6 +9,8 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 
+from tickguard.protocol.terminal import console, guard_streams
+
 REDRAW_S = 0.25  # on a terminal; shorter work shows nothing
 LINE_EVERY_S = 5.0  # elsewhere; shorter work shows nothing
 
@@ -82,17 +84,18 @@ def _draw_bar(progress: Progress, finished: threading.Event) -> None:
     if finished.wait(REDRAW_S):
         return
     from rich import progress as bars
-    from rich.console import Console
+    from rich.file_proxy import FileProxy
 
     spinner, label = bars.SpinnerColumn(), bars.TextColumn("{task.description}", markup=False)
     bar = bars.Progress(
-        console=Console(stderr=True, highlight=False, markup=False, emoji=False),
+        console=console(stderr=True),
         auto_refresh=False,
         transient=True,
         redirect_stdout=False,
     )
     task = bar.add_task("", visible=False)
     with suppress(OSError), bar:
+        guard_streams(FileProxy)
         while not finished.is_set():
             total, done = progress.total, progress.done
             meter = (bars.BarColumn(), bars.TimeRemainingColumn()) if total else ()

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import IO, Any, NoReturn, Self
 
 from tickguard.protocol.errors import TickguardError
+from tickguard.protocol.terminal import guard_streams
 
 START_S = 60.0
 GRACE_S = 5.0  # from SIGTERM to SIGKILL
@@ -217,6 +218,7 @@ def run_tool(
 
 def main(parent: int) -> None:
     """The main function of a `Child`."""
+    guard_streams()
     channel, lock = socket.socket(fileno=os.dup(0)), threading.Lock()
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     requests, made = channel.makefile("rb"), list[Any]()

@@ -9,7 +9,8 @@ import threading
 from collections import deque
 from typing import Self
 
-from rich.console import Console, Group, RenderableType
+from rich.console import Group, RenderableType
+from rich.file_proxy import FileProxy
 from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.table import Table
@@ -21,6 +22,7 @@ from tickguard.app_processor.runtime.explain import cause_text
 from tickguard.app_processor.runtime.loop import HostLoop
 from tickguard.commands.output import STATE_COLOURS
 from tickguard.protocol import codes, wire
+from tickguard.protocol.terminal import console, guard_streams, one_line
 
 REDRAW_S = 0.125
 TRACK_WIDTH = 31
@@ -30,7 +32,7 @@ class StatusDisplay:
     """A line for each change of state and, on a terminal, a panel below them."""
 
     def __init__(self, log: EventLog) -> None:
-        self._console = Console(stderr=True, highlight=False)
+        self._console = console(stderr=True)
         self._episode: Episode | None = None
         self._notes: deque[Text] = deque(maxlen=200)
         self._warned_at = -math.inf
@@ -53,17 +55,18 @@ class StatusDisplay:
         loop.watchers.append(self._watch)
 
     def _show(self, entry: Entry) -> None:
+        text = one_line(entry["text"])
         if self._episode and entry["event"] == "state":
             self._note(_state(self._episode.loop))
         elif entry["event"] in ("fault", "link"):
-            self._note(Text(entry["text"], "magenta" if entry["event"] == "fault" else "yellow"))
+            self._note(Text(text, "magenta" if entry["event"] == "fault" else "yellow"))
         elif entry["event"] == "policy" and entry["level"] == "info":  # a warning is shown as one
-            self._note(Text(entry["text"]))
+            self._note(Text(text))
 
     def _watch(self, loop: HostLoop) -> None:
         if loop.streamer and loop.streamer.warning and loop.state.tick - self._warned_at > 5000:
             self._warned_at = loop.state.tick
-            self._note(Text(loop.streamer.warning, "yellow"))
+            self._note(Text(one_line(loop.streamer.warning), "yellow"))
 
     def _note(self, text: Text) -> None:
         if self._episode:
@@ -71,6 +74,7 @@ class StatusDisplay:
 
     def _draw(self) -> None:
         with Live(console=self._console, auto_refresh=False, transient=True) as live:
+            guard_streams(FileProxy)
             finished = False
             while not finished:
                 finished = self._done.wait(REDRAW_S)

@@ -30,6 +30,7 @@ from tickguard.commands import (
     train,
 )
 from tickguard.protocol.errors import InputError, TickguardError
+from tickguard.protocol.terminal import guard_streams, one_line
 
 JOBS: dict[str, dict[str, Callable[..., object]]] = {
     "On a laptop: move an arm, simulated or real": {
@@ -124,16 +125,17 @@ def _drop_types_of_switches(command: Any, parent: typer.Context | None = None) -
 
 
 def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
-    print(f"warning: {message}", file=sys.stderr)
+    print(one_line(f"warning: {message}"), file=sys.stderr)
 
 
 def _fail(message: object, status: int) -> NoReturn:
-    print(f"error: {message}", file=sys.stderr)
+    print(one_line(f"error: {message}"), file=sys.stderr)
     sys.exit(status)
 
 
 def main() -> None:
     """Exit with 0 if the work was done, 1 if a check failed, and 2 for bad input."""
+    guard_streams()
     warnings.showwarning = _show_warning
     command = typer.main.get_command(app)
     _drop_types_of_switches(command)

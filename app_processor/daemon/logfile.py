@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from tickguard.app_processor.runtime.events import Entry
+from tickguard.protocol.terminal import one_line
 
 LOG = "log.jsonl"
 MAX_LOG_BYTES = 250_000  # then it becomes log.jsonl.1, in place of the one before
@@ -56,6 +57,5 @@ def _append(path: Path, line: bytes) -> None:
 
 
 def _for_a_person(entry: Entry) -> bytes:
-    text = "".join(c if c.isprintable() else " " for c in entry["text"])
     warning = "warning: " if entry["level"] == "warning" else ""
-    return f"{time.strftime('%H:%M:%S')}  {warning}{text}\n".encode()
+    return f"{time.strftime('%H:%M:%S')}  {warning}{one_line(entry['text'])}\n".encode()

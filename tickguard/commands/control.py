@@ -10,6 +10,7 @@ from typer import Argument, Option
 import tickguard
 from tickguard.app_processor.progress import show_progress
 from tickguard.commands import options as flag, output
+from tickguard.protocol.terminal import one_line
 
 EVENTS = 5  # the newest of the log, under the status
 
@@ -83,9 +84,17 @@ def mark(
     socket: flag.Socket = None,
     as_json: flag.Json = False,
 ) -> None:
-    """Mark an episode's start or end in the daemon's record."""
-    result = tickguard.Client(socket).mark(kind, note)
-    print(json.dumps(result) if as_json else f"episode {result['episode']['number']}: {kind}")
+    """Mark an episode's start or end in the daemon's record.
+
+    An end, a success or a failure counts only after a start.
+    """
+    client = tickguard.Client(socket)
+    counts = kind == "start" or client.status()["episode"]["running"]
+    result = client.mark(kind, note)
+    if not counts:
+        warnings.warn("no episode is running: `tickguard mark start` begins one", stacklevel=1)
+    said = f"episode {result['episode']['number']}: {kind}" if counts else "nothing was counted"
+    output.show(as_json, result, said)
 
 
 def print_status(status: dict[str, Any], as_json: bool, details: bool = False) -> None:
@@ -95,17 +104,17 @@ def print_status(status: dict[str, Any], as_json: bool, details: bool = False) -
     from rich.text import Text
 
     console = output.console()
-    name = (status["state"], f"bold {output.STATE_COLOURS.get(status['state'], 'default')}")
-    console.print(
-        Text.assemble(name, f"  {status['text']}. {status['advice']}".rstrip()), soft_wrap=True
-    )
+
+    def line(head: str, style: str, text: str) -> None:
+        console.print(Text.assemble((head, style), one_line(text)), soft_wrap=True)
+
+    style = f"bold {output.STATE_COLOURS.get(status['state'], 'default')}"
+    line(status["state"], style, f"  {status['text']}. {status['advice']}".rstrip())
     for label, parts in _details(status).items() if details else ():
         if text := ", ".join(filter(None, parts)):
-            console.print(Text.assemble((f"  {label:9}", "dim"), text), soft_wrap=True)
-
+            line(f"  {label:9}", "dim", text)
     for event in status["events"][-EVENTS:] if details else ():
-        time = datetime.fromisoformat(event["time"]).astimezone()
-        console.print(Text.assemble((f"  {time:%T} ", "dim"), event["text"]), soft_wrap=True)
+        line(f"  {datetime.fromisoformat(event['time']).astimezone():%T} ", "dim", event["text"])
 
 
 def _details(status: dict[str, Any]) -> dict[str, list[str | None]]:

@@ -5,12 +5,9 @@ import shlex
 import warnings
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from tickguard.protocol.errors import InputError
-
-if TYPE_CHECKING:
-    from rich.console import Console
+from tickguard.protocol.terminal import console as console
 
 STATE_COLOURS = {"HOLD": "blue", "TRACK": "green", "BRAKE": "yellow", "FAULT": "red"}
 
@@ -37,10 +34,3 @@ def next_run(robot: str, policy: object, cameras: Iterable[str]) -> str:
     command = ["tickguard", "run", "--robot", robot, "--policy", str(policy), "--sim"]
     command += [word for name in cameras for word in ("--camera", f"{name}=SOURCE")]
     return f"Next: {shlex.join(command)} --seconds 10"
-
-
-def console(stderr: bool = False) -> "Console":
-    """A console that prints a user's text as it is, without markup or emoji codes."""
-    from rich.console import Console
-
-    return Console(stderr=stderr, highlight=False, markup=False, emoji=False)
