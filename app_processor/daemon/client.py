@@ -2,6 +2,7 @@
 
 import os
 import socket
+import time
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ Status = dict[str, Any]
 MAX_REQUEST_BYTES = 16 << 10
 MAX_REPLY_BYTES = 1 << 20
 LOAD_S = 600.0  # for a policy to load and warm up
+ANSWERING = ("arm", "acknowledge", "swap", "restart_monitors")  # these can lead to motion
 SERVICE_FOLDER = Path("/run/tickguard")  # systemd makes it for the unit's user
 
 
@@ -69,11 +71,16 @@ class Client:
         return self.request("task", text=text)
 
     def mark(self, kind: str, note: str = "") -> Status:
-        """Record that an episode has its `start`, or its `success`, `failure` or plain `end`."""
+        """Record an episode's `start`, or the `success`, `failure` or `end` of one that runs."""
         return self.request("mark", kind=kind, note=note)
 
     def request(self, /, command: str, **fields: object) -> Status:
-        """Send any command, and return its result."""
+        """Send any command, and return its result.
+
+        One that can lead to motion is refused if it is held up, or a stop or a fault overtakes it.
+        """
+        if command in ANSWERING and "answers" not in fields:
+            fields |= self._answer_now()
         data = msgpack.packb({"command": command, **fields}, unicode_errors="replace")
         if len(data) > MAX_REQUEST_BYTES:
             raise InputError(f"{command}: longer than the limit of {MAX_REQUEST_BYTES >> 10} KiB")
@@ -91,6 +98,16 @@ class Client:
             raise (InputError if reply["bad_input"] else TickguardError)(reply["error"])
         result: Status = reply["result"]
         return result
+
+    def _answer_now(self) -> dict[str, str]:
+        """A new stamp, dated back to this call, since the request for it may be held up too."""
+        began = time.monotonic()
+        if not (stamp := self.status().get("stamp")):  # a daemon of an earlier release
+            return {}
+        daemon, _, seconds = stamp.partition("@")
+        read, took = float(seconds), time.monotonic() - began
+        same_clock = began <= read <= began + took  # not so through a forwarded socket
+        return {"answers": f"{daemon}@{began if same_clock else read - took}"}
 
     def _exchange(self, connection: socket.socket, data: bytes) -> dict[str, Any]:
         try:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any, Literal
 
 from pydantic import Field, StrictBool, StrictStr
@@ -12,14 +13,20 @@ from tickguard.app_processor.monitors.online import OnlineMonitor
 from tickguard.app_processor.runtime.loop import HostLoop
 from tickguard.protocol import wire
 from tickguard.protocol.config.tables import Table
-from tickguard.protocol.errors import TickguardError
+from tickguard.protocol.errors import InputError, TickguardError
 
 
-class Arm(Table):
+class Answer(Table):
+    """An order that can lead to motion. `answers` is the stamp of the status that it rests on."""
+
+    answers: StrictStr | None = Field(None, max_length=100)
+
+
+class Arm(Answer):
     acknowledge: StrictBool = False
 
 
-class Swap(Table):
+class Swap(Answer):
     policy: StrictStr = Field(min_length=1, max_length=4096, pattern=r"^[^\x00]+$")
 
 
@@ -43,10 +50,10 @@ class Commands(dict[str, Command]):
         profile = loop.envelope.profile.model_dump(mode="json", by_alias=True)
         self["profile"] = Command(Table, lambda _: profile)
         self.order("status", Table, lambda _: None)
-        self.order("arm", Arm, lambda arm: loop.arm(arm.acknowledge), moves=True)
+        self.order("arm", Arm, self._arm, moves=True)
         self.order("stop", Table, lambda _: loop.halt(wire.STOP))
-        self.order("disarm", Table, lambda _: loop.halt(wire.DISARM))
-        self.order("acknowledge", Table, lambda _: loop.acknowledge(), moves=True)
+        self.order("disarm", Answer, self._disarm)
+        self.order("acknowledge", Answer, self._acknowledge, moves=True)
         self.order("mark", Mark, self._mark)
         if swappable and (supervisor := loop.supervisor):
             self.order("swap", Swap, self._swap, moves=True)
@@ -56,6 +63,8 @@ class Commands(dict[str, Command]):
         self, name: str, fields: type[Table], act: Callable[[Any], None], moves: bool = False
     ) -> None:
         def obey(request: Table) -> object:
+            if moves and isinstance(request, Answer):
+                self.board.stamps.check(name, request.answers)
             act(request)
             return self.board.read()
 
@@ -70,10 +79,26 @@ class Commands(dict[str, Command]):
 
         self._monitor, monitor.stop, monitor.is_armed = monitor, stop, lambda: self._loop.armed
         self.board.sections["drift"] = lambda _: monitor.status
-        self.order("restart_monitors", Table, lambda _: self._restart(monitor), moves=True)
+        self.order("restart_monitors", Answer, lambda _: self._restart(monitor), moves=True)
         if monitor.response:
             monitor.warn(monitor.verdict)
         monitor.start()
+
+    def _arm(self, arm: Arm) -> None:
+        self._loop.arm(arm.acknowledge, check=partial(self.board.stamps.check, "arm", arm.answers))
+
+    def _acknowledge(self, order: Answer) -> None:
+        self._loop.acknowledge(partial(self.board.stamps.check, "acknowledge", order.answers))
+
+    def _disarm(self, order: Answer) -> None:
+        """One that comes late only stops: by now nobody may be there to catch the arm."""
+        try:
+            self.board.stamps.check("disarm", order.answers)
+        except TickguardError as error:
+            if not isinstance(error, InputError):
+                self._loop.halt(wire.STOP)
+            raise
+        self._loop.halt(wire.DISARM)
 
     def _restart(self, monitor: OnlineMonitor) -> None:
         monitor.restart()
@@ -88,8 +113,10 @@ class Commands(dict[str, Command]):
     def _mark(self, mark: Mark) -> None:
         starts = mark.kind == "start"
         with self._loop.lock:
-            # An outcome with no episode open closes one that began at the last mark.
-            number = self._episode["number"] + (starts or not self._episode["running"])
+            if not (starts or self._episode["running"]):
+                self._loop.log.alert("mark", "a mark counted nothing: no episode is running")
+                return
+            number = self._episode["number"] + starts
             self._episode = {"number": number, "running": starts}
         text = f"episode {number}: {mark.kind}" + (f": {mark.note}" if mark.note else "")
         self._loop.log.note("episode", text, episode=number, kind=mark.kind)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from tickguard.app_processor.daemon.stamps import Stamps
 from tickguard.app_processor.motion.margins import inside_barrier_warning, margins_at
 from tickguard.app_processor.record import JSON
 from tickguard.app_processor.record.layout import StoredScale
@@ -30,6 +31,7 @@ class StatusBoard:
         self._loop, self._simulated = loop, simulated
         self._scale = StoredScale.of(loop.envelope.profile)
         self._began = time.monotonic()
+        self.stamps = Stamps(loop.log)
         self.sections: dict[str, Section] = {
             "joints": self._joints,
             "evidence": self._evidence,
@@ -45,9 +47,11 @@ class StatusBoard:
         loop, profile = self._loop, self._loop.envelope.profile
         with loop.lock:
             states, armed, trouble = tuple(loop.states), loop.armed, loop.trouble
+            stamp = self.stamps.make()
         state = states[-1]
         status: dict[str, JSON] = {
             "version": VERSION,
+            "stamp": stamp,
             "state": codes.STATES[state[wire.STATE]],
             "cause": codes.CAUSES[state[wire.CAUSE]],
             **culprit(state, profile),

@@ -202,15 +202,22 @@ class HostLoop:
         self._inside = inside
         return ready
 
-    def arm(self, acknowledge: bool = False, start_in: int | None = None) -> None:
-        """Turn torque on and start the source, `start_in` ticks from now or after `start_delay`."""
+    def arm(
+        self,
+        acknowledge: bool = False,
+        start_in: int | None = None,
+        check: Callable[[], None] = lambda: None,
+    ) -> None:
+        """Turn torque on and start the source, `start_in` ticks from now or after `start_delay`.
+
+        `check` may refuse it by raising. It is called under the lock, once all waiting is over.
+        """
         halts = self._halts  # a stop that comes while this waits must win
         with self._ordering:
             if self.armed:
                 return
             ready = self.check_start()
-            self._await_halt()
-            if self.state[wire.STATE] == wire.FAULT:
+            if self._has_fault_at_rest(check):
                 if not acknowledge:
                     cause = self.explain(self.state)
                     raise RefusedError(f"a fault is latched: {cause}; acknowledge it first")
@@ -225,12 +232,11 @@ class HostLoop:
                     self.start_tick = self._first_row_due(ready, start_in)
                     self._begin_stream(ready, self.start_tick)
 
-    def acknowledge(self) -> None:
+    def acknowledge(self, check: Callable[[], None] = lambda: None) -> None:
         """Clear a latched fault whose cause has gone. Nothing moves."""
         halts = self._halts
         with self._ordering:
-            self._await_halt()
-            if self.state[wire.STATE] == wire.FAULT:
+            if self._has_fault_at_rest(check):
                 self._acknowledge(halts)
 
     def halt(self, kind: int = wire.STOP, by: str = OPERATOR) -> None:
@@ -376,6 +382,12 @@ class HostLoop:
         self._check_line()
         if self._is_halting():
             raise RefusedError("the governor has not confirmed the stop; use the emergency stop")
+
+    def _has_fault_at_rest(self, check: Callable[[], None]) -> bool:
+        self._await_halt()
+        with self.lock:
+            check()
+            return self.state[wire.STATE] == wire.FAULT
 
     def _check_line(self) -> None:
         if self.trouble:

@@ -71,7 +71,8 @@ def view(socket: flag.Socket = None, view_port: ViewPort = 0) -> None:
     """Open the live view of a daemon that is running."""
     import asyncio
 
-    from tickguard.app_processor.daemon.view.server import ViewServer, listen
+    from tickguard.app_processor.daemon.view.address import listen
+    from tickguard.app_processor.daemon.view.server import ViewServer
 
     client = tickguard.Client(socket)
     client.status()

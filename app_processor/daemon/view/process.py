@@ -4,7 +4,8 @@ import asyncio
 import socket
 from pathlib import Path
 
-from tickguard.app_processor.daemon.view.server import ViewServer, listen
+from tickguard.app_processor.daemon.view.address import listen_as_before
+from tickguard.app_processor.daemon.view.server import ViewServer
 from tickguard.app_processor.runtime.events import EventLog
 from tickguard.app_processor.runtime.loop import HostLoop
 from tickguard.app_processor.runtime.restarter import Restarter
@@ -16,7 +17,7 @@ class ViewProcess:
 
     def __init__(self, control: Path, port: int, log: EventLog) -> None:
         self._control = control
-        self._listener, self.address = listen(port)
+        self._listener, self.address = listen_as_before(port, Path(f"{control}.view"))
         self._restarter = Restarter(self._start, lambda text: log.alert("view", text))
         self._child: Child | None = None
         self._child = self._start()

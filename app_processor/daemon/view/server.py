@@ -19,13 +19,14 @@ from websockets.exceptions import ConnectionClosed
 from websockets.http11 import Request, Response
 
 from tickguard.app_processor.daemon.client import Client
-from tickguard.protocol.errors import InputError, TickguardError
+from tickguard.protocol.errors import TickguardError
 
 STATIC = Path(__file__).with_name("static")
 POLL_S = 0.05
 MAX_CONNECTIONS = 128  # so that a flood leaves file handles for the Stop button
 MAX_MESSAGE_BYTES = 4096
-COMMANDS = ("stop", "arm", "disarm", "acknowledge", "mark", "inject")  # none of them loads a file
+ANSWERING = ("arm", "acknowledge", "disarm")  # from a page, each has to name a status
+COMMANDS = ("stop", "mark", "inject", *ANSWERING)  # none of them loads a file
 HOSTS = ("127.0.0.1", "localhost")
 SECURITY_HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",
@@ -33,15 +34,6 @@ SECURITY_HEADERS = {
     "Cache-Control": "no-store",
     "Connection": "close",
 }
-
-
-def listen(port: int) -> tuple[socket.socket, str]:
-    """A socket on loopback, and the page's address. Its fragment is the key to the controls."""
-    try:
-        listener = socket.create_server((HOSTS[0], port), backlog=512)
-    except (OSError, OverflowError) as error:
-        raise InputError(f"the view cannot listen on port {port}: {error}") from None
-    return listener, f"http://{HOSTS[0]}:{listener.getsockname()[1]}/#{secrets.token_urlsafe(18)}"
 
 
 class _LimitedConnection(ServerConnection):
@@ -67,7 +59,7 @@ class ViewServer:
         self._live = f"/live?{address.partition('#')[2]}".encode()
         self._files = {f"/{path.name}": path.read_bytes() for path in STATIC.iterdir()}
         self._pages: set[ServerConnection] = set()
-        self._profile: tuple[int, str] | None = None  # the daemon's pid, and the message
+        self._profile: tuple[str, str] | None = None  # whose it is, and the message
         # A stop has its own thread, so it never waits behind a slow command.
         self._executors = {name: ThreadPoolExecutor(1) for name in ("status", "stop", "other")}
 
@@ -110,11 +102,13 @@ class ViewServer:
     async def _publish(self) -> None:
         try:
             status = await self._request("status", self._status_client, "status")
-            if self._profile is None or self._profile[0] != status["pid"]:
+            daemon = status.get("stamp", "").partition("@")[0]
+            if self._profile and self._profile[0] == daemon:
+                broadcast(self._pages, json.dumps({"status": status}))
+            else:  # the next status shows whether this profile came from the same daemon
                 profile = await self._request("status", self._status_client, "profile")
-                self._profile = status["pid"], json.dumps({"profile": profile})
+                self._profile = daemon, json.dumps({"profile": profile})
                 broadcast(self._pages, self._profile[1])
-            broadcast(self._pages, json.dumps({"status": status}))
         except TickguardError as error:
             broadcast(self._pages, json.dumps({"silent": str(error)}))
 
@@ -157,5 +151,6 @@ def _parse(message: str | bytes) -> dict[str, Any] | None:
         fields = json.loads(message)
         plain = isinstance(fields, dict) and all(isinstance(v, str | bool) for v in fields.values())
         if plain and fields.get("command") in COMMANDS:
-            return dict(fields)
+            unnamed = fields["command"] in ANSWERING and "answers" not in fields
+            return None if unnamed else dict(fields)
     return None

@@ -5,6 +5,8 @@ import os
 import signal
 import socket
 import stat
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import msgpack
 import pytest
@@ -12,7 +14,8 @@ import pytest
 from tests.app_processor.policies.folders import fixed_direct
 from tests.command import tickguard
 from tests.daemon_kit import assemble, running, wait, write_policy
-from tickguard import InputError, TickguardError
+from tests.stalling_proxy import StallingProxy
+from tickguard import Client, InputError, TickguardError
 from tickguard.app_processor.record import open_run
 
 
@@ -52,6 +55,40 @@ def test_a_fault_has_to_be_acknowledged_and_that_moves_nothing(daemon):
     assert daemon.stays_still()["state"] == "FAULT"
     assert daemon.client.acknowledge()["state"] == "DISARMED"
     daemon.stays_still()
+
+
+def test_an_arming_needs_no_stamp_on_the_socket_and_may_give_a_fresh_one(daemon):
+    daemon.client.stop()
+    with socket.socket(socket.AF_UNIX) as connection:
+        connection.connect(str(daemon.client.socket))
+        connection.sendall(msgpack.packb({"command": "arm"}))
+        assert msgpack.unpackb(connection.makefile("rb").read())["result"]["armed"]
+    assert daemon.client.request("arm", answers=daemon.client.stop()["stamp"])["armed"]
+
+
+def test_an_order_clears_no_fault_that_came_after_the_status_that_it_answers(daemon):
+    seen = daemon.moving()
+    os.kill(seen["governor"]["pid"], signal.SIGUSR2)
+    daemon.until(lambda s: s["state"] == "FAULT")
+    os.kill(seen["governor"]["pid"], signal.SIGUSR2)
+    orders = {"acknowledge": {}, "arm": {"acknowledge": True}, "swap": {"policy": "demo"}}
+    for command, fields in orders.items():
+        with pytest.raises(TickguardError, match=f"did not {command}: a fault came after"):
+            daemon.client.request(command, answers=seen["stamp"], **fields)
+    assert daemon.stays_still()["state"] == "FAULT"
+
+
+def test_a_clients_arming_that_a_stop_has_overtaken_is_refused(daemon, tmp_path):
+    proxy = StallingProxy(str(tmp_path / "s"), str(daemon.client.socket))
+    with ThreadPoolExecutor() as threads, closing(proxy):
+        proxy.stall()
+        arming = threads.submit(Client(proxy.address).arm, acknowledge=True)
+        wait(proxy.held.is_set)
+        before = daemon.client.stop()
+        proxy.flow()
+        with pytest.raises(TickguardError, match="a stop came after"):
+            arming.result()
+    assert daemon.stays_still()["arming"] == before["arming"]
 
 
 def test_a_policy_that_dies_is_restarted_and_keeps_its_task(daemon):
@@ -97,6 +134,10 @@ def test_a_good_policy_takes_over_at_standstill_and_a_bad_one_never(daemon, tmp_
 
 
 def test_episode_marks_reach_the_record_and_the_log(daemon):
+    for kind in ("success", "failure", "end"):
+        assert daemon.client.mark(kind)["episode"] == {"number": 0, "running": False}
+    said = tickguard("mark", "success", "--socket", daemon.client.socket)
+    assert "no episode is running" in said.stderr
     daemon.client.mark("start")
     assert daemon.client.mark("success", "first try")["episode"] == {"number": 1, "running": False}
     text = "episode 1: success: first try"
@@ -104,6 +145,16 @@ def test_episode_marks_reach_the_record_and_the_log(daemon):
     wait(lambda: text in (daemon.out / "log.jsonl").read_text())
     entries = map(json.loads, (daemon.out / "log.jsonl").read_text().splitlines())
     assert [e["kind"] for e in entries if e["event"] == "episode"] == ["start", "success"]
+    assert sum(event.kind == "episode" for event in open_run(daemon.out).events()) == 2
+
+
+def test_a_task_or_a_note_neither_commands_the_terminal_nor_forges_a_line(daemon):
+    text = "a\x1b]0;title\x07\x9b2J\rb\nFAULT"
+    daemon.client.mark("start", text)
+    said = tickguard("task", text, "--socket", daemon.client.socket).stdout
+    assert said.count(r"a\u001b]0;title\u0007\u009b2J\u000db FAULT") >= 2
+    assert all(line.isprintable() for line in said.split("\n"))
+    assert daemon.client.status()["policy"]["task"] == text
 
 
 @pytest.mark.parametrize(
@@ -112,6 +163,7 @@ def test_episode_marks_reach_the_record_and_the_log(daemon):
         msgpack.packb({"command": "arm", "padding": "x" * 20_000}),
         msgpack.packb({"command": "arm", "acknowledge": "yes"}),
         msgpack.packb({"command": "arm", "version": 2}),
+        msgpack.packb({"command": "arm", "answers": "the last one"}),
         msgpack.packb({"command": "arm"}) + b"\0",
         msgpack.packb({"command": "task", "text": "x" * 5000}),
         msgpack.packb({"command": "swap", "policy": "a\0b"}),

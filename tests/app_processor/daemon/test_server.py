@@ -41,8 +41,8 @@ def refusal(control, data, finish=True):
 
 def test_a_good_request_is_obeyed_once(control):
     control.obeyed.clear()
-    Client(control.path).arm(acknowledge=True)
-    assert control.obeyed == [Arm(acknowledge=True)]
+    Client(control.path).request("arm", acknowledge=True, answers="a@1")
+    assert control.obeyed == [Arm(acknowledge=True, answers="a@1")]
 
 
 @pytest.mark.parametrize(
@@ -74,7 +74,7 @@ def test_no_wrong_field_gets_through(control, key, value):
 def test_a_caller_that_stalls_is_dropped_and_holds_up_no_other(control, monkeypatch):
     with socket.socket(socket.AF_UNIX) as silent:
         silent.connect(str(control.path))
-        Client(control.path).arm()
+        Client(control.path).request("arm", answers="a@1")
     monkeypatch.setattr(server, "READ_S", 0.05)
     assert "not whole" in refusal(control, b"\x81", finish=False)
 

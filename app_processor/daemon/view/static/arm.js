@@ -47,6 +47,7 @@ export function buildArm(section, profile) {
   const canvas = el("canvas");
   const stage = el("div", { className: "stage" }, canvas);
   section.append(stage);
+  layers.length = 0; // those of an earlier profile
   const middle = (name) => profile.joint.map((j) => j.name === name && (j.min + j.max) / 2).find((v) => v !== false);
   const length = ([from, to]) => Math.hypot(...add(to, times(from, -1)));
   const reach = 0.7 * skeleton(profile, middle).reduce((sum, link) => sum + length(link), 0) || 1;

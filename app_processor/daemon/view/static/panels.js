@@ -1,4 +1,4 @@
-// The panels, in order. Each takes `span` of 12 columns, and is shown if `when(status, profile)`.
+// The panels, in order. Each takes `span` of 12 columns and `rows`, and is shown if `when(status, profile)`.
 // `build(section, profile, send)` fills it once, and returns a function that takes each status.
 
 import { buildArm } from "./arm.js";
@@ -106,8 +106,10 @@ function buildEpisodes(section, profile, send) {
     el("button", { onclick: () => send("mark", { kind: label.toLowerCase() }) }, label);
   const buttons = ["Start", "Success", "Failure"].map(button);
   section.append(figure, el("div", { className: "buttons" }, ...buttons));
-  return ({ episode: { number, running } }) =>
+  return ({ episode: { number, running } }) => {
     say(figure, number ? `${number} ${running ? "is running" : "has ended"}` : "None yet");
+    buttons.forEach((button, index) => (button.disabled = running === (index === 0)));
+  };
 }
 
 const buildRecord = (section) => {
@@ -126,7 +128,9 @@ const buildRecord = (section) => {
 
 export const panels = [
   { title: "Arm", hint: "Drag to look around", span: 5, live: true, build: buildArm,
-    when: (status, profile) => drawable(profile) },
+    rows: (status) => (status.faults ? 2 : 1), when: (status, profile) => drawable(profile) },
+  { title: "Break something", hint: "Simulation only", build: buildFaults,
+    span: (status, profile) => (drawable(profile) ? 7 : 12), when: (status) => status.faults },
   { title: "Joints", hint: "Share of each limit in use", live: true, build: buildJoints,
     span: (status, profile) => (drawable(profile) ? 7 : 12) },
   { title: "Evidence age", span: 3, live: true, build: gauge(evidence) },
@@ -135,9 +139,7 @@ export const panels = [
   { title: "Tick lateness", span: 3, live: true, build: gauge(lateness) },
   { title: "Barriers", hint: "Margin of the commanded pose", span: 12, live: true, build: buildBarriers,
     when: (status, profile) => profile.barrier.length },
-  { title: "Break something", hint: "Simulation only", span: 5, build: buildFaults,
-    when: (status) => status.faults },
-  { title: "Events", span: (status) => (status.faults ? 7 : 12), build: buildEvents },
+  { title: "Events", span: 12, build: buildEvents },
   { title: "Drift", hint: "Evidence of a change, by episode", span: 12, build: buildDrift,
     when: (status) => status.drift },
   { title: "Episode", hint: "Marks go into the record", span: 5, build: buildEpisodes },
