@@ -3,7 +3,7 @@
 import re
 import sys
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import TYPE_CHECKING, Any, TextIO, cast
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -49,9 +49,9 @@ def guard_streams(kind: type = object) -> None:
     A live display of Rich's puts a `FileProxy` in their place, which needs guarding in its turn.
     """
     for name in ("stdout", "stderr"):
-        stream: Any = getattr(sys, name)
+        stream = getattr(sys, name)
         if stream and isinstance(stream, kind) and not isinstance(stream, _PrintableStream):
-            setattr(sys, name, _PrintableStream(stream))
+            setattr(sys, name, _PrintableStream(cast(TextIO, stream)))
 
 
 def console(stderr: bool = False) -> "Console":

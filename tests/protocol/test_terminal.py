@@ -23,7 +23,7 @@ terminal.guard_streams()
 """
 WAYS = {
     "print": "print(text)",
-    "table": "table = Table('name', width=80); table.add_row(text); terminal.console().print(table)",
+    "table": "grid = Table('name', width=80); grid.add_row(text); terminal.console().print(grid)",
     "child": "Child('a policy', print, text, environment={'PYTHONUNBUFFERED': '1'}).started()",
     "live display": """
 with StatusDisplay(EventLog()):
