@@ -47,5 +47,6 @@ class Stamps:
         raise TickguardError(f"did not {verb}: {cause}; look again, then repeat it")
 
     def _hear(self, entry: Entry) -> None:
-        if what := "a fault" if entry.get("state") == "FAULT" else OVERTAKING.get(entry["event"]):
+        faulty = entry.get("state") == "FAULT" or entry.get("hazard", "none") != "none"
+        if what := "a fault" if faulty else OVERTAKING.get(entry["event"]):
             self._overtaken = time.monotonic(), what

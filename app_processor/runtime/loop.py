@@ -328,7 +328,8 @@ class HostLoop:
             self._logged = now
             name, cause = codes.STATES[now[0]], codes.CAUSES[now[1]]
             level = "warning" if now[0] == wire.FAULT else "info"
-            self.log.note("state", f"{name}: {self.explain(state)}", level, state=name, cause=cause)
+            fields = {"state": name, "cause": cause, "hazard": codes.CAUSES[state.hazard]}
+            self.log.note("state", f"{name}: {self.explain(state)}", level, **fields)
 
     def _stream(self, supervisor: PolicySupervisor, now: float) -> None:
         state, ready, timing = self.state, supervisor.ready, self.envelope.profile.timing

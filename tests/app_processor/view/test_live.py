@@ -228,6 +228,26 @@ def test_a_stop_that_is_not_delivered_says_so_until_it_is(daemon, page, proxy, l
     assert daemon.stays_still()["cause"] == "stop"
 
 
+def test_an_open_emergency_stop_is_shown_and_refuses_arming_at_once_and_for_good(daemon, page):
+    daemon.moving()
+    before = daemon.client.disarm()
+    page.goto(before["view"])
+    expect(page.locator("#arm")).to_be_enabled()
+    seen = daemon.client.status()["stamp"]
+    os.kill(before["governor"]["pid"], signal.SIGUSR2)
+    try:
+        expect(page.locator("body")).to_contain_text("he emergency stop is open")
+        expect(page.locator("#arm")).to_be_disabled()
+        with pytest.raises(TickguardError, match="will not arm: the emergency stop is open"):
+            daemon.client.arm()
+    finally:
+        os.kill(before["governor"]["pid"], signal.SIGUSR2)
+    expect(page.locator("#arm")).to_be_enabled()
+    with pytest.raises(TickguardError, match="a fault came after"):
+        daemon.client.request("arm", answers=seen)
+    assert daemon.stays_still()["arming"] == before["arming"]
+
+
 def test_an_outcome_can_be_marked_only_while_an_episode_runs(daemon, page):
     page.goto(daemon.view.geturl())
     success = page.get_by_role("button", name="Success")
