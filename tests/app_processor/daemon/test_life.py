@@ -136,6 +136,8 @@ def test_systemd_takes_the_unit(name, tmp_path, require):
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert (done.returncode, done.stdout + done.stderr) == (0, "")
     assert {"User=%i", "LimitRTPRIO=80", "NoNewPrivileges=yes"} <= set(text.splitlines())
+    # The user's models and Hugging Face token are found through HOME and XDG_CACHE_HOME.
+    assert "\nEnvironment=" not in text
 
 
 def test_it_takes_a_speed_and_warns_of_arming_inside_a_barrier(tmp_path):
