@@ -5,7 +5,7 @@ It is a process of its own, so the script's threads never hold up a heartbeat.
 
 import logging
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -15,8 +15,8 @@ from tickguard.app_processor.daemon.client import Client
 from tickguard.app_processor.daemon.settings import Settings
 from tickguard.protocol.child import START_S, Child
 from tickguard.protocol.errors import InputError, TickguardError, suggest
-from tickguard.protocol.robot.profile import Joint, Profile
-from tickguard.protocol.robot.units import NORMALIZED, conversion, is_gripper
+from tickguard.protocol.robot.profile import Profile
+from tickguard.protocol.robot.units import conversion
 
 WARN_EVERY_S = 1.0
 FINISH_S = 120.0  # for the daemon to brake, and to write the report of a long record
@@ -27,7 +27,7 @@ logger = logging.getLogger("tickguard")
 class Guard:
     """Making one starts the daemon and arms it. If the script dies, the daemon brakes and ends."""
 
-    def __init__(self, settings: Settings, use_degrees: bool) -> None:
+    def __init__(self, settings: Settings, units: Sequence[str]) -> None:
         self.client = Client(settings.socket)
         self._daemon = Child("tickguard's daemon", PluginDaemon, settings).started(3 * START_S)
         try:
@@ -40,7 +40,7 @@ class Guard:
             raise
         self.view: str | None = status["view"]
         self._keys = [f"{name}.pos" for name in profile.names]
-        scales = [conversion(_unit(joint, use_degrees), joint) for joint in profile.joints]
+        scales = list(map(conversion, units, profile.joints))
         self._scale, self._offset = np.array(scales).T
         self._range = profile.lower, profile.upper
         self._goal = np.array([status["joints"][name]["command"] for name in profile.names])
@@ -90,8 +90,3 @@ class Guard:
 
     def _end(self) -> None:
         self._daemon.close(FINISH_S)
-
-
-def _unit(joint: Joint, use_degrees: bool) -> str:
-    turns = joint.unit in ("rad", "deg") and not is_gripper(joint)
-    return "deg" if use_degrees and turns else NORMALIZED

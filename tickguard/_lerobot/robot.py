@@ -13,6 +13,7 @@ from lerobot.robots.utils import ensure_safe_goal_position
 from lerobot.utils.errors import DeviceAlreadyConnectedError, DeviceNotConnectedError
 
 from tickguard._lerobot.guard import Guard
+from tickguard._lerobot.units import lerobot_units
 from tickguard.app_processor.daemon.settings import Settings
 from tickguard.protocol.config.tables import check_table
 from tickguard.protocol.errors import InputError
@@ -39,7 +40,8 @@ class TickguardRobotConfig(RobotConfig):  # type: ignore[misc]
     # LeRobot's own name for the arm, under which it keeps calibrations and labels datasets
     name: str = "so_follower"
     cameras: dict[str, CameraConfig] = field(default_factory=dict)
-    use_degrees: bool = True
+    # Degrees, or -100..100. Default: as for LeRobot's own robot of that name
+    use_degrees: bool | None = None
     max_relative_target: float | dict[str, float] | None = None
     # By default torque goes off only if the arm is parked
     disable_torque_on_disconnect: bool | None = None
@@ -66,6 +68,8 @@ class TickguardRobot(Robot):  # type: ignore[misc]
         self.name, self.config = config.name, config
         super().__init__(config)
         self._profile = load_profile(config.profile)
+        makes = [config.drive] if config.port else [table.kind for table in self._profile.drives]
+        self._units = lerobot_units(config.name, config.use_degrees, self._profile, makes)
         self.cameras = make_cameras_from_configs(config.cameras)
         for key, camera in config.cameras.items():
             if getattr(camera, "use_depth", False):
@@ -102,7 +106,7 @@ class TickguardRobot(Robot):  # type: ignore[misc]
         try:
             for camera in self.cameras.values():
                 camera.connect()
-            self._guard = Guard(settings, self.config.use_degrees)
+            self._guard = Guard(settings, self._units)
         except BaseException:
             self._close_cameras()
             raise

@@ -127,6 +127,22 @@ def test_it_reads_as_lerobots_own_follower_and_an_operator_can_stop_it(tmp_path)
             robot.get_observation()
 
 
+@pytest.mark.parametrize("name", ["koch_follower", "omx_follower"])
+def test_a_dynamixel_arm_has_the_units_of_lerobots_own_by_default(tmp_path, name):
+    register_third_party_plugins()
+    with bench_arm(tmp_path, "dynamixel") as arm:
+        shared = {"port": arm.wiring.table.port, "id": "arm", "calibration_dir": tmp_path}
+        own = make_robot_from_config(RobotConfig.get_choice_class(name)(**shared))
+        positions = [round(servo.shaft.position) for servo in arm.servos]
+        ids = [motor.id for motor in own.bus.motors.values()]
+        expected = own.bus._normalize(dict(zip(ids, positions, strict=True))).values()
+
+        more = {"name": name, "drive": "dynamixel", "profile": str(arm.robot)}
+        config = RobotConfig.get_choice_class("tickguard")(**shared, **more, out=tmp_path / "run")
+        with make_robot_from_config(config) as robot:
+            assert list(robot.get_observation().values()) == pytest.approx(list(expected), abs=0.2)
+
+
 def test_a_lerobot_whose_leaders_do_not_send_degrees_is_refused(tmp_path, monkeypatch):
     register_third_party_plugins()
     monkeypatch.setattr("tickguard._lerobot.robot.version", lambda _: "0.4.3")
