@@ -8,12 +8,15 @@ import numpy as np
 from tickguard.app_processor.policies.manifest import JointVector, joint_key
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.errors import InputError, suggest
-from tickguard.protocol.robot.profile import Profile
+from tickguard.protocol.robot.profile import Joint, Profile
 from tickguard.protocol.robot.units import conversion
 
 # A joint whose data cover less than this share of its range, or this much of the policy's unit,
 # stood still in training: its statistics describe the sensor's noise.
 STILL = 0.002
+
+PolicyUnit = str | tuple[float, float]
+"""A unit's name, or the joint's positions at the policy's 0 and 1."""
 
 
 def find_joint(name: str, profile: Profile, place: str) -> int:
@@ -28,6 +31,10 @@ def find_joint(name: str, profile: Profile, place: str) -> int:
     )
 
 
+def _conversion(unit: PolicyUnit, joint: Joint) -> tuple[float, float]:
+    return conversion(unit, joint) if isinstance(unit, str) else (unit[1] - unit[0], unit[0])
+
+
 class JointScaler:
     """Converts between a network's numbers and the policy's units, and those and the robot's.
 
@@ -37,7 +44,7 @@ class JointScaler:
     def __init__(
         self,
         names: Sequence[str],
-        units: Mapping[str, str],
+        units: Mapping[str, PolicyUnit],
         vector: JointVector,
         profile: Profile,
         place: str,
@@ -47,7 +54,7 @@ class JointScaler:
         self.joints = [profile.joints[index] for index in self.index]
         self.width = vector.width or len(names)
         try:
-            pairs = [conversion(units.get(joint_key(j.name), j.unit), j) for j in self.joints]
+            pairs = [_conversion(units.get(joint_key(j.name), j.unit), j) for j in self.joints]
         except InputError as error:
             raise InputError(f"{place}: units: {error}") from None
         self.scale, self.offset = np.array(pairs).reshape(-1, 2).T
@@ -59,7 +66,7 @@ class JointScaler:
             if vector.mean is None:
                 first, second = first / 2 + second / 2, second / 2 - first / 2
             self.centre, self.radius = first, second
-        spans = np.array([joint.span for joint in self.joints]) / self.scale
+        spans = np.array([joint.span for joint in self.joints]) / np.abs(self.scale)
         self.still = self.normalised & (2 * self.radius <= STILL * np.maximum(spans, 1))
         # The numbers that a still joint had in training. With no range at all, min/max
         # scaling gives -1 and mean/std gives 0.

@@ -49,9 +49,10 @@ def load_policy(
     manifest = read_manifest(path)
     method = seams or manifest.seams or ("guide" if manifest.iterative else "blend")
     guided = method == "guide" and manifest.iterative
+    seaming = method, manifest.seam_rows, manifest.ensemble_decay
     if manifest.kind in ("openpi", "lerobot"):
         loaded = _load_external(path, manifest, profile, device, steps, int8)
-        return with_seams(loaded, method, manifest.seam_rows)
+        return with_seams(loaded, *seaming)
 
     from tickguard.app_processor.forecasting.tubes.manifest import FILE_NAME as TUBES
     from tickguard.app_processor.forecasting.tubes.policy import TubePolicy
@@ -68,7 +69,7 @@ def load_policy(
         int8=int8,
         threads=threads,
     )
-    return loaded if guided else with_seams(loaded, method, manifest.seam_rows)
+    return loaded if guided else with_seams(loaded, *seaming)
 
 
 def _is_url(spec: str | Path) -> bool:

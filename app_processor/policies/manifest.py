@@ -20,6 +20,7 @@ MAX_STEPS = 1000
 MAX_RATE_HZ = 1000
 MAX_WIDTH = 1024
 SEAM_ROWS = 8
+ENSEMBLE_DECAY = 0.01  # ACT's own: each newer chunk counts this much less than the one before.
 STATISTICS = (("mean", "std"), ("min", "max"), ("q01", "q99"))
 
 Listed = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
@@ -82,6 +83,8 @@ class Action(JointVector):
     key: Key | None = None
     mode: Literal["absolute", "relative", "velocity"] = "absolute"
     absolute: Names = ()
+    clip: PositiveFloat | None = None
+    binary: Names = ()
     first_row: int = Field(default=0, ge=0, lt=MAX_HORIZON)
 
 
@@ -154,9 +157,11 @@ class Manifest(Table):
     history: int | None = Field(default=None, ge=1, le=MAX_HISTORY)
     joints: Names
     units: Units | None = None
+    zero_to_one: dict[Name, tuple[float, float]] = Field(default={}, max_length=MAX_JOINTS)
     hold: Names = ()
     seams: Seams | None = None
     seam_rows: int = Field(default=SEAM_ROWS, ge=0, le=MAX_HORIZON)
+    ensemble_decay: float = Field(default=ENSEMBLE_DECAY, ge=-2, le=2)
     rewrite: bool = True
     int8_tolerance: PositiveFloat = 0.01
     inputs: Inputs = Inputs()
@@ -201,11 +206,13 @@ class Manifest(Table):
         _check_unique("state: joints", map(joint_key, self.state_joints))
         _check_unique("camera", (camera.name for camera in self.cameras))
         _check_unique("camera: key", (camera.input for camera in self.cameras))
-        for name in self.action.absolute:
-            if joint_key(name) not in map(joint_key, self.joints):
-                raise ValueError(
-                    f"action: absolute: '{name}' is not in joints; {suggest(name, self.joints)}"
-                )
+        _check_unique("zero_to_one", map(joint_key, self.zero_to_one))
+        _check_among("action: absolute", self.action.absolute, self.joints)
+        _check_among("action: binary", self.action.binary, self.joints)
+        _check_among("zero_to_one", self.zero_to_one, self.joints + self.state_joints)
+        for name, (zero, one) in self.zero_to_one.items():
+            if zero == one:
+                raise ValueError(f"zero_to_one: '{name}' needs two different positions")
         for field, units, joints in (
             ("units", self.units, self.joints),
             ("state: units", self.state.units, self.state_joints),
@@ -221,6 +228,12 @@ def _check_unique(field: str, names: Iterable[str]) -> None:
     for name, count in Counter(names).items():
         if count > 1:
             raise ValueError(f"{field}: '{name}' is named {count} times")
+
+
+def _check_among(field: str, names: Iterable[str], joints: tuple[str, ...]) -> None:
+    for name in names:
+        if joint_key(name) not in map(joint_key, joints):
+            raise ValueError(f"{field}: '{name}' is not in joints; {suggest(name, joints)}")
 
 
 def read_manifest(path: Path) -> Manifest:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tickguard.app_processor.policies.base import Observation
-from tickguard.app_processor.policies.columns import JointScaler, find_joint
+from tickguard.app_processor.policies.columns import JointScaler, PolicyUnit, find_joint
 from tickguard.app_processor.policies.manifest import Manifest, joint_key
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.errors import InputError
@@ -28,7 +28,7 @@ def last_rows(rows: NDArray[S], count: int) -> NDArray[S]:
     return rows.take(np.arange(len(rows) - count, len(rows)), axis=0, mode="clip")
 
 
-def _units(names: Sequence[str], units: Sequence[str]) -> dict[str, str]:
+def _units(names: Sequence[str], units: Sequence[str]) -> dict[str, PolicyUnit]:
     return {joint_key(name): units[i % len(units)] for i, name in enumerate(names) if units}
 
 
@@ -40,15 +40,16 @@ class JointMap:
         self._manifest, self._profile, self._source = manifest, profile, source
         declared = manifest.units or ()  # a single word is for all the robot's joints
         units = _units(manifest.joints + (profile.names if len(declared) == 1 else ()), declared)
+        ends = {joint_key(name): pair for name, pair in manifest.zero_to_one.items()}
         self._action = JointScaler(
-            manifest.joints, units, manifest.action, profile, f"{source}: joints"
+            manifest.joints, units | ends, manifest.action, profile, f"{source}: joints"
         )
         units |= _units(manifest.state_joints, manifest.state.units or ())
         self.state_columns = JointScaler(
-            manifest.state_joints, units, manifest.state, profile, f"{source}: state"
+            manifest.state_joints, units | ends, manifest.state, profile, f"{source}: state"
         )
         self.width = self._action.width
-        """JointScaler of an action, declared padding included."""
+        """Columns of an action, declared padding included."""
         self.joints = len(manifest.joints)
 
         held = [find_joint(name, profile, f"{source}: hold") for name in manifest.hold]
@@ -63,6 +64,8 @@ class JointMap:
             manifest.action.mode == "absolute" or joint_key(name) in stay
             for name in manifest.joints
         ]
+        binary = {joint_key(name) for name in manifest.action.binary}
+        self._binary = [i for i, name in enumerate(manifest.joints) if joint_key(name) in binary]
         self.state_columns.warn_of_still_joints()
         self._action.warn_of_still_joints(self._absolute)
 
@@ -80,6 +83,10 @@ class JointMap:
         """A network's actions, [rows, width], as a chunk. Numbers that are not finite stay so."""
         numbers = np.asarray(actions, dtype=np.float64)
         self._check_shape(numbers.shape)
+        clip = self._manifest.action.clip or math.inf
+        bounded = numbers.clip(-clip, clip)
+        bounded[:, self._binary] = numbers[:, self._binary] > 0.5
+        numbers = np.where(np.isfinite(numbers), bounded, numbers)
         # The command in flight is a better origin than the measurement, which lags and sags.
         planned = observation.planned
         command = planned[0] if planned is not None and len(planned) else observation.state[-1]
@@ -141,8 +148,8 @@ class JointMap:
     def _check_data(self, columns: JointScaler, absolute: Sequence[bool], pose: Floats) -> None:
         if not columns.normalised:
             return
-        lows = columns.to_robot(columns.centre - columns.radius)
-        highs = columns.to_robot(columns.centre + columns.radius)
+        ends = columns.to_robot(columns.centre + np.outer([-1, 1], columns.radius))
+        lows, highs = np.sort(ends, axis=0)
         like_radians = []
         for i, joint in enumerate(columns.joints):
             if not absolute[i]:

@@ -17,12 +17,14 @@ from tickguard.protocol.arrays import Floats
 from tickguard.protocol.config.tables import check_table
 from tickguard.protocol.errors import InputError, TickguardError, suggest
 from tickguard.protocol.robot.profile import Profile
+from tickguard.protocol.robot.units import is_gripper
 
 KEY_VARIABLE = "OPENPI_API_KEY"
 GREETING_TIMEOUT_S = 10.0
 FIRST_CALL_TIMEOUT_S = 120.0
 """JAX compiles the model during the first call."""
 ASSUMED_RATE_HZ = 30
+ALOHA_JOINTS, ALOHA_RATE_HZ = 14, 50
 IMAGE_SIZE = (224, 224)
 
 
@@ -152,12 +154,27 @@ def _decode_map(packed: bytes, remote: WebSocketClient) -> dict[Any, Any]:
 
 def _assumed_manifest(name: str, metadata: dict[Any, Any], profile: Profile) -> Manifest:
     rate_hz = metadata.get("rate_hz", metadata.get("fps"))
+    keys = {"kind": "openpi", "url": name, "rate_hz": rate_hz, "joints": profile.names}
     if rate_hz is None:
-        rate_hz = ASSUMED_RATE_HZ
+        # openpi's own servers state no rate. Those for a real ALOHA state its reset pose.
+        if "reset_pose" in metadata or len(profile.joints) == ALOHA_JOINTS:
+            keys |= _aloha_keys(profile)
+            units = "as ALOHA's: radians, and grippers from 0 to 1, in the robot's order"
+        else:
+            keys["rate_hz"], units = ASSUMED_RATE_HZ, "as positions in the robot's order and units"
         warnings.warn(
-            f"{name}: the server states no rate; its actions are played at {rate_hz} Hz, as "
-            "positions in the robot's order and units. A policy.toml can say otherwise",
+            f"{name}: the server states no rate; its actions are played at {keys['rate_hz']} Hz, "
+            f"{units}. A policy.toml can say otherwise",
             stacklevel=3,
         )
-    keys = {"kind": "openpi", "url": name, "rate_hz": rate_hz, "joints": profile.names}
     return check_table(keys, Manifest, f"{name}: the server's metadata")
+
+
+def _aloha_keys(profile: Profile) -> dict[str, Any]:
+    return {
+        "rate_hz": ALOHA_RATE_HZ,
+        "units": ["rad" if joint.unit == "deg" else joint.unit for joint in profile.joints],
+        "zero_to_one": {
+            j.name: j.travel or (j.min, j.max) for j in profile.joints if is_gripper(j)
+        },
+    }

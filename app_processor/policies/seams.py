@@ -7,11 +7,9 @@ from typing import get_args
 import numpy as np
 
 from tickguard.app_processor.policies.base import InspectedPolicy, Observation, Policy, internals
-from tickguard.app_processor.policies.manifest import SEAM_ROWS, Seams
+from tickguard.app_processor.policies.manifest import ENSEMBLE_DECAY, SEAM_ROWS, Seams
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.errors import InputError, suggest
-
-ENSEMBLE_DECAY = 0.01  # ACT's own: each newer chunk counts this much less than the one before.
 
 
 def fade(planned: int, delay: int, seam_rows: int) -> Floats:
@@ -79,8 +77,9 @@ class Blended(Wrapper):
 class Ensembled(Wrapper):
     """ACT's temporal ensembling: each row is a weighted mean of all chunks that predicted it."""
 
-    def __init__(self, inner: Policy) -> None:
+    def __init__(self, inner: Policy, decay: float) -> None:
         super().__init__(inner)
+        self._decay = decay
         self._chunks: deque[tuple[Floats, Floats]] = deque(maxlen=256)
 
     def reset(self, seed: int) -> None:
@@ -100,18 +99,20 @@ class Ensembled(Wrapper):
         self._chunks.append((due, chunk))
         total, weights = np.zeros_like(chunk), np.zeros((len(chunk), 1))
         for rank, (times, rows) in enumerate(self._chunks):
-            weight = math.exp(-ENSEMBLE_DECAY * rank) * (due <= times[-1] + 1e-9)[:, None]
+            weight = math.exp(-self._decay * rank) * (due <= times[-1] + 1e-9)[:, None]
             total += weight * np.column_stack([np.interp(due, times, joint) for joint in rows.T])
             weights += weight
         return total / weights
 
 
-def with_seams(policy: Policy, method: str, seam_rows: int = SEAM_ROWS) -> Policy:
+def with_seams(
+    policy: Policy, method: str, seam_rows: int = SEAM_ROWS, decay: float = ENSEMBLE_DECAY
+) -> Policy:
     """Wrap a policy whose sampler is not guided: `blend`, `ensemble` or `none`."""
     if method == "blend":
         return Blended(policy, seam_rows)
     if method == "ensemble":
-        return Ensembled(policy)
+        return Ensembled(policy, decay)
     if method == "none":
         return policy
     if method == "guide":

@@ -29,6 +29,33 @@ def test_joints_are_matched_by_name():
     assert mapping.positions([[0.5, 0.25]], seen([1, 2])).tolist() == [[0.25, 0.5]]
 
 
+def test_clip_and_binary_make_no_number_of_nan_or_infinity():
+    mapping = joint_map(action={"clip": 1, "binary": ["elbow"]})
+    chunk = mapping.positions([[np.inf, np.nan], [np.nan, -np.inf], [-7, 0.5]], seen([0, 0]))
+    assert not np.isfinite(chunk[:2]).any()
+    assert chunk[2].tolist() == [-1, 0]
+
+
+def test_a_reversed_joints_statistics_are_checked_like_any_other():
+    statistics = {"min": [-1, 0], "max": [1, 100]}
+    mapping = joint_map(zero_to_one={"elbow": [1, 0]}, state=statistics)
+    with pytest.raises(InputError, match=r"'elbow' span -99\.\.1"):
+        mapping.check_start(np.zeros(2))
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"zero_to_one": {"elbo": [0, 1]}}, "'elbo' is not in joints"),
+        ({"zero_to_one": {"elbow": [1, 1]}}, "two different positions"),
+        ({"action": {"binary": ["claw"]}}, "'claw' is not in joints"),
+    ],
+)
+def test_scales_for_no_joint_or_of_no_length_are_refused(keys, message):
+    with pytest.raises(ValueError, match=message):
+        joint_map(**keys)
+
+
 def test_a_joint_that_the_policy_lacks_is_refused_unless_held():
     robot = arm(names=("shoulder", "wrist", "elbow"))
     with pytest.raises(InputError, match=r"also has wrist; .* hold = \['wrist'\]"):

@@ -82,6 +82,22 @@ def test_the_rate_is_the_servers_or_else_an_announced_default(connect):
         assert connect(url=server.url).rate_hz == 30
 
 
+@pytest.mark.parametrize(("arms", "metadata"), [(2, {}), (1, {"reset_pose": [0, -1.5, 1.5]})])
+def test_a_bare_aloha_server_gets_alohas_rate_and_units(arms, metadata):
+    one = [{"unit": "deg", "min": -180, "max": 180}] * 6
+    one.append({"unit": "mm", "min": 20, "max": 60, "gripper": True})
+    joints = [LIMITS | joint | {"name": f"j{i}"} for i, joint in enumerate(one * arms)]
+    pose = np.array([([90.0] * 6 + [30]) * arms])
+    with OpenpiServer(7 * arms, speed=0, metadata=metadata) as server:
+        with pytest.warns(UserWarning, match="at 50 Hz, as ALOHA's"):
+            policy = load_policy(server.url, Profile(name="aloha", joint=joints))
+        chunk = policy.predict(Observation(state=pose))
+        policy.close()
+    assert policy.rate_hz == 50
+    np.testing.assert_allclose(server.observations[0]["state"], ([np.pi / 2] * 6 + [0.25]) * arms)
+    np.testing.assert_allclose(chunk[-1:], pose)
+
+
 def test_a_manifest_maps_keys_images_padding_and_velocities(server, connect):
     server.actions = lambda _: np.pad([[0.7, 1.0], [0.8, 2.0]], [(0, 0), (0, 30)])
     policy = connect(
@@ -263,15 +279,18 @@ def test_a_malformed_url_is_refused(connect, url):
         connect(url=url)
 
 
-def test_the_manuals_example_runs(server, tmp_path):
+def test_the_manuals_example_clips_and_grips_as_droid_does(server, tmp_path):
     page = (Path(__file__).parents[3] / "docs/openpi.md").read_text()
     example = page.split("```toml")[1].split("```")[0].replace("ws://gpu-box:8000", server.url)
     (tmp_path / "policy.toml").write_text(example)
-    server.actions = lambda _: np.zeros((10, 8))
+    server.actions = lambda _: [[3, -3, 0.5, 0, 0, 0, 0, grip] for grip in (0.4, 0.6, -2, 2)]
     arm = read_profile("arm8")
     policy = load_policy(tmp_path, arm)
     images = {"side": PICTURE, "wrist": PICTURE}
-    chunk = policy.predict(Observation(state=arm.home[None], images=images))
+    pose = np.append(arm.home[:7], 0.06)
+    chunk = policy.predict(Observation(state=pose[None], images=images))
     policy.close()
-    np.testing.assert_allclose(chunk[-1, :7], arm.home[:7])
+    np.testing.assert_allclose(np.diff(chunk[:, :3], axis=0) * 15, [[1, -1, 0.5]] * 4)
+    assert chunk[:4, 7].tolist() == [0.08, 0, 0.08, 0]  # DROID's 1 is closed
+    assert server.observations[0]["observation/gripper_position"].tolist() == [0.25]
     assert server.observations[0]["observation/wrist_image_left"].shape == (224, 224, 3)
