@@ -1,5 +1,7 @@
 """A checkpoint's configuration files, read and checked before torch or LeRobot sees them."""
 
+import json
+import math
 import os
 from contextlib import suppress
 from pathlib import Path, PurePath
@@ -8,13 +10,15 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from tickguard.app_processor.datasets.info import ACTION, STATE, Info, read_info
-from tickguard.protocol.config.files import expand_home, read_json
+from tickguard.protocol.config.files import MAX_FILE_BYTES, expand_home, read_json
 from tickguard.protocol.errors import InputError
 
 CONFIG, WEIGHTS = "config.json", "model.safetensors"
 PREPROCESSOR, POSTPROCESSOR = "policy_preprocessor.json", "policy_postprocessor.json"
 SUBFOLDERS = (".", "pretrained_model", "checkpoints/last/pretrained_model")
 PICKLES = (".bin", ".pt", ".pth", ".ckpt", ".pkl")
+# These are built around their training data, so config.json describes that data.
+BUILT_FOR_THEIR_DATA = ("act", "diffusion", "vqbet", "tdmpc", "multi_task_dit")
 
 
 class Feature(BaseModel):
@@ -30,6 +34,8 @@ class Config(BaseModel):
     output_features: dict[str, Feature]
     n_obs_steps: int = 1
     action_feature_names: list[str] | None = None
+    max_state_dim: int | None = 32
+    max_action_dim: int | None = 32
 
 
 class ProcessorStep(BaseModel):
@@ -75,27 +81,45 @@ class Checkpoint:
         """False before LeRobot 0.4, when the statistics were kept among the weights."""
         self.preprocessor = self._read_steps(PREPROCESSOR)
         self.postprocessor = self._read_steps(POSTPROCESSOR)
+        self.is_foundation = self.config.type not in BUILT_FOR_THEIR_DATA
+        """Once fine-tuned, such a model still has its base's inputs in config.json."""
+        maps = [step.config.get("rename_map") or {} for step in self.preprocessor]
+        self.renames: dict[str, str] = {old: new for each in maps for old, new in each.items()}
+        self.statistics_widths = self._read_statistics_widths()
+        """For each feature of the training data, how many numbers its statistics have."""
 
     def width(self, key: str) -> int:
+        """How many numbers the state or an action has, outside LeRobot's processors."""
+        if self.is_foundation and key == STATE and STATE in self.statistics_widths:
+            return self.statistics_widths[STATE]
         return (self.config.input_features | self.config.output_features)[key].shape[0]
+
+    def fits(self, key: str, joints: int) -> bool:
+        """Whether the state or an action is that many joints, with or without padding."""
+        padded = self.config.max_state_dim if key == STATE else self.config.max_action_dim
+        width = self.width(key)
+        return joints == width or (self.is_foundation and joints < width == padded)
 
     @property
     def images(self) -> dict[str, Feature]:
-        """The image inputs, without the blank cameras that some policies use as padding."""
-        features = self.config.input_features.items()
-        return {k: f for k, f in features if f.type == "VISUAL" and "empty_camera" not in k}
+        """The image inputs that a camera can reach, so not the blank ones that serve as padding."""
+        return {
+            key: feature
+            for key, feature in self.config.input_features.items()
+            if feature.type == "VISUAL"
+            and (key in self.renames.values() or not (key in self.renames or "empty_camera" in key))
+        }
 
-    @property
-    def dataset_keys(self) -> dict[str, str]:
-        """For each input that the preprocessor renames, its key in the training data."""
-        maps = [step.config.get("rename_map") or {} for step in self.preprocessor]
-        return {new: old for renames in maps for old, new in renames.items()}
+    def dataset_key(self, key: str) -> str:
+        """An input's key in the training data, before the preprocessor renames it."""
+        return next((old for old, new in self.renames.items() if new == key), key)
 
     def training_data(self) -> Info | None:
         """The dataset that it was trained on, if that is still on this machine."""
         with suppress(InputError, OSError):
             dataset = read_json(self.folder / "train_config.json", _Training).dataset
-            hub = os.environ.get("HF_HOME", "~/.cache/huggingface")
+            caches = os.environ.get("XDG_CACHE_HOME", "~/.cache")
+            hub = os.environ.get("HF_HOME", f"{caches}/huggingface")
             home = expand_home(os.environ.get("HF_LEROBOT_HOME", f"{hub}/lerobot"))
             root = dataset.root or home / dataset.repo_id
             if not (dataset.root or root.is_dir()):  # fetched from the Hub, not recorded here
@@ -130,6 +154,22 @@ class Checkpoint:
         elif pickles := [path.name for path in self.folder.iterdir() if path.suffix in PICKLES]:
             hint = f"; {pickles[0]} is a pickle, which can run code and is never loaded"
         raise InputError(f"{self.folder}: no {WEIGHTS}{hint}")
+
+    def _read_statistics_widths(self) -> dict[str, int]:
+        """From the safetensors headers. A damaged file is reported when LeRobot loads it."""
+        widths = {}
+        for step in self.preprocessor:
+            if step.registry_name == "normalizer_processor" and step.state_file:
+                with (
+                    suppress(OSError, ValueError, LookupError, TypeError, AttributeError),
+                    (self.folder / step.state_file).open("rb") as file,
+                ):
+                    size = min(int.from_bytes(file.read(8), "little"), MAX_FILE_BYTES)
+                    for name, tensor in json.loads(file.read(size)).items():
+                        key, _, statistic = name.rpartition(".")
+                        if statistic in ("mean", "min", "q01", "q10"):
+                            widths[key] = int(math.prod(tensor["shape"]))
+        return widths
 
     def _read_steps(self, name: str) -> list[ProcessorStep]:
         path = self.folder / name

@@ -1,12 +1,12 @@
 """The keys of `policy.toml` that a checkpoint does not hold: rate, joint names and units."""
 
-import re
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from tickguard.app_processor.datasets.info import ACTION, STATE, Info, read_info
+from tickguard.app_processor.lerobot.cameras import all_cameras, trained_cameras
 from tickguard.app_processor.lerobot.checkpoint import Checkpoint
 from tickguard.app_processor.policies.columns import find_joint
 from tickguard.app_processor.policies.manifest import Manifest, joint_key
@@ -34,13 +34,26 @@ def describe(
         assumed.append(f"{ASSUMED_RATE_HZ} Hz (--rate)")
     if rate is None:
         rate = info.fps if info else ASSUMED_RATE_HZ
-    named = joints or (info and info.names(ACTION)) or checkpoint.config.action_feature_names
+    recorded = _recorded_names(info, checkpoint, ACTION) or checkpoint.config.action_feature_names
+    named = joints or recorded
     if not named:
         assumed.append("the robot's joint order (--joints)")
     if units is None:
         assumed.append("the robot's units (--units)")
+    cameras = trained_cameras(checkpoint, info)
+    unused = [table["name"] for key, table in all_cameras(checkpoint).items() if key not in cameras]
+    if unused and info is None and not cameras.keys() & checkpoint.statistics_widths.keys():
+        assumed.append(f"that it was trained without {' and '.join(unused)} (--dataset)")
 
-    actions = _robot_names(named or profile.names, checkpoint, ACTION, profile)
+    count, width = len(named or profile.names), checkpoint.width(ACTION)
+    # Only names can tell where padding begins.
+    if not (checkpoint.fits(ACTION, count) if named else count == width):
+        raise InputError(
+            f"{source}: {ACTION}: the policy has {width} numbers, but there are {count} joints "
+            f"({', '.join(named or profile.names)}); give 'tickguard import --joints' the robot's "
+            "joint for each number that is not padding"
+        )
+    actions = _robot_names(named or profile.names, profile, f"{source}: {ACTION}")
     held = [name for name in profile.names if name not in actions]
     keys: dict[str, Any] = {
         "kind": "lerobot",
@@ -49,9 +62,24 @@ def describe(
         "joints": actions,
         "units": units,
         "hold": held,
-        "camera": default_cameras(checkpoint),
+        "camera": list(cameras.values()),
     }
-    state = _state_names(None if joints else info, actions, checkpoint, profile)
+    state = _recorded_names(info, checkpoint, STATE) or actions
+    if joints and len(state) == len(actions):
+        state = actions
+    if not checkpoint.fits(STATE, len(state)):
+        raise InputError(
+            f"{source}: '{STATE}' has {checkpoint.width(STATE)} numbers, not {len(state)} "
+            f"({', '.join(state)}); "
+            + (
+                "in a policy.toml of kind 'lerobot', name them as joints under [state]"
+                if info
+                else "'tickguard import --dataset' can take their names from the training data"
+            )
+        )
+    if state != actions:
+        renamed = dict(zip(recorded or (), actions, strict=False))
+        state = _robot_names([renamed.get(n, n) for n in state], profile, f"{source}: {STATE}")
     if state != actions:
         keys["state"] = {"joints": state}
     manifest = check_table(keys, Manifest, source)
@@ -69,44 +97,11 @@ def describe(
     return manifest
 
 
-def default_cameras(checkpoint: Checkpoint) -> list[dict[str, Any]]:
-    """A `[[camera]]` table for each image, named as in the training data."""
-    images, renamed = checkpoint.images, checkpoint.dataset_keys
-    if checkpoint.config.type not in ("act", "diffusion") and images.keys() & renamed.keys():
-        # A base model has more image inputs than the data that it was tuned on had cameras.
-        images = {key: feature for key, feature in images.items() if key in renamed}
-    return [
-        {
-            "name": re.sub(r"^observation\.(images\.)?", "", renamed.get(key, key)),
-            "key": renamed.get(key, key),
-            "size": feature.shape[1:],
-        }
-        for key, feature in images.items()
-    ]
+def _recorded_names(info: Info | None, checkpoint: Checkpoint, feature: str) -> list[str] | None:
+    return info.names(checkpoint.dataset_key(feature)) if info else None
 
 
-def _state_names(
-    info: Info | None, actions: list[str], checkpoint: Checkpoint, profile: Profile
-) -> list[str]:
-    names = info.names(STATE) if info else None
-    if names is None and checkpoint.width(STATE) != len(actions):
-        raise InputError(
-            f"{checkpoint.folder}: '{STATE}' has {checkpoint.width(STATE)} numbers, but there are "
-            f"{len(actions)} actions; 'tickguard import --dataset' can take their names from the "
-            "training data"
-        )
-    return _robot_names(names, checkpoint, STATE, profile) if names else actions
-
-
-def _robot_names(
-    names: Sequence[str], checkpoint: Checkpoint, feature: str, profile: Profile
-) -> list[str]:
-    place = f"{checkpoint.folder}: {feature}"
-    if len(names) != checkpoint.width(feature):
-        raise InputError(
-            f"{place}: the policy has {checkpoint.width(feature)} numbers, but there are "
-            f"{len(names)} joints ({', '.join(names)}); 'tickguard import --joints' names its own"
-        )
+def _robot_names(names: Sequence[str], profile: Profile, place: str) -> list[str]:
     if not {*map(joint_key, names)} & {*map(joint_key, profile.names)}:
         # Early LeRobot datasets put the arm's name before each motor's.
         names = [name.removeprefix("main_") for name in names]

@@ -24,7 +24,8 @@ def export_act(model: LeRobotModel, folder: Path) -> dict[str, Any]:
 
     _export(model.policy, act, _blank_observation(model, (1,)), "actions", folder / MODEL)
     keys = {"kind": "direct", "model": MODEL, "horizon": model.config.chunk_size}
-    return keys | ({} if model.config.temporal_ensemble_coeff is None else {"seams": "ensemble"})
+    decay = model.config.temporal_ensemble_coeff
+    return keys | ({} if decay is None else {"seams": "ensemble", "ensemble_decay": decay})
 
 
 def export_diffusion(model: LeRobotModel, folder: Path) -> dict[str, Any]:

@@ -1,8 +1,9 @@
 """A checkpoint loaded by LeRobot itself, with its preprocessor and postprocessor."""
 
+import io
 import logging
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from safetensors import safe_open
 from safetensors.torch import load_file
 
 from tickguard.app_processor.datasets.info import ACTION, STATE, refuse_lfs_pointer
+from tickguard.app_processor.lerobot.cameras import trained_cameras
 from tickguard.app_processor.lerobot.checkpoint import CONFIG, Checkpoint
 from tickguard.app_processor.lerobot.statistics import Statistics, read_statistics
 from tickguard.app_processor.policies.manifest import MAX_STEPS
@@ -43,10 +45,15 @@ class LeRobotModel:
             self.config = _read_config(folder, device)
         if steps is not None:
             _set_steps(self.config, steps, folder)
-        if checkpoint.has_processors:
-            self._load()
-        else:
-            self._load_without_processors()
+        with redirect_stdout(io.StringIO()) as printed:  # ours may be carrying JSON
+            if checkpoint.has_processors:
+                self._load()
+            else:
+                self._load_without_processors()
+        # The pi0 family only prints this, and goes on with random weights.
+        if cause := printed.getvalue().partition("Could not load state dict")[2].partition(":")[2]:
+            cause = " ".join(cause.split())[:400]
+            raise InputError(f"{checkpoint.weights[0]}: does not fit {CONFIG}: {cause}")
         self.policy.to(device).eval()
         for name, weights in self.policy.named_parameters():
             if not weights.isfinite().all():
@@ -59,10 +66,11 @@ class LeRobotModel:
     ) -> Floats:
         """Actions, [rows, width], in the training data's units, from the newest observation on."""
         queues = getattr(self.policy, "_queues", None) or {}
-        if len(history) > 1 and not queues.keys() - {ACTION}:
+        has_memory = hasattr(self.policy, "_memory_queues")  # pi0.5's, which needs every frame
+        if has_memory or (len(history) > 1 and not queues.keys() - {ACTION}):
             raise InputError(
-                f"{self.checkpoint.folder}: a '{self.config.type}' policy with n_obs_steps above 1 "
-                "keeps its history in a way that tickguard cannot fill"
+                f"{self.checkpoint.folder}: this '{self.config.type}' policy keeps its history in "
+                "a way that tickguard cannot fill; run it in LeRobot, with --robot.type=tickguard"
             )
         with as_input_error(self.checkpoint.folder, "the policy failed"), torch.inference_mode():
             for observation in history:
@@ -111,7 +119,8 @@ class LeRobotModel:
 
     def _read_statistics(self) -> dict[str, Statistics]:
         checkpoint, found = self.checkpoint, {}
-        inputs = {STATE: checkpoint.width(STATE)} | dict.fromkeys(checkpoint.images, 3)
+        images = trained_cameras(checkpoint, None)
+        inputs = {STATE: checkpoint.width(STATE)} | dict.fromkeys(images, 3)
         for pipeline, kind, widths in (
             (self.preprocessor, NormalizerProcessorStep, inputs),
             (self.postprocessor, UnnormalizerProcessorStep, {ACTION: checkpoint.width(ACTION)}),

@@ -14,6 +14,8 @@ from tickguard.protocol.arrays import Floats
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.robot.profile import Profile
 
+FRAME = (480, 640)  # for a policy that takes any size
+
 
 @dataclass(frozen=True)
 class ParityCase:
@@ -54,8 +56,7 @@ def _random_observation(policy: TorchPolicy, rng: np.random.Generator) -> Observ
     """Noise for images, and poses within the training data if the statistics say where that is."""
     state = policy.trained_map.random_poses(rng, policy.history)
     images = {
-        camera.name: rng.integers(0, 256, (policy.history, *camera.size, 3), dtype=np.uint8)
-        for camera in policy.trained_manifest.cameras
-        if camera.size
+        c.name: rng.integers(0, 256, (policy.history, *(c.size or FRAME), 3), dtype=np.uint8)
+        for c in policy.trained_manifest.cameras
     }
     return Observation(state=state, images=images, task="pick up the cube")

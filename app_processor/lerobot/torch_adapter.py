@@ -6,16 +6,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tickguard.app_processor.datasets.info import ACTION, STATE
+from tickguard.app_processor.lerobot.cameras import complete_cameras, spare_cameras
 from tickguard.app_processor.lerobot.checkpoint import Checkpoint
-from tickguard.app_processor.lerobot.describe import default_cameras, describe
+from tickguard.app_processor.lerobot.describe import describe
 from tickguard.app_processor.lerobot.packages import require_lerobot
 from tickguard.app_processor.policies.base import Observation, Policy
 from tickguard.app_processor.policies.images import frames
-from tickguard.app_processor.policies.manifest import Camera, Manifest
+from tickguard.app_processor.policies.manifest import Manifest
 from tickguard.app_processor.policies.mapping import JointMap
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.config.tables import check_table
-from tickguard.protocol.errors import InputError, suggest
+from tickguard.protocol.errors import InputError
 from tickguard.protocol.robot.profile import Profile
 
 if TYPE_CHECKING:
@@ -52,10 +53,11 @@ class TorchPolicy(Policy):
         self.rate_hz, self.history = manifest.rate_hz, checkpoint.config.n_obs_steps
         self.device = model.device
         _check_fit(manifest, checkpoint)
-        self._cameras = _cameras(manifest, checkpoint)
+        self._cameras = complete_cameras(manifest, checkpoint)
+        self._spare_cameras = spare_cameras(self._cameras, checkpoint)
         self.cameras = tuple(camera.name for camera in self._cameras)
 
-        manifest = manifest.model_copy(update={"history": self.history})
+        manifest = _with_shapes(manifest, checkpoint)
         self._map = JointMap(manifest, profile, self._source)
         self.trained_manifest = with_statistics(manifest, model)
         """The manifest with the normalisation that the processors apply."""
@@ -68,8 +70,9 @@ class TorchPolicy(Policy):
         (numbers,) = self.trained_map.state(observation).values()
         state, columns = np.zeros_like(numbers), self.trained_map.state_columns
         state[:, : len(columns.index)] = columns.denormalise(numbers.astype(np.float64))
-        stacks = {self._model.checkpoint.dataset_keys.get(STATE, STATE): state}
-        stacks |= {c.input: frames(c, observation, self.history) for c in self._cameras}
+        stacks = {self._model.checkpoint.dataset_key(STATE): state}
+        cameras = self._cameras + [c for c in self._spare_cameras if c.name in observation.images]
+        stacks |= {c.input: frames(c, observation, self.history) for c in cameras}
         history = [{key: rows[i] for key, rows in stacks.items()} for i in range(self.history)]
         actions = self._model.chunk(history, observation.task, **options)
         chunk = self._map.positions(actions, observation)
@@ -116,27 +119,23 @@ def _check_fit(manifest: Manifest, checkpoint: Checkpoint) -> None:
         )
     if manifest.history not in (None, history):
         raise InputError(f"{source}: history: {manifest.history}, but n_obs_steps is {history}")
-    for feature, width in (
-        (STATE, manifest.state.width or len(manifest.state_joints)),
-        (ACTION, manifest.action.width or len(manifest.joints)),
+    for feature, vector, joints in (
+        (STATE, manifest.state, len(manifest.state_joints)),
+        (ACTION, manifest.action, len(manifest.joints)),
     ):
-        if width != checkpoint.width(feature):
+        if not (checkpoint.fits(feature, joints) or vector.width == checkpoint.width(feature)):
             raise InputError(
                 f"{source}: '{feature}' has {checkpoint.width(feature)} numbers, "
-                f"but policy.toml makes it {width}"
+                f"but policy.toml makes it {vector.width or joints}"
             )
 
 
-def _cameras(manifest: Manifest, checkpoint: Checkpoint) -> list[Camera]:
-    """The manifest's cameras, completed from the checkpoint's; or else all of the checkpoint's."""
-    known, cameras = default_cameras(checkpoint), []
-    for camera in manifest.cameras:
-        wanted = camera.input
-        match = next((keys for keys in known if wanted in (keys["key"], keys["name"])), None)
-        if match is None:
-            raise InputError(
-                f"{checkpoint.folder}: camera '{camera.name}': the policy has no image '{wanted}'; "
-                f"{suggest(wanted, [keys['key'] for keys in known])}"
-            )
-        cameras.append(match | camera.model_dump(exclude_defaults=True) | {"key": match["key"]})
-    return [check_table(keys, Camera, str(checkpoint.folder)) for keys in cameras or known]
+def _with_shapes(manifest: Manifest, checkpoint: Checkpoint) -> Manifest:
+    """`manifest` with the checkpoint's history, and the padding that its processors expect."""
+    state = manifest.state
+    # Otherwise LeRobot gets the joints alone: pi0.5 would write any padding into its prompt.
+    if STATE in checkpoint.statistics_widths:
+        state = state.model_copy(update={"width": checkpoint.width(STATE)})
+    action = manifest.action.model_copy(update={"width": checkpoint.width(ACTION)})
+    history = checkpoint.config.n_obs_steps
+    return manifest.model_copy(update={"history": history, "state": state, "action": action})

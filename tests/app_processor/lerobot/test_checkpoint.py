@@ -1,7 +1,9 @@
 import json
 import sys
 
+import numpy as np
 import pytest
+from safetensors.numpy import save_file
 
 from tickguard.app_processor.lerobot.checkpoint import Checkpoint
 from tickguard.app_processor.lerobot.describe import describe
@@ -100,3 +102,78 @@ def test_whatever_is_assumed_is_announced(tmp_path):
         describe(checkpoint, ARM)
     with pytest.warns(UserWarning, match="--units deg,deg,deg,deg,deg,normalized"):
         describe(checkpoint, ARM, **DECLARED | {"units": ["deg"]})
+
+
+def tuned(folder, renames=None, state=32, action=6, recorded=None, statistics=None):
+    """A fine-tuned pi0, with its base's three cameras. `recorded` are its dataset's features."""
+    image = {"type": "VISUAL", "shape": [3, 224, 224]}
+    inputs = {f"observation.images.{name}": image for name in ("one", "two", "three")}
+    inputs["observation.state"] = {"type": "STATE", "shape": [state]}
+    outputs = {"action": {"type": "ACTION", "shape": [action]}}
+    renames = {f"observation.images.{a}": f"observation.images.{b}" for a, b in renames or ()}
+    steps = [
+        {"registry_name": "rename_observations_processor", "config": {"rename_map": renames}},
+        {"registry_name": "normalizer_processor", "state_file": "statistics"},
+    ]
+    info = {"codebase_version": "v3.0", "fps": 15, "data_path": "", "features": recorded}
+    config = {"type": "pi0", "input_features": inputs, "output_features": outputs}
+    write(folder, {"config.json": config, PRE: {"steps": steps}, "meta/info.json": info})
+    means = {f"{key}.mean": np.zeros(width) for key, width in (statistics or {}).items()}
+    save_file(means, folder / "statistics")
+    return Checkpoint(folder), ARM
+
+
+def images(*names):
+    return {f"observation.images.{name}": {} for name in names}
+
+
+@pytest.mark.parametrize(
+    ("renames", "recorded", "expected"),
+    [
+        ([("front", "one")], ["front", "three", "unread"], ["front", "three"]),
+        ([("front", "one"), ("gone", "two")], ["front"], ["front"]),
+        ([("one", "two")], ["one"], ["one"]),
+        ([], ["two"], ["two"]),
+    ],
+)
+def test_a_tuned_models_cameras_are_its_datas_at_any_size(tmp_path, renames, recorded, expected):
+    found = tuned(tmp_path, renames, recorded=images(*recorded))
+    cameras = describe(*found, dataset=tmp_path, **DECLARED).cameras
+    assert [(camera.name, camera.size) for camera in cameras] == [(name, None) for name in expected]
+
+
+def test_cameras_that_nothing_tells_of_are_an_announced_assumption(tmp_path):
+    with pytest.warns(UserWarning, match="trained without two and three"):
+        describe(*tuned(tmp_path, [("front", "one")]), **DECLARED)
+
+
+@pytest.mark.parametrize("statistics", [{}, {"observation.state": 6}, {"observation.state": 32}])
+def test_a_state_padded_to_32_is_the_joints(tmp_path, statistics):
+    assert describe(*tuned(tmp_path, statistics=statistics), **DECLARED).state_joints == ARM.names
+
+
+def test_padded_actions_need_names(tmp_path):
+    found = tuned(tmp_path, action=32)
+    with pytest.raises(InputError, match="--joints"):
+        describe(*found, rate=30, units=["normalized"])
+    assert describe(*found, **DECLARED).joints == ARM.names
+
+
+def test_the_advice_for_a_wider_state_can_be_followed(tmp_path):
+    recorded = {"action": {"names": ["m1", "m2"]}}
+    recorded["observation.state"] = {"names": ["m2", "m1", "gripper"]}
+    found = tuned(tmp_path, action=2, recorded=recorded, statistics={"observation.state": 3})
+    declared = DECLARED | {"joints": ARM.names[:2]}
+    with pytest.raises(InputError, match="--dataset"):
+        describe(*found, **declared)
+    with pytest.warns(UserWarning, match="does not move"):
+        manifest = describe(*found, dataset=tmp_path, **declared)
+    assert manifest.state_joints == ("shoulder_lift", "shoulder_pan", "gripper")
+
+
+def test_the_training_data_is_found_in_a_moved_cache(tmp_path, monkeypatch):
+    info = {"codebase_version": "v3.0", "fps": 15, "data_path": "", "features": {}}
+    files = {"train_config.json": {"dataset": {"repo_id": "me/cubes"}}}
+    write(tmp_path, files | {"huggingface/lerobot/me/cubes/meta/info.json": info})
+    monkeypatch.setattr("os.environ", {"XDG_CACHE_HOME": str(tmp_path)})
+    assert Checkpoint(tmp_path).training_data().fps == 15

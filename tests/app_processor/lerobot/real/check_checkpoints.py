@@ -2,6 +2,7 @@ import json
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -93,6 +94,16 @@ def test_quantiles_renamed_cameras_and_relative_actions_carry_over(tmp_path):
     result, policy = imported(trained.folder, tmp_path)
     assert (result.manifest.action.mode, result.manifest.action.absolute) == ("relative", ("b",))
     assert_acts_alike(policy, trained, 10)
+
+
+def test_ensembling_keeps_the_checkpoints_coefficient(tmp_path):
+    trained = Trained(tmp_path / "act", "act", temporal_ensemble_coeff=-0.7, n_action_steps=1)
+    _, plain = imported(trained.folder, tmp_path)
+    policy, theirs = load_policy(tmp_path / "out", ARM), trained.policy.temporal_ensembler
+    for row in range(3):
+        seen = replace(trained.observation(), time=row / 25, planned=np.zeros((1, 3)))
+        expected = theirs.update(torch.tensor(plain.predict(seen))[None])[0]
+        np.testing.assert_allclose(policy.predict(seen)[0], expected, atol=1e-6)
 
 
 def test_an_old_checkpoint_has_its_statistics_among_the_weights(act, copy, tmp_path):
