@@ -10,8 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from tickguard.app_processor.datasets.columns import ColumnSelector
-from tickguard.app_processor.datasets.grid import check_rate, monotone_cubic, on_grid
-from tickguard.app_processor.datasets.motion import conversions, far_outside, is_table
+from tickguard.app_processor.datasets.grid import GAP_STEPS, check_rate, monotone_cubic, on_grid
+from tickguard.app_processor.datasets.motion import TABLE_SUFFIXES, conversions, is_table
+from tickguard.app_processor.datasets.plausibility import check_plausible
 from tickguard.app_processor.datasets.raw_episodes import csv_episodes, is_chosen, run_episodes
 from tickguard.app_processor.datasets.recording import Recording, check_size
 from tickguard.app_processor.policies.images import fit_frame
@@ -24,7 +25,9 @@ from tickguard.protocol.robot.profile import Profile
 KEPT_RATES_HZ = (5.0, 50.0)  # data at another rate is resampled
 DEFAULT_RATE_HZ = 30.0
 MAX_IMAGE_BYTES = 8 << 30
-TEXT_SUFFIXES = (".csv", ".tsv")
+SUFFIXES = (".csv", ".tsv", *TABLE_SUFFIXES)
+BRIDGED_S = 0.25  # a longer gap in the time stamps ends an episode
+MAX_NAMED = 5
 
 Sizes = Mapping[str, tuple[int, int]]
 
@@ -71,7 +74,7 @@ def read_demonstrations(
     rate_hz: float | None = None,
     size: Sizes | int = 96,
 ) -> list[Episode]:
-    """Read datasets, tables, CSV files, runs, and folders of CSV files or runs, in that order.
+    """Read datasets, tables, CSV files, runs, and folders of any of those, in that order.
 
     `rate_hz` is that of the result; by default the data's own. `size` is the longer side of the
     frames, or the cameras to read with the height and width of each.
@@ -88,10 +91,14 @@ def read_demonstrations(
         for recording in _recordings(path, profile, selection):
             if episodes and recording.cameras.keys() != episodes[0].images.keys():
                 raise InputError(
-                    f"{path}: its cameras are not those of {paths[0]}; choose with --cameras"
+                    f"{recording.source}: its cameras are not those of {episodes[0].source}; "
+                    "choose with --cameras"
                 )
             episode, remarks = _episode(recording, profile, selection, rate_hz, size)
-            episodes.append(episode)
+            episodes += (pieces := _cut_at_gaps(episode, recording.times))
+            if len(pieces) > 1:
+                remarks = [remark for remark in remarks if not remark.startswith("a gap")]
+                remarks.append(f"gaps in its time stamps cut it into {len(pieces)} episodes")
             rate_hz, size = episode.rate_hz, {n: x.shape[1:3] for n, x in episode.images.items()}
             check_size(str(path), rows := rows + len(episode.actions))
             pixels += sum(frames.size for frames in episode.images.values())
@@ -103,7 +110,6 @@ def read_demonstrations(
             raise InputError(
                 f"{path}: no episodes" + " among --episodes" * bool(selection.episodes)
             )
-        _check_units(episodes[before:], profile)
     for kind, count in notes.items():
         warnings.warn(
             first_of_kind[kind] + f" (and {count - 1} more like it)" * (count > 1), stacklevel=2
@@ -141,19 +147,23 @@ def _is_run(path: Path) -> bool:
     return path.suffix.lower() == ".mcap" or (path / RECORD).is_file()
 
 
+def _is_dataset(path: Path) -> bool:
+    return (path / "meta" / "info.json").is_file()
+
+
 def _members(path: Path) -> list[Path]:
-    """The CSV files and runs in a plain folder, with `2.csv` before `10.csv`."""
-    if not path.is_dir() or (path / "meta" / "info.json").is_file():
+    """The recordings in a plain folder, with `2.csv` before `10.csv`."""
+    if not path.is_dir() or _is_dataset(path):
         return []
-    members = [
-        member
-        for member in path.iterdir()
-        if not member.name.startswith((".", "~$"))
-        and (member.suffix.lower() in TEXT_SUFFIXES or _is_run(member))
-    ]
+    entries = [each for each in path.iterdir() if not each.name.startswith((".", "~$"))]
+    entries.sort(key=lambda each: re.sub(r"\d+", lambda n: n[0].zfill(20), each.name))
+    members = [e for e in entries if e.suffix.lower() in SUFFIXES or _is_run(e) or _is_dataset(e)]
     if not members:
-        raise InputError(f"{path}: holds no meta/info.json of LeRobot's, no CSV file and no run")
-    return sorted(members, key=lambda each: re.sub(r"\d+", lambda n: n[0].zfill(20), each.name))
+        raise InputError(f"{path}: holds no LeRobot dataset, no CSV file and no run")
+    if others := sorted(each.name for each in {*entries} - {*members}):
+        names = ", ".join(others[:MAX_NAMED]) + ", ..." * (len(others) > MAX_NAMED)
+        warnings.warn(f"{path}: not a dataset, table or run, so left out: {names}", stacklevel=2)
+    return members
 
 
 def _episode(
@@ -163,6 +173,8 @@ def _episode(
     rate_hz: float | None,
     size: Sizes | int,
 ) -> tuple[Episode, list[str]]:
+    scale, offset = conversions(recording.units or selection.units, profile)
+    check_plausible(recording, profile, scale, offset)
     if recording.cameras:  # each row's number is resampled with it, and then picks its frame
         numbered = np.column_stack([recording.values, range(len(recording.rows))])
         recording = replace(recording, values=numbered)
@@ -179,7 +191,6 @@ def _episode(
         times = np.arange(len(values)) / own_hz
         check_size(recording.source, times[-1] * rate_hz)
         values = monotone_cubic(times, values, np.arange(0, times[-1] + 1e-9, 1 / rate_hz))
-    scale, offset = conversions(recording.units or selection.units, profile)
     actions, states = np.split(values[:, : 2 * len(scale)], 2, axis=1)
     frame_rows = (
         (values[:, -1] + 1e-6).astype(np.int64) if recording.cameras else np.empty(0, np.int64)
@@ -187,6 +198,24 @@ def _episode(
     images = {name: _frames(recording, name, frame_rows, size) for name in recording.cameras}
     positions = states * scale + offset, actions * scale + offset
     return Episode(recording.source, rate_hz, *positions, images), notes
+
+
+def _cut_at_gaps(episode: Episode, times: Floats | None) -> list[Episode]:
+    """Leave out the motion that resampling made up for each long gap in the file's `times`."""
+    if times is None:
+        return [episode]
+    steps, rows = np.diff(times), (times - times[0]) * episode.rate_hz
+    gaps = np.flatnonzero(steps > max(GAP_STEPS * np.median(steps[steps > 0]), BRIDGED_S))
+    starts, ends = np.ceil(rows[gaps + 1] - 1e-6), np.floor(rows[gaps] + 1e-6) + 1
+    return [
+        replace(
+            episode,
+            states=episode.states[piece],
+            actions=episode.actions[piece],
+            images={name: frames[piece] for name, frames in episode.images.items()},
+        )
+        for piece in map(slice, [0, *map(int, starts)], [*map(int, ends), None])
+    ]
 
 
 def _frames(recording: Recording, name: str, frame_rows: Ints, size: Sizes | int) -> Image:
@@ -207,21 +236,6 @@ def _frames(recording: Recording, name: str, frame_rows: Ints, size: Sizes | int
 def _check_pixels(source: str, count: int) -> None:
     if count > MAX_IMAGE_BYTES:
         raise InputError(
-            f"{source}: the frames recording more than the limit of {MAX_IMAGE_BYTES >> 30} GiB; "
+            f"{source}: the frames take more than the limit of {MAX_IMAGE_BYTES >> 30} GiB; "
             "choose fewer --episodes or --cameras, or a lower image_size"
         )
-
-
-def _check_units(episodes: Sequence[Episode], profile: Profile) -> None:
-    for episode in episodes:
-        for what, values in (("action", episode.actions), ("state", episode.states)):
-            far = far_outside(values, profile)
-            if far.any():
-                row, column = np.argwhere(far)[0]
-                joint = profile.joints[column]
-                raise InputError(
-                    f"{episode.source}: at {row / episode.rate_hz:.2f} s the {what} of "
-                    f"'{joint.name}' is {values[row, column]:.4g}, far outside its range of "
-                    f"{joint.min:g}..{joint.max:g} {joint.unit}; check the columns, and declare "
-                    "the units with --units"
-                )

@@ -10,6 +10,7 @@ from tickguard.protocol.errors import InputError
 MIN_RATE_HZ, MAX_RATE_HZ = 0.2, 10_000.0
 # Fine enough to keep the shape of sparse waypoints, and no finer than the governor's tick.
 RESAMPLED_HZ = (30.0, 1000.0)
+GAP_STEPS = 2.5  # a gap is longer than this many usual steps
 # Far outside any joint's range, yet small enough that products of slopes stay finite.
 _LARGEST = 1e100
 
@@ -56,7 +57,7 @@ def on_grid(recording: Recording, rate_hz: float | None) -> tuple[float, Floats,
         f"time stamps are {steps.min() * 1e3:.4g} to {steps.max() * 1e3:.4g} ms apart; "
         f"resampled at {rate_hz:.4g} Hz"
     )
-    if steps.max() > 2.5 * step:
+    if steps.max() > GAP_STEPS * step:
         start = times[steps.argmax()] - times[0]
         warnings.append(f"a gap of {steps.max():.3g} s at {start:.3f} s is bridged smoothly")
     grid = np.linspace(0, duration, count + 1)

@@ -6,10 +6,10 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tickguard.app_processor.datasets.columns import ColumnSelector
 from tickguard.app_processor.datasets.grid import check_rate, on_grid
+from tickguard.app_processor.datasets.plausibility import check_plausible
 from tickguard.app_processor.datasets.recording import Recording
 from tickguard.app_processor.datasets.text import read_text
 from tickguard.protocol.arrays import Floats
@@ -22,7 +22,7 @@ TABLE_SUFFIXES = (".arrow", ".feather", ".parquet")
 
 @dataclass(frozen=True)
 class Motion:
-    """Positions, [samples, joints], in the robot's order and units. They may leave its range."""
+    """Positions, [samples, joints], in the robot's order and units. Some may leave its range."""
 
     rate_hz: float
     positions: Floats
@@ -51,8 +51,13 @@ def read_motion(
     except OSError as error:
         raise InputError(f"{error.filename or path}: {error.strerror or error}") from None
     rate, values, warnings = on_grid(recording, rate)
-    positions = values * scale + offset
-    return Motion(rate, positions, (*warnings, *_mismatch_warnings(recording, positions, profile)))
+    check_plausible(recording, profile, scale, offset)
+    warnings += [
+        f"column '{column}' is named as a velocity, but is replayed as a position"
+        for column in recording.columns
+        if column.lower().endswith(".vel")
+    ]
+    return Motion(rate, values * scale + offset, tuple(warnings))
 
 
 def is_table(path: Path) -> bool:
@@ -98,26 +103,3 @@ def conversions(units: str | None, profile: Profile) -> tuple[Floats, Floats]:
         raise InputError(f"--units: {error}") from None
     scale, offset = np.array(pairs).T
     return scale, offset
-
-
-def far_outside(positions: Floats, profile: Profile) -> NDArray[np.bool_]:
-    """Which positions lie more than a whole range beyond their joint's limits."""
-    span = profile.upper - profile.lower
-    return (positions < profile.lower - span) | (positions > profile.upper + span)
-
-
-def _mismatch_warnings(recording: Recording, positions: Floats, profile: Profile) -> list[str]:
-    """Signs that the user declared something other than what the file holds."""
-    warnings = [
-        f"column '{column}' is named as a velocity, but is replayed as a position"
-        for column in recording.columns
-        if column.lower().endswith(".vel")
-    ]
-    shares = far_outside(positions, profile).mean(axis=0)
-    if shares.max() > 0.5:
-        joint = profile.joints[int(shares.argmax())]
-        warnings.append(
-            f"most samples of '{joint.name}' lie far outside {joint.min:g}..{joint.max:g} "
-            f"{joint.unit}; declare the file's units with --units"
-        )
-    return warnings

@@ -8,8 +8,9 @@ import numpy as np
 
 from tickguard.app_processor.monitors import taps
 from tickguard.app_processor.record import RECORD, Run, open_run
+from tickguard.app_processor.record.marks import read_marks
 from tickguard.protocol import wire
-from tickguard.protocol.arrays import Floats, Ints
+from tickguard.protocol.arrays import Floats
 from tickguard.protocol.trace import Trace
 
 LEAST_ROWS = 10  # of an episode, at one row for each STATE message
@@ -48,7 +49,8 @@ def run_episodes(path: Path, episode_s: float | None) -> Iterator[dict[str, Floa
 
 def _pieces(run: Run, episode_s: float | None) -> Iterator[tuple[Key, Trace]]:
     """The rows in which the governor followed a chunk, by episode."""
-    marks, ends = _marks(run)
+    marks, kinds = read_marks(run)
+    ends = {number for number, kind in enumerate(kinds) if kind != "start"}
     step = run.profile.link.state_ms
     began: dict[int, int] = {}
     for block in run.blocks():
@@ -67,10 +69,3 @@ def _pieces(run: Run, episode_s: float | None) -> Iterator[tuple[Key, Trace]]:
                     (number, int(window)),
                     Trace(run.scale, block.ticks[chosen], block.rows[chosen]),
                 )
-
-
-def _marks(run: Run) -> tuple[Ints, set[int]]:
-    """The ticks of all marks, and the numbers of those that end an episode."""
-    events = [event for event in run.events() if event.kind == "episode"]
-    ends = {n for n, event in enumerate(events) if event.text.split(": ")[1:2] != ["start"]}
-    return np.array([event.tick for event in events], np.int64), ends

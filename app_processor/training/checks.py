@@ -1,10 +1,13 @@
 """Checks before the first step: of the folder, the data, a checkpoint and a policy to fine-tune."""
 
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
+from tickguard.app_processor.datasets.demonstrations import Episode
+from tickguard.app_processor.datasets.plausibility import CALIBRATION_SHARE
 from tickguard.app_processor.policies import manifest
 from tickguard.app_processor.record import check_new
 from tickguard.app_processor.training import checkpoint
@@ -16,9 +19,12 @@ from tickguard.app_processor.training.recipe import Recipe, flatten
 from tickguard.app_processor.training.scaling import Scaling, moving_joints
 from tickguard.protocol.arrays import Ints
 from tickguard.protocol.errors import InputError
+from tickguard.protocol.robot.profile import Profile
 
-OUTSIDE_SHARE = 0.02  # of a joint's range: calibrations differ by about this much
 RARE_SHARE = 0.001  # of the actions may lie outside the range without a warning
+REST_SPEED = 0.05  # ranges a second
+OFFSET_SHARE = 0.01  # of a joint's range: twice the usual gap at rest of real SO-101 and Koch arms
+OFFSET_EPISODES = 0.25  # the share of episodes that have to show an offset
 # The keys that fine-tuning may change. Any other would change what the weights mean.
 TUNABLE = {
     *("steps", "batch", "learning_rate", "validation", "half_life", "seed", "threads"),
@@ -87,7 +93,7 @@ def load_pretrained(model: Model, start: Model, examples: Examples) -> None:
 def warn_of_data(examples: Examples, rows: Ints, recipe: Recipe, scaling: Scaling) -> None:
     """Warn of flaws in the data or the recipe that would make the policy worse."""
     profile, actions, notes = examples.profile, examples.actions[rows, :1], []
-    margin = OUTSIDE_SHARE * (profile.upper - profile.lower)
+    margin = CALIBRATION_SHARE * (profile.upper - profile.lower)
     outside = ((actions < profile.lower - margin) | (actions > profile.upper + margin)).mean((0, 1))
     moving, sensed = (moving_joints(profile, x) for x in (actions, examples.states[rows, -1:]))
     for name, moves, follows, share in zip(profile.names, moving, sensed, outside, strict=True):
@@ -117,6 +123,29 @@ def warn_of_data(examples: Examples, rows: Ints, recipe: Recipe, scaling: Scalin
             notes.append(f"camera '{name}' shows one picture throughout")
     for note in notes:
         warnings.warn(note, stacklevel=2)
+
+
+def warn_of_offsets(episodes: Sequence[Episode], profile: Profile) -> None:
+    """Warn of a joint whose actions, at rest, keep to one side of its state."""
+    for index, joint in enumerate(profile.joints):
+        rested, offsets = 0, []
+        for episode in episodes:
+            pairs = np.column_stack([episode.actions[:, index], episode.states[:, index]])
+            speeds = np.abs(np.diff(pairs, axis=0)).max(axis=1) * episode.rate_hz
+            gaps = (pairs[1:, 0] - pairs[1:, 1])[speeds < REST_SPEED * joint.span]
+            if len(gaps):
+                rested += 1
+                # Friction, or a gripper that holds something, leaves a gap only part of the time.
+                low, middle, high = np.percentile(gaps, [10, 50, 90])
+                offsets += [middle] if max(low, -high) > OFFSET_SHARE * joint.span else []
+        if offsets and len(offsets) >= OFFSET_EPISODES * rested:
+            warnings.warn(
+                f"at rest the actions of '{joint.name}' are {np.median(np.abs(offsets)):.2g} "
+                f"{joint.unit} from its state, in {len(offsets)} of {len(episodes)} episodes, so "
+                "the policy may keep driving it that way; calibrate leader and follower alike, or "
+                "take that offset out of the actions",
+                stacklevel=2,
+            )
 
 
 def _changes(before: Recipe, after: Recipe) -> dict[str, tuple[object, object]]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from tickguard.app_processor.datasets.demonstrations import Selection, read_demonstrations
 from tickguard.app_processor.policies.manifest import MAX_HORIZON
-from tickguard.app_processor.training.checks import check_tunable
+from tickguard.app_processor.training.checks import check_tunable, warn_of_offsets
 from tickguard.app_processor.training.data import Examples
 from tickguard.app_processor.training.model import Model, check_recipe
 from tickguard.app_processor.training.recipe import Recipe, flatten, nest
@@ -74,4 +74,5 @@ def read_examples(
         )
     if len(short) > MAX_LISTED:
         warnings.warn(f"{len(short) - MAX_LISTED} more episodes are as short", stacklevel=2)
+    warn_of_offsets(kept, profile)
     return Examples.cut(kept, profile, recipe.history, horizon)

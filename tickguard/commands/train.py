@@ -23,7 +23,7 @@ def _option(panel: str, text: str, metavar: str = "NAME") -> object:
 def train(
     data: Annotated[
         list[Path],
-        Argument(help="LeRobot datasets, CSV files, runs, or folders of those two; oldest first."),
+        Argument(help="LeRobot datasets, CSV files, runs, or folders of them; oldest first."),
     ],
     robot: flag.Robot,
     out: Annotated[Path, Option(metavar="POLICY", help="The policy folder to create.")],

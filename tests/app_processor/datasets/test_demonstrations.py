@@ -15,6 +15,7 @@ from tickguard.app_processor.datasets.demonstrations import (
     parse_episodes,
     read_demonstrations,
 )
+from tickguard.app_processor.record import RunWriter
 from tickguard.app_processor.training.from_files import read_examples
 from tickguard.app_processor.training.recipe import Recipe
 from tickguard.protocol.errors import InputError
@@ -154,7 +155,7 @@ def test_frames_past_the_limit_are_refused(tmp_path, robot, monkeypatch):
     [
         ([0.1, None], r"row 3, column 'observation.state\[a.pos\]': nan is not a finite"),
         ([0.1], "row 3, column 'observation.state': 1 values, where row 0 has 2"),
-        ([0.1, 57.0], "at 0.30 s the state of 'a' is 57, far outside .*--units"),
+        ([0.1, 57.0], r"row 3, column 'observation.state\[a.pos\]': 57 is far outside .*--units"),
     ],
 )
 def test_a_bad_row_is_named_and_its_episode_can_be_left_out(tmp_path, robot, cell, message):
@@ -176,6 +177,52 @@ def test_a_folder_of_csv_files_is_read_in_order_and_at_one_rate(tmp_path, robot)
     for episode, phase, rows in zip(episodes, (2, 10), (60, 59), strict=True):
         assert episode.actions == pytest.approx(wave(np.arange(rows) / 30, phase), abs=1e-3)
         assert (episode.states == episode.actions).all()
+
+
+def test_a_folder_gives_its_datasets_too_and_names_what_it_leaves(tmp_path, robot):
+    write_csv(tmp_path / "a.csv", rate=10)
+    write_dataset(tmp_path / "b", "v2.1", "image")
+    (tmp_path / "c").mkdir()
+    with pytest.warns(UserWarning, match="so left out: c$"):
+        episodes = read_demonstrations([tmp_path], robot, Selection(cameras=[]))
+    assert [len(episode.actions) for episode in episodes] == [60, 9, 12]
+
+
+def test_no_motion_is_made_up_for_a_long_gap(tmp_path, robot):
+    times = np.delete(np.arange(120), [10, 11, *range(40, 70)]) / 30
+    table = np.column_stack([times, wave(times)])
+    np.savetxt(tmp_path / "a.csv", table, delimiter=",", header="time,a,b")
+    with pytest.warns(UserWarning, match="resampled|cut it into 2 episodes"):
+        before, after = read_demonstrations([tmp_path], robot, Selection())
+    assert before.actions == pytest.approx(wave(np.arange(40) / 30), abs=1e-3)
+    assert after.actions == pytest.approx(wave(np.arange(70, 120) / 30), abs=1e-3)
+
+
+def test_episodes_marked_failure_are_left_out_across_a_daemons_parts(tmp_path, robot, monkeypatch):
+    """The first joint's position is the time, in tenths. Each part has the same 3 s of motion."""
+    times = np.arange(91) / 30
+    table = np.column_stack([times, times / 10, 0 * times])
+    np.savetxt(tmp_path / "a.csv", table, delimiter=",", header="time,a,b")
+    write_event = RunWriter.event
+    for part, marks in (
+        ("1", {0.5: "start", 1: "failure: dropped it", 1.5: "success: no failure", 2.5: "start"}),
+        ("2", {1: "failure", 2: "end"}),
+    ):
+
+        def event(writer, tick, kind, text, marks=marks):
+            write_event(writer, tick, kind, text)
+            for at, mark in marks.items() if kind == "start" else ():
+                write_event(writer, tick + int(1000 * at), "episode", f"episode 1: {mark}")
+
+        monkeypatch.setattr(RunWriter, "event", event)
+        tickguard.replay(
+            tmp_path / "a.csv", robot, out=tmp_path / "parts" / part, virtual_time=True
+        )
+    (tmp_path / "run.mcap").symlink_to("parts/2/run.mcap")
+    with pytest.warns(UserWarning, match="marked failure are left out: 2"):
+        episodes = read_demonstrations([tmp_path], robot, Selection())
+    spans = np.array([10 * episode.actions[[0, -1], 0] for episode in episodes])
+    assert spans == pytest.approx(np.array([[0, 0.5], [1, 2.5], [1, 3]]), abs=0.06)
 
 
 def test_a_csv_file_may_mark_its_episodes_and_hold_states(tmp_path, robot):

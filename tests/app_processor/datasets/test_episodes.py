@@ -128,7 +128,7 @@ def test_without_pyarrow_the_extra_is_named(dataset, arm, monkeypatch):
 
 def test_a_real_v21_dataset_is_untouched(shared, arm):
     folder = shared / "data/lerobot_v21_koch"
-    motion = read_motion(folder, arm(*KOCH, unit="normalized"), episode=3)
+    motion = read_motion(folder, arm(*KOCH, unit="normalized", reach=100), episode=3)
     raw = pq.read_table(folder / "data/chunk-000/episode_000003.parquet")["action"].to_pylist()
     assert motion.rate_hz == 30
     np.testing.assert_array_equal(motion.positions, np.array(raw)[:, :5])

@@ -135,12 +135,6 @@ def test_each_joint_may_have_its_own_unit(read):
     np.testing.assert_allclose(motion.positions, [[np.pi / 2, 1], [-np.pi / 4, -2]])
 
 
-def test_undeclared_degrees_are_kept_but_doubted(read):
-    motion = read("t,shoulder,elbow\n0,90,0\n.5,80,0\n")
-    assert motion.positions[0, 0] == 90
-    assert "'shoulder' lie far outside" in motion.warnings[0]
-
-
 def test_a_real_regular_recording_is_untouched(shared):
     folder = shared / "data/so101_teleop"
     motion = read_motion(folder / "episode0.csv", read_profile(folder / "robot.toml"))
