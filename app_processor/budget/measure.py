@@ -10,6 +10,7 @@ import numpy as np
 
 from tickguard.app_processor.budget.pace import HEADROOM, planned_ms
 from tickguard.app_processor.budget.pacing import ASK_EVERY_MS
+from tickguard.app_processor.budget.steps import checked_steps
 from tickguard.app_processor.cameras import Feed, Moment, View
 from tickguard.app_processor.cameras.live import LATENCY_MS
 from tickguard.app_processor.motion.grid import check_line
@@ -90,6 +91,7 @@ def measure(
     encoder_ms, passes_ms = 1000 * np.median(parts, axis=0)
     pass_ms = float(passes_ms) / network.steps
     found = judge(source, taken, float(encoder_ms), pass_ms, network.steps, network.step_limit)
+    found = replace(found, most_steps=checked_steps(network, found.most_steps or 0))
     return replace(found, device=network.device, int8=network.int8, int8_error=network.int8_error)
 
 
@@ -101,7 +103,7 @@ def judge(
     steps: int | None = None,
     step_limit: int = MAX_STEPS,
 ) -> Budget:
-    """The budget for calls that took these times."""
+    """The budget for calls that took these times. Its `most_steps` goes by the time alone."""
     pace, planned, median = source.pace, planned_ms(calls_ms), statistics.median(calls_ms)
     need = pace.need(planned)
     most_steps = None

@@ -60,6 +60,7 @@ def export_diffusion(model: LeRobotModel, folder: Path) -> dict[str, Any]:
         "action": {"first_row": config.n_obs_steps - 1},
         "diffusion": {
             "sampler": config.noise_scheduler_type,
+            "spacing": network.noise_scheduler.config.timestep_spacing,
             "train_steps": config.num_train_timesteps,
             "schedule": config.beta_schedule,
             "beta_start": config.beta_start,

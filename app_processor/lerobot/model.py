@@ -27,7 +27,7 @@ _OLD_NORMALISERS = ("normalize_inputs", "normalize_targets", "unnormalize_output
 
 
 class LeRobotModel:
-    """`steps` overrides the sampler's; a DDPM policy with fewer than it had becomes DDIM."""
+    """`steps` overrides the sampler's; a diffusion policy with fewer takes trailing DDIM steps."""
 
     def __init__(self, checkpoint: Checkpoint, device: str = "cpu", steps: int | None = None):
         self.checkpoint, self.device = checkpoint, device
@@ -41,13 +41,16 @@ class LeRobotModel:
             _check_intact(file)
         with as_input_error(folder / CONFIG, "not a configuration that this LeRobot reads"):
             self.config = _read_config(folder, device)
-        if steps is not None:
-            _set_steps(self.config, steps, folder)
+        lowered = steps is not None and _set_steps(self.config, steps, folder)
         if checkpoint.has_processors:
             self._load()
         else:
             self._load_without_processors()
         self.policy.to(device).eval()
+        if lowered or getattr(self.config, "num_inference_steps", None) == 1:
+            for module in self.policy.modules():
+                if scheduler := getattr(module, "noise_scheduler", None):
+                    scheduler.register_to_config(timestep_spacing="trailing")
         for name, weights in self.policy.named_parameters():
             if not weights.isfinite().all():
                 raise InputError(f"{folder}: the weights '{name}' are not finite")
@@ -143,16 +146,19 @@ def _read_config(folder: Path, device: str) -> Any:
     return config
 
 
-def _set_steps(config: Any, steps: int, folder: Path) -> None:
+def _set_steps(config: Any, steps: int, folder: Path) -> bool:
+    """Return whether that lowers a diffusion policy's count."""
     key = next((key for key in ("num_inference_steps", "num_steps") if hasattr(config, key)), None)
     if key is None:
         raise InputError(f"steps: the '{config.type}' policy in {folder} does not sample in steps")
     most = min(getattr(config, "num_train_timesteps", MAX_STEPS), MAX_STEPS)
     if not 1 <= steps <= most:
         raise InputError(f"steps: should be 1 to {most} for {folder}, not {steps}")
-    if hasattr(config, "noise_scheduler_type") and steps < (getattr(config, key) or most):
+    lowered = hasattr(config, "noise_scheduler_type") and steps < (getattr(config, key) or most)
+    if lowered:
         config.noise_scheduler_type = "DDIM"
     setattr(config, key, steps)
+    return lowered
 
 
 def _check_intact(file: Path) -> None:

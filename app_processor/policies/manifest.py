@@ -100,6 +100,7 @@ class Flow(Table):
 
 class Diffusion(Table):
     sampler: Literal["ddim", "ddpm"] = "ddim"
+    spacing: Literal["leading", "trailing"] = "leading"
     train_steps: int = Field(default=100, ge=1, le=100_000)
     schedule: Literal["cosine", "linear", "scaled_linear"] = "cosine"
     beta_start: float = Field(default=1e-4, gt=0, lt=1)

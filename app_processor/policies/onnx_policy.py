@@ -22,7 +22,8 @@ from tickguard.protocol.robot.profile import Profile
 
 # How far a rewritten network's output may differ, as a share of its largest value.
 REWRITE_TOLERANCE = 1e-3
-INT8_TRIALS = 8
+LEAST_SPANNED = 0.85  # of a diffusion's timesteps, by its steps together
+TRIALS = 8  # chunks that are compared, for int8 weights or another count of steps
 
 
 class OnnxPolicy(InspectedPolicy):
@@ -45,6 +46,7 @@ class OnnxPolicy(InspectedPolicy):
         self._manifest, self._guided = manifest, guided and manifest.iterative
         self._steps = _steps(manifest, steps, str(path))
         device = choose_device(device)
+        self._path, self._profile, self._threads = path, profile, threads
 
         def start(name: str) -> Session:
             return Session(path.parent / name, str(path.parent / name), device, threads)
@@ -79,16 +81,18 @@ class OnnxPolicy(InspectedPolicy):
         limits = {"flow": MAX_STEPS, "diffusion": min(manifest.diffusion.train_steps, MAX_STEPS)}
         self.step_limit = limits.get(manifest.kind, 1)
         """The most that `steps` can be."""
+        self.own_steps = _own_steps(manifest)
+        """The count that the policy takes without `--steps`."""
         self.timing = (0.0, 0.0)
         """Seconds that the last chunk spent on the observation, and on all its passes."""
         self.int8 = False
         """Whether int8 weights met `int8_tolerance`, and are in use."""
         self.int8_error: float | None = None
-        """If int8 was tried: the most it error_share an action, as a share of the joint's range."""
+        """If int8 was tried: the most it moved an action, as a share of the joint's range."""
         if manifest.rewrite and manifest.iterative:
             self._rewrite(threads)
         if int8:
-            self._try_int8(threads, profile)
+            self._try_int8(threads)
         self.reset(0)
 
     def reset(self, seed: int) -> None:
@@ -118,6 +122,31 @@ class OnnxPolicy(InspectedPolicy):
             self._rng = rng
             self._map.check_chunk(chunk)
 
+    def trials_at(self, steps: int) -> Floats:
+        """Chunks that this policy gives in so many steps, each time from the same inputs and noise.
+
+        DDIM stands in for DDPM, whose fresh noise would make any two counts differ.
+        """
+        diffusion = self._manifest.diffusion.model_copy(update={"sampler": "ddim"})
+        manifest = self._manifest.model_copy(update={"diffusion": diffusion, "rewrite": False})
+        with warnings.catch_warnings(action="ignore"):  # loading this policy gave them already
+            other = OnnxPolicy(
+                self._path,
+                manifest,
+                self._profile,
+                device=self.device,
+                steps=steps,
+                threads=self._threads,
+            )
+        return other._trials()
+
+    def _trials(self) -> Floats:
+        """[trials, rows, joints], in shares of each joint's range."""
+        self.reset(0)
+        examples = [self._signature.example(self._rng) for _ in range(TRIALS)]
+        chunks: Floats = np.array([self.predict(example) for example in examples])
+        return chunks / (self._profile.upper - self._profile.lower)
+
     def _rewrite(self, threads: int) -> None:
         """Switch to the staged network, if that gives the outputs of the original."""
         try:
@@ -140,14 +169,8 @@ class OnnxPolicy(InspectedPolicy):
             if not np.allclose(found, expected, 0, REWRITE_TOLERANCE * size, equal_nan=True):
                 raise InputError("its faster form gives other outputs")
 
-    def _try_int8(self, threads: int, profile: Profile) -> None:
+    def _try_int8(self, threads: int) -> None:
         """Switch to int8 weights, if whole chunks stay within the manifest's tolerance."""
-
-        def trials() -> Floats:
-            self.reset(0)
-            examples = [self._signature.example(self._rng) for _ in range(INT8_TRIALS)]
-            return np.array([self.predict(example) for example in examples])
-
         refusal = f"{self._graph}: keeping float32, since int8"
         if self.device != "cpu":
             return warnings.warn(f"{refusal} is for the CPU only", stacklevel=2)
@@ -157,9 +180,9 @@ class OnnxPolicy(InspectedPolicy):
             return warnings.warn(f"{refusal} cannot be applied: {_cause(error)}", stacklevel=2)
         if quantised is None:
             return warnings.warn(f"{refusal} has no large product to work on", stacklevel=2)
-        exact, expected = self.network, trials()
+        exact, expected = self.network, self._trials()
         self.network = quantised
-        error_share = float((np.abs(trials() - expected) / (profile.upper - profile.lower)).max())
+        error_share = float(np.abs(self._trials() - expected).max())
         self.int8_error, self.int8 = error_share, error_share <= self._manifest.int8_tolerance
         if not self.int8:
             self.network = exact
@@ -216,13 +239,18 @@ def _cause(error: Exception) -> str:
     return str(error) if isinstance(error, InputError) else f"rewriting it raised {error!r:.300}"
 
 
+def _own_steps(manifest: Manifest) -> int:
+    if not manifest.iterative:
+        return 1
+    return manifest.steps or min(manifest.diffusion.train_steps, MAX_STEPS)
+
+
 def _steps(manifest: Manifest, asked: int | None, source: str) -> list[samplers.Step]:
     if asked is not None and not 1 <= asked <= MAX_STEPS:
         raise InputError(f"steps: should be 1 to {MAX_STEPS}, not {asked}")
     if not manifest.iterative:
         return [samplers.Step(time=0, clean=(0, 1), advance=(0, 0, 1), pull=0)]
-    diffusion = manifest.diffusion
-    trained = manifest.steps or min(diffusion.train_steps, MAX_STEPS)
+    diffusion, trained = manifest.diffusion, _own_steps(manifest)
     count = asked or trained
     if manifest.kind == "flow":
         return samplers.flow_steps(manifest.flow, count)
@@ -232,7 +260,15 @@ def _steps(manifest: Manifest, asked: int | None, source: str) -> list[samplers.
             "(train_steps under [diffusion])"
         )
     if count < trained:
-        diffusion = diffusion.model_copy(update={"sampler": "ddim"})
+        # Leading spacing would start a few steps far below the noise that the sample has.
+        diffusion = diffusion.model_copy(update={"sampler": "ddim", "spacing": "trailing"})
+    stride, total = diffusion.train_steps // count, diffusion.train_steps
+    if count != trained and count * stride < LEAST_SPANNED * total:
+        warnings.warn(
+            f"steps: {count} steps of {stride} span only {count * stride} of the {total} "
+            f"timesteps, which leaves noise in the actions; choose a count that divides {total}",
+            stacklevel=2,
+        )
     return samplers.diffusion_steps(diffusion, count)
 
 

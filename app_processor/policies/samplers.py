@@ -129,12 +129,21 @@ def alphas_cumprod(diffusion: Diffusion) -> Floats:
 
 
 def diffusion_steps(diffusion: Diffusion, count: int) -> list[Step]:
-    """DDIM with eta 0, or DDPM, on diffusers' timesteps: 10 of 100 are 90, 80, ..., 0."""
-    shares = alphas_cumprod(diffusion)
-    stride = diffusion.train_steps // count
+    """DDIM with eta 0, or DDPM, on diffusers' timesteps.
+
+    10 of 100 are 90, 80, ..., 0 with leading spacing, and 99, 89, ..., 9 with trailing. A single
+    step is always trailing: at timestep 0 the network would take pure noise for a clean sample.
+    """
+    shares, total = alphas_cumprod(diffusion), diffusion.train_steps
+    stride = total // count
+    times = list(range((count - 1) * stride, -1, -stride))
+    if diffusion.spacing == "trailing" or count == 1:
+        times = [round(time) - 1 for time in np.arange(total, 0, -total / count)[:count]]
+    # In diffusers a DDIM step spans one stride, even where the next timestep is further off.
+    ends = [time - stride for time in times] if diffusion.sampler == "ddim" else [*times[1:], -1]
     return [
-        _diffusion_step(diffusion, time, shares[time], shares[time - stride] if time else 1.0)
-        for time in range((count - 1) * stride, -1, -stride)
+        _diffusion_step(diffusion, time, shares[time], shares[end] if end >= 0 else 1.0)
+        for time, end in zip(times, ends, strict=True)
     ]
 
 

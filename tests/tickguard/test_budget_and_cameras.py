@@ -1,8 +1,10 @@
 """The two commands, and the policy's flags of `run`, as a user types them."""
 
 import json
+import re
 import sys
 import warnings
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -14,6 +16,7 @@ from tests.app_processor.policies.folders import save_graph, save_manifest
 from tests.kit import profile_of
 from tests.openpi_server import OpenpiServer
 from tickguard import cli
+from tickguard.app_processor.budget import measure
 from tickguard.app_processor.cameras import snapshots
 from tickguard.app_processor.policies.process import ProcessPolicy
 
@@ -57,6 +60,20 @@ def test_budget_says_what_ran_and_advises_no_more_steps_than_were_trained(tickgu
     _, out, err = tickguard(f"budget --robot robot.toml --policy . {flags}")
     assert json.loads(out).items() >= {"most_steps": 20, "device": "cpu", "int8": False}.items()
     assert "falling back to CPU" in err
+
+
+@pytest.mark.parametrize(("in_time", "advised"), [(0, 0), (1, 0), (5, 5)])
+def test_budget_and_doctor_advise_only_steps_that_keep_the_motion(
+    tickguard, monkeypatch, in_time, advised
+):
+    judge = measure.judge
+    slow = {"fits": False, "advice": "too slow", "most_steps": in_time}
+    monkeypatch.setattr(measure, "judge", lambda *given: replace(judge(*given), **slow))
+    _, out, err = tickguard("budget --robot so101 --policy demo --steps 1 --calls 1 --json")
+    assert json.loads(out)["most_steps"] == advised
+    assert "--steps 1 moves actions by" in err
+    _, out, _ = tickguard("doctor --robot so101 --policy demo --json")
+    assert re.findall(r"--steps (\d+)", out) == [str(advised)] * bool(advised)
 
 
 def test_budget_fails_a_short_lease_and_passes_a_long_one(tickguard, tmp_path):

@@ -107,6 +107,25 @@ def test_a_ddpm_policy_runs_as_trained_or_in_fewer_ddim_steps(tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("own", "asked", "last"),
+    [(10, None, 0), (10, 10, 0), (10, 20, 0), (10, 4, 24), (10, 1, 99), (1, None, 99)],
+)
+def test_fewer_steps_or_one_are_trailing_and_others_keep_their_spacing(tmp_path, own, asked, last):
+    """The network's clean sample is a hundredth of its timestep, so a chunk shows the last one."""
+    body = "size = Shape(sample) wide = Expand(time, size) out = Div(wide, hundred)"
+    save_graph(tmp_path / "model.onnx", STEPPED, body, hundred=100.0)
+    save_manifest(tmp_path, kind="diffusion", steps=own, diffusion={"prediction": "sample"})
+    assert load_policy(tmp_path, arm(), steps=asked).predict(seen([0, 0])) == pytest.approx(
+        last / 100
+    )
+
+
+def test_a_count_whose_steps_span_too_few_timesteps_is_warned_of():
+    with pytest.warns(UserWarning, match="span only 60 of the 100 timesteps"):
+        load_policy("demo", "so101", steps=60)
+
+
+@pytest.mark.parametrize(
     ("keys", "message"),
     [
         ({"horizon": 50}, "horizon: 50, but the graph's input 'sample' has 16 rows"),

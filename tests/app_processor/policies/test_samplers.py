@@ -47,13 +47,20 @@ def by_us(steps, call=network):
         ("ddim", 7, 1000, 0.5),
         ("ddim", 1, 100, 1.0),
         ("ddpm", 100, 100, 1.0),
+        ("ddim", 6, 100, 1.0),
+        ("ddim", 8, 100, 1.0),
         ("ddpm", 12, 100, None),
+        ("ddpm", 1, 100, 1.0),
     ],
 )
-def test_diffusion_matches_diffusers(schedule, prediction, sampler, count, train_steps, clip):
+@pytest.mark.parametrize("spacing", ["leading", "trailing"])
+def test_diffusion_matches_diffusers(
+    schedule, prediction, sampler, count, train_steps, clip, spacing
+):
     scheduler = {"ddim": DDIMScheduler, "ddpm": DDPMScheduler}[sampler](
         num_train_timesteps=train_steps,
         beta_schedule=schedule,
+        timestep_spacing="trailing" if count == 1 else spacing,
         prediction_type=prediction,
         clip_sample=clip is not None,
         clip_sample_range=clip or 1.0,
@@ -61,6 +68,7 @@ def test_diffusion_matches_diffusers(schedule, prediction, sampler, count, train
     scheduler.set_timesteps(count)
     settings = Diffusion(
         sampler=sampler,
+        spacing=spacing,
         train_steps=train_steps,
         schedule=schedule,
         prediction=prediction,
@@ -68,7 +76,8 @@ def test_diffusion_matches_diffusers(schedule, prediction, sampler, count, train
     )
     steps = diffusion_steps(settings, count)
     assert [step.time for step in steps] == scheduler.timesteps.tolist()
-    assert np.abs(by_us(steps) - by_diffusers(scheduler)).max() < 1e-4
+    # Unclipped samples reach 200, where the float32 of diffusers' schedule shows.
+    assert by_us(steps) == pytest.approx(by_diffusers(scheduler), abs=1e-4, rel=2e-5)
 
 
 def test_flow_with_noise_at_one_matches_diffusers():

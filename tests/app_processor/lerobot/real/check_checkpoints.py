@@ -75,6 +75,7 @@ def test_fewer_steps_give_lerobots_ddim_actions(diffusion, tmp_path):
     options = {"resize_shape": (48, 64), "crop_ratio": 0.9, "use_group_norm": True}
     options |= {"noise_scheduler_type": "DDIM", "num_inference_steps": 5}
     ddim = Trained(tmp_path / "ddim", "diffusion", diffusion.cameras, **options)
+    ddim.policy.diffusion.noise_scheduler.register_to_config(timestep_spacing="trailing")
     noise = torch.tensor(np.random.default_rng(3).standard_normal((1, 8, 3))).float()
     policy.reset(3)
     expected = ddim.rollout(ddim.observation(), 7, noise=noise)
