@@ -32,6 +32,10 @@ class Mark(Table):
     note: StrictStr = Field("", max_length=500)
 
 
+class RestartMonitors(Table):
+    new_reference: StrictBool = False
+
+
 class Commands(dict[str, Command]):
     """By name. `order` adds one that answers with the status."""
 
@@ -68,22 +72,22 @@ class Commands(dict[str, Command]):
             with suppress(TickguardError):  # the loop repeats it until it is confirmed
                 self._loop.halt(wire.STOP, by="a drift alarm")
 
+        def restart(request: RestartMonitors) -> None:
+            monitor.restart(request.new_reference)
+            kept = "gather a new" if request.new_reference else "keep their"
+            self._loop.log.note("drift", f"the drift monitors have restarted, and {kept} reference")
+
         self._monitor, monitor.stop, monitor.is_armed = monitor, stop, lambda: self._loop.armed
         self.board.sections["drift"] = lambda _: monitor.status
-        self.order("restart_monitors", Table, lambda _: self._restart(monitor), moves=True)
+        self.order("restart_monitors", RestartMonitors, restart, moves=True)
         if monitor.response:
             monitor.warn(monitor.verdict)
         monitor.start()
 
-    def _restart(self, monitor: OnlineMonitor) -> None:
-        monitor.restart()
-        self._loop.log.note("drift", "the drift monitors have restarted")
-
     def _swap(self, swap: Swap) -> None:
         self._loop.swap(swap.policy)
-        # A new policy mends no sensor, so an alarm about one stands.
-        if self._monitor and self._monitor.status["cause"] in (None, "environment"):
-            self._restart(self._monitor)
+        if self._monitor and self._monitor.policy_swapped():
+            self._loop.log.note("drift", "the drift monitors have restarted for the new policy")
 
     def _mark(self, mark: Mark) -> None:
         starts = mark.kind == "start"

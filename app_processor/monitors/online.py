@@ -3,7 +3,7 @@
 import threading
 from collections import deque
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 
@@ -62,7 +62,8 @@ class OnlineMonitor:
     @property
     def verdict(self) -> str:
         findings = self._state.findings()
-        return f"{findings.headline} {findings.advice} Then restart the monitors."
+        then = "Then restart the monitors, with --new-reference if the change is meant."
+        return f"{findings.headline} {findings.advice} {then}"
 
     def attach(self, source: PolicySource) -> PolicySource:
         def observe(request: MotionRequest, observation: Observation, positions: Floats) -> None:
@@ -89,10 +90,25 @@ class OnlineMonitor:
         """An episode starts, or ends in any other `kind` of mark. This does not wait."""
         self._waiting.append(partial(self._mark, kind))
 
-    def restart(self) -> None:
-        """After an intervention: drop the alarms, and gather a new reference."""
+    def policy_swapped(self) -> bool:
+        """The policy's own taps need a new reference. Return whether the monitors restarted."""
         with self._lock:
-            self._state, self._error = restart(self.settings, self._path), ""
+            state = self._state
+            state.reference = {
+                tap: rows for tap, rows in state.reference.items() if tap not in taps.POLICY_TAPS
+            }
+            # A new policy mends no sensor, so an alarm about one stands.
+            if restarts := self.status["cause"] in (None, "environment"):
+                self.restart(new_reference=not state.reference)
+            else:
+                with suppress(OSError):  # the end of the next episode saves again, and warns
+                    state.save(self._path)
+            return restarts
+
+    def restart(self, new_reference: bool = False) -> None:
+        """After an intervention: drop the alarms. With `new_reference`, the change is meant."""
+        with self._lock:
+            self._state, self._error = restart(self._state, self._path, new_reference), ""
             self._waiting.clear()
             self._begin_episode()
             self._publish()

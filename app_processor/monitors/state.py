@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import shutil
 from collections import deque
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -35,6 +36,7 @@ class _Header(BaseModel):
     first: str | None = None
     episodes: int = Field(0, ge=0, lt=1 << 53)
     set_aside: int = 0
+    reference: tuple[str, ...] | None = None  # the taps that have one; early files kept none
     false_alarm: float | None = Field(None, ge=1e-12, lt=1)  # None while gathering the reference
 
 
@@ -43,6 +45,8 @@ class MonitorState:
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
+        self.reference: Taps = {}
+        """By tap, the episodes from when all was well. They outlast a restart."""
         self.gathered: list[Taps] = []
         self.monitor: DriftMonitor | None = None
         self.history: deque[Floats] = deque(maxlen=HISTORY)
@@ -50,23 +54,38 @@ class MonitorState:
     def take(self, episode: Mapping[str, Floats]) -> list[str]:
         """Add one episode. Return the taps whose alarm it raises."""
         if self.monitor:
-            raised = self.monitor.update(episode)
+            try:
+                raised = self.monitor.update(episode)
+            except InputError as error:
+                raise InputError(f"{error}; if that is meant, take a --new-reference") from None
             self.history.append(self.monitor.log_values.copy())
             return raised
         source = f"reference episode {len(self.gathered)}"
         taps = check_taps({tap: [row] for tap, row in episode.items()}, source)
         check_match(shapes_of(self.gathered[0] if self.gathered else taps), taps, source)
         self.gathered.append(taps)
-        if len(self.gathered) >= self.settings.reference:
-            reference = {tap: np.vstack([each[tap] for each in self.gathered]) for tap in taps}
-            self.monitor = self._monitor(reference, self.settings.false_alarm)
+        if len(self.gathered) >= self._reference_size():
+            fresh = {tap: np.vstack([each[tap] for each in self.gathered]) for tap in taps}
+            self.reference = {
+                tap: kept if (kept := self.reference.get(tap, rows)).shape == rows.shape else rows
+                for tap, rows in fresh.items()
+            }
+            self.monitor = self._monitor(self.reference, self.settings.false_alarm)
             self.gathered = []
         return []
+
+    def restarted(self) -> "MonitorState":
+        """Without alarms or evidence, but with the reference. A tap that has none gathers one."""
+        state = MonitorState(self.settings)
+        state.reference = self.reference
+        if self.monitor and self.monitor.shapes.keys() == self.reference.keys():
+            state.monitor = self._monitor(self.reference, self.settings.false_alarm)
+        return state
 
     def findings(self) -> Findings:
         if monitor := self.monitor:
             return Findings.of(monitor.alarms, self.history, monitor.episodes)
-        wanted = max(self.settings.reference - len(self.gathered), 1)
+        wanted = max(self._reference_size() - len(self.gathered), 1)
         return Findings(false_alarm=self.settings.false_alarm, reference_wanted=wanted)
 
     def save(self, path: Path) -> None:
@@ -91,6 +110,8 @@ class MonitorState:
             widths = [len(row) for row in unused[0]] if unused else []
         for index, width in enumerate(widths):
             arrays[f"unused.{index}"] = np.reshape([rows[index] for rows in unused], (-1, width))
+        head.reference = tuple(self.reference)
+        arrays |= {f"reference.{n}": rows for n, rows in enumerate(self.reference.values())}
         draft = path.with_name(f".{path.name}.part")
         with draft.open("wb") as file:
             np.savez(file, version=VERSION, head=head.model_dump_json().encode(), **arrays)
@@ -111,13 +132,21 @@ class MonitorState:
             raise
         except (KeyError, ValueError, TypeError, IndexError) as error:
             cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else repr(error)
-            raise InputError(f"{path}: damaged, or not the monitors' state: {cause}") from None
+            raise InputError(
+                f"{path}: damaged, or not the monitors' state: {cause}; "
+                "`tickguard monitor --new-reference` puts it aside"
+            ) from None
 
     def _restore(self, head: _Header, arrays: Taps, path: Path) -> None:
         unused = {tap: arrays[f"unused.{index}"] for index, tap in enumerate(head.alarms)}
         episodes = list(zip(*unused.values(), strict=True))
         if episodes:
             check_taps(unused, str(path))
+        if head.reference is None:
+            self.reference = _reference_among(unused, head)
+        elif head.reference:
+            stored = {tap: arrays[f"reference.{n}"] for n, tap in enumerate(head.reference)}
+            self.reference = check_taps(stored, str(path), LEAST_REFERENCE)
         if head.false_alarm is None:
             self.gathered = [
                 {tap: row[None] for tap, row in zip(unused, rows, strict=True)} for rows in episodes
@@ -138,8 +167,21 @@ class MonitorState:
         self.history.extend(arrays["history"][-HISTORY:])
         self.findings()  # validates the restored values
 
+    def _reference_size(self) -> int:
+        return next(map(len, self.reference.values()), self.settings.reference)
+
     def _monitor(self, reference: Taps, false_alarm: float) -> DriftMonitor:
         return DriftMonitor(reference, false_alarm=false_alarm, causes=self.settings.causes)
+
+
+def _reference_among(unused: Taps, head: _Header) -> Taps:
+    """For a file that kept no reference: the unused episodes from well before any alarm."""
+    count = next(map(len, unused.values()), 0)
+    if alarms := [episode for episode in head.alarms.values() if episode is not None]:
+        count -= head.episodes - min(alarms) + LEAST_REFERENCE  # an alarm takes about that many
+    if head.false_alarm is None or count < LEAST_REFERENCE:
+        return {}
+    return {tap: rows[:count] for tap, rows in unused.items()}
 
 
 def _learned_arrays(monitor: DriftMonitor) -> dict[str, Floats]:
@@ -165,12 +207,21 @@ def claiming(path: Path) -> Iterator[None]:
         yield
 
 
-def restart(settings: Settings, path: Path) -> MonitorState:
-    """Return an empty state, and rename the old file to `.old`. The caller holds the lock."""
-    state = MonitorState(settings)
+def restart(state: MonitorState, path: Path, new_reference: bool) -> MonitorState:
+    """Save and return the restarted state, and keep the file as `.old`. The caller holds the lock.
+
+    A change that was not mended raises its alarm again, unless it is to be the `new_reference`.
+    """
+    if state.monitor and not state.reference and not new_reference:
+        raise InputError(
+            f"{path}: an earlier release kept no reference in it; "
+            "once all is well, restart with --new-reference"
+        )
+    state = MonitorState(state.settings) if new_reference else state.restarted()
     try:
         if path.is_file():
-            path.replace(path.with_name(f"{path.name}.old"))
+            shutil.copyfile(path, path.with_name(f"{path.name}.old"))
+        state.save(path)
     except OSError as error:
-        raise InputError(f"{path}: cannot be put aside: {error.strerror}") from None
+        raise InputError(f"{path}: cannot be replaced: {error.strerror}") from None
     return state

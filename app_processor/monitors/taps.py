@@ -18,6 +18,7 @@ from tickguard.protocol.messages import State
 from tickguard.protocol.robot.envelope import Envelope
 
 RECENT_STATES = 6  # STATE messages that are sampled with each prediction
+POLICY_TAPS = ("actions", "features", "corrections", "state.pose")  # each policy has its own
 MAX_USER_VALUES = 4096
 LAYOUT = (4, 4)  # cells that an image is averaged into
 LINES = 48  # an image is subsampled to about this many rows and columns

@@ -1,8 +1,8 @@
 """A long deployment in which the sensor wears and the tray moves, under two kinds of maintenance.
 
 Scheduled maintenance replaces the sensor and retrains, every time. Monitored maintenance does what
-the first alarm advises, and restarts the monitors. Their new reference is either ready at once, as
-in the paper, from extra episodes that are not scored; or it is gathered in use, as a daemon does.
+the first alarm advises, and restarts the monitors with a new reference. That is either ready at
+once, as in the paper, from extra episodes that are not scored; or it is gathered in use.
 """
 
 from dataclasses import replace

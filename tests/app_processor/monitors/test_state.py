@@ -1,12 +1,13 @@
 """The monitors' state across restarts."""
 
+import json
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from tickguard.app_processor.monitors.settings import Settings
-from tickguard.app_processor.monitors.state import MonitorState, claiming
+from tickguard.app_processor.monitors.state import MonitorState, claiming, restart
 from tickguard.protocol.errors import InputError
 
 STORED = Path(__file__).parents[2] / "fixtures" / "monitor-state-v1.npz"
@@ -50,6 +51,40 @@ def test_the_first_version_still_loads_and_goes_on():
     for episode in episodes()[70:]:
         state.take(episode)
     assert state.findings().alarms == unbroken().alarms
+
+
+def after(state, shift, count=60):
+    """The tap that alarms first in further episodes, whose sensor is off by `shift`."""
+    for row in np.random.RandomState(1).normal(size=(count, 3)):
+        state.take({"noise": row[:2] + shift, "actions": row[2:]})
+    return state.findings().first
+
+
+@pytest.mark.parametrize(
+    ("shift", "meant", "first"), [(6, False, "noise"), (0, False, None), (6, True, None)]
+)
+def test_a_restart_notices_a_shift_again_unless_it_is_mended_or_meant(
+    tmp_path, shift, meant, first
+):
+    path, state = tmp_path / "state.npz", MonitorState(SETTINGS)
+    for episode in episodes():
+        state.take(episode)
+    for _ in range(2):
+        after(state, 6, 100)  # long enough for the shift to fill the unused episodes
+        state.save(path)
+        assert restart(loaded(path), path, meant).findings().first is None
+        state = loaded(path)
+    assert after(state, shift) == first
+
+
+def test_a_file_that_kept_no_reference_restarts_from_its_unused_episodes_or_says_why_not(tmp_path):
+    path = tmp_path / "state.npz"
+    assert after(restart(loaded(STORED), path, False), 6) == "noise"
+    with np.load(STORED) as arrays:
+        head = json.loads(arrays["head"].item()) | {"alarms": {"noise": 49, "actions": None}}
+        np.savez(path, **dict(arrays) | {"head": json.dumps(head).encode()})
+    with pytest.raises(InputError, match=r"kept no reference.*--new-reference"):
+        restart(loaded(path), path, False)
 
 
 @pytest.mark.parametrize(
