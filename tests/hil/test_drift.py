@@ -102,6 +102,10 @@ def test_an_alarm_in_a_later_run_stops_it_and_stands_until_a_restart(tmp_path):
         fly(settings, "third", 1)
     assert not (tmp_path / "third").exists()
     found = json.loads(command("monitor", "--config", settings, "--restart", "--json").stdout)
+    assert (found["first"], found["reference_wanted"]) == (None, 0)
+    with pytest.warns(UserWarning, match="Drift in"):
+        assert fly(settings, "unmended", 60, Wander(centre=0.5)).summary["ended_by"] == "drift"
+    found = json.loads(command("monitor", "--config", settings, "--new-reference", "--json").stdout)
     assert (found["first"], found["reference_wanted"]) == (None, 20)
     assert fly(settings, "third", 0.4).summary["drift"]["reference_wanted"] == 19
 
@@ -124,6 +128,39 @@ def test_a_users_own_tap_has_the_response_that_its_cause_asks_for(
     source.propose(asked)
     assert source.throttle.speed == 1
     monitor.close()
+
+
+@pytest.mark.parametrize(
+    ("level", "episodes", "first"), [(1.0, 0, None), (0.5, 0, "lamp"), (0.5, 50, "lamp")]
+)
+def test_a_swap_renews_the_reference_of_the_policys_taps_alone(
+    tmp_path, monkeypatch, asked, level, episodes, first
+):
+    monitor, source = attached(write_settings(tmp_path, OWN_TAP))
+    work(monitor, source, asked, 20)
+    monkeypatch.setitem(LAMP, "level", lambda: level)
+    work(monitor, source, asked, episodes)
+    assert monitor.policy_swapped() == (not episodes)  # the lamp's alarm stands
+    monitor.close()
+    monitor, source = attached(tmp_path / "drift.toml")
+    if episodes:
+        monitor.restart()
+    source.policy.centre = 0.5
+    work(monitor, source, asked, 70)
+    monitor.close()
+    assert (monitor.status["first"], monitor.status["alarms"]["actions"]) == (first, None)
+
+
+def test_a_tap_that_prints_leaves_the_json_whole(tmp_path):
+    (tmp_path / "chatty.py").write_text(
+        "import atexit, os\nprint('loading')\natexit.register(print, 'leaving')\n"
+        "def tap(seen):\n    print('python')\n    return os.write(1, b'native')\n"
+    )
+    settings = write_settings(tmp_path, '[[tap]]\nname = "a"\nfunction = "chatty:tap"')
+    line = "run --robot so101 --policy demo --sim --virtual-time --seconds 0.5 --json --monitor"
+    done = command(*line.split(), settings, cwd=tmp_path)
+    assert json.loads(done.stdout)["drift"]["reference_wanted"] == 19
+    assert all(word in done.stderr for word in ("loading", "python", "native", "leaving"))
 
 
 @pytest.mark.parametrize("level", [lambda: 1 / 0, lambda: np.nan, lambda: [1, 2]])
@@ -193,8 +230,9 @@ def test_a_daemon_is_stopped_by_a_standing_alarm_and_counts_marked_episodes(
         daemon.until(lambda s: s["link"]["chunks_admitted"] > chunks + 5)
         daemon.client.mark("success")
         daemon.until(lambda s: s["drift"]["reference_wanted"] == 19)
-        said = command("monitor", "--socket", tmp_path / "s", "--restart").stdout
-        assert "20 more to go" in said
+        for option, kept in (("--restart", "keep their"), ("--new-reference", "gather a new")):
+            assert "20 more to go" in command("monitor", "--socket", tmp_path / "s", option).stdout
+            assert any(kept in event["text"] for event in daemon.client.status()["events"])
     assert len(read_taps(tmp_path / "run", "run", 1)["actions"]) == 1
     assert "Gathering the reference" in (tmp_path / "run/report.html").read_text()
 

@@ -2,13 +2,12 @@
 
 import dataclasses
 import importlib
-import json
 from typing import Annotated
 
 from typer import Argument, Option
 
 from tickguard.app_processor.progress import show_progress
-from tickguard.commands import options as flag
+from tickguard.commands import options as flag, output
 from tickguard.protocol.errors import InputError, suggest
 
 NAMES = (
@@ -50,7 +49,7 @@ def bench(
     figures = dataclasses.asdict(result)
     details = figures.pop("details")
     if as_json:
-        print(json.dumps(details | figures))
+        output.print_json(details | figures)
         return
     print(f"{name}: ours {result.ours:.4g}, {result.peer_name} {result.peer:.4g} ({result.unit})")
     for key, value in details.items():

@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -43,7 +42,7 @@ def budget(
             if isinstance(feed, StandIn)
         )
         found = measure(source, calls, lambda done: progress.update(done, "timing the policy"))
-    print(json.dumps(dataclasses.asdict(found)) if as_json else _words(found))
+    output.show(as_json, dataclasses.asdict(found), _words(found))
     if not found.fits:
         raise Exit(1)
 
@@ -71,7 +70,7 @@ def _words(found: "Budget") -> str:
         f"the policy has {found.horizon}"
     )
     if found.most_steps is not None and (found.steps, found.most_steps) != (1, 1):
-        rows["steps"] = f"up to {found.most_steps} fit" if found.most_steps else "none fit"
+        rows["steps"] = f"{found.most_steps or 'none'} would fit and keep the policy's own motion"
     table = "\n".join(f"  {name:9} {text}" for name, text in rows.items())
     if found.fits:
         return f"It fits: at these times the motion is unbroken.\n\n{table}"

@@ -1,6 +1,5 @@
 """`cameras`."""
 
-import json
 import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -46,7 +45,7 @@ def cameras(
         found = {
             s.name: {"source": s.source, "size": s.size, "age_ms": s.age_ms} for s in snapshots
         }
-        print(json.dumps({"cameras": found, "sheet": str(out)}))
+        output.print_json({"cameras": found, "sheet": str(out)})
         return
     console = output.console()
     for snapshot in snapshots:

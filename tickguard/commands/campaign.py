@@ -1,7 +1,6 @@
 """`campaign`, with `campaign merge` and `campaign frames`."""
 
 import contextlib
-import json
 import re
 import sys
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Context, Exit, Option, Typer
 
 from tickguard.app_processor.progress import show_progress
-from tickguard.commands import options as flag
+from tickguard.commands import options as flag, output
 from tickguard.protocol.errors import InputError
 
 if TYPE_CHECKING:
@@ -179,7 +178,7 @@ def frames(
         tally = corrupt_frames(envelope, count, seed, broken, progress.update)
     bound = upper_bound(min(tally.admitted, count), count)
     if as_json:
-        print(json.dumps(vars(tally) | {"frames": count, "upper_bound": bound}))
+        output.print_json(vars(tally) | {"frames": count, "upper_bound": bound})
     else:
         print(f"{tally.admitted:,} of {count:,} corrupt frames were admitted.")
         print(f"With 95% confidence, the chance is at most {bound:.3g}.")
@@ -201,7 +200,7 @@ def _report(folder: "Folder", as_json: bool) -> None:
 
     summary = write_reports(folder)
     if as_json:
-        print(json.dumps(summary | {"folder": str(folder.path)}))
+        output.print_json(summary | {"folder": str(folder.path)})
     else:
         print("\n".join(filter(None, headline(summary))))
         for entry in summary["failures"]:

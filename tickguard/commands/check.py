@@ -1,6 +1,5 @@
 """`check`."""
 
-import json
 import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -42,7 +41,7 @@ def check(
     checked = check_run(run, wanted)
     output.warn(checked.warnings)
     if as_json:
-        print(json.dumps(checked.to_json()))
+        output.print_json(checked.to_json())
     else:
         _print(checked)
     if checked.worst.verdict != "holds":

@@ -1,6 +1,5 @@
 """Orders to a running daemon."""
 
-import json
 import warnings
 from datetime import datetime
 from typing import Annotated, Any
@@ -85,12 +84,12 @@ def mark(
 ) -> None:
     """Mark an episode's start or end in the daemon's record."""
     result = tickguard.Client(socket).mark(kind, note)
-    print(json.dumps(result) if as_json else f"episode {result['episode']['number']}: {kind}")
+    output.show(as_json, result, f"episode {result['episode']['number']}: {kind}")
 
 
 def print_status(status: dict[str, Any], as_json: bool, details: bool = False) -> None:
     if as_json:
-        print(json.dumps(status))
+        output.print_json(status)
         return
     from rich.text import Text
 

@@ -1,7 +1,6 @@
 """`doctor`."""
 
 import dataclasses
-import json
 from typing import Any
 
 from typer import Context, Exit
@@ -35,7 +34,7 @@ def doctor(
         findings = list(check_all(settings))
     failed = any(finding.result == "failed" for finding in findings)
     if as_json:
-        print(json.dumps({"ok": not failed, "checks": list(map(dataclasses.asdict, findings))}))
+        output.print_json({"ok": not failed, "checks": list(map(dataclasses.asdict, findings))})
     else:
         console = output.console()
         for found in findings:

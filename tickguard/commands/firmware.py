@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import json
 import math
 from pathlib import Path
 from typing import Annotated
@@ -112,7 +111,7 @@ def selftest(
     ):
         found = test.selftest(transport, envelope, seconds)
     if as_json:
-        print(json.dumps(dataclasses.asdict(found)))
+        output.print_json(dataclasses.asdict(found))
     else:
         load = "following chunks" if found.armed else "disarmed, so without the cost of motion"
         print(f"board       {found.board}, firmware {found.firmware}, drive {found.drive}")

@@ -1,6 +1,5 @@
 """`tickguard import`: a LeRobot checkpoint becomes a policy folder."""
 
-import json
 from pathlib import Path
 from typing import Annotated
 
@@ -58,7 +57,7 @@ def import_policy(
     if as_json:
         facts = manifest.model_dump(include={"kind", "rate_hz", "joints", "horizon", "steps"})
         facts |= {"policy": str(out), "cameras": cameras, "parity_error": result.error}
-        typer.echo(json.dumps(facts))
+        output.print_json(facts)
         return
     typer.echo(f"Wrote {out}: {', '.join(manifest.joints)} at {manifest.rate_hz:g} Hz.")
     if result.error is None:

@@ -1,6 +1,6 @@
 """`monitor`."""
 
-import json
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -51,7 +51,19 @@ def monitor(
     ] = None,
     restart: Annotated[
         bool,
-        Option("--restart", help="After an intervention: begin afresh.", rich_help_panel=ONLINE),
+        Option(
+            "--restart",
+            help="After a mend: drop the alarms, and keep the reference.",
+            rich_help_panel=ONLINE,
+        ),
+    ] = False,
+    new_reference: Annotated[
+        bool,
+        Option(
+            "--new-reference",
+            help="The change is meant: restart, and take what follows as normal.",
+            rich_help_panel=ONLINE,
+        ),
     ] = False,
     as_json: flag.Json = False,
 ) -> None:
@@ -65,13 +77,15 @@ def monitor(
         cause = "it exists, and nothing is overwritten" if plot.exists() else "no such folder"
         raise InputError(f"--plot {plot}: {cause}")
     if config:
-        found = _stored(config, restart)
+        found = _stored(config, restart, new_reference)
     elif socket:
-        found = _live(socket, restart)
+        found = _live(socket, restart, new_reference)
     elif not (reference and stream):
         raise InputError(f"--{'stream' if reference else 'reference'}: missing")
-    elif restart:
-        raise InputError("--restart: it goes with --config or --socket")
+    elif restart or new_reference:
+        raise InputError(
+            f"--{'restart' if restart else 'new-reference'}: it goes with --config or --socket"
+        )
     else:
         found = tickguard.monitor(
             reference,
@@ -86,7 +100,7 @@ def monitor(
     if plot:
         _write_plot(found, plot)
     if as_json:
-        print(json.dumps(found))
+        output.print_json(found)
     else:
         _show(found)
 
@@ -98,25 +112,27 @@ def _cause(text: str) -> tuple[str, str]:
     return tap, cause
 
 
-def _stored(file: Path, restart: bool) -> dict[str, Any]:
+def _stored(file: Path, restart: bool, new_reference: bool) -> dict[str, Any]:
     from tickguard.app_processor.monitors import state
     from tickguard.app_processor.monitors.settings import read_settings
 
     settings, path = read_settings(file)
     known = state.MonitorState(settings)
-    if restart:
-        with state.claiming(path):
-            known = state.restart(settings, path)
-    elif path.exists():
-        known.load(path)
+    with state.claiming(path) if restart or new_reference else nullcontext():
+        if path.exists() and not new_reference:
+            known.load(path)
+        if restart or new_reference:
+            known = state.restart(known, path, new_reference)
     return known.findings().model_dump()
 
 
-def _live(socket: Path, restart: bool) -> dict[str, Any]:
+def _live(socket: Path, restart: bool, new_reference: bool) -> dict[str, Any]:
     client = tickguard.Client(socket)
     if not (status := client.status()).get("drift"):
         raise InputError(f"{socket}: that daemon has no monitors; start it with --monitor FILE")
-    found: dict[str, Any] = (client.request("restart_monitors") if restart else status)["drift"]
+    if restart or new_reference:
+        status = client.request("restart_monitors", new_reference=new_reference)
+    found: dict[str, Any] = status["drift"]
     return found
 
 

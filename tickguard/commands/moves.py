@@ -1,12 +1,11 @@
 """`home`, `park` and `disarm`."""
 
-import json
 import sys
 from typing import Annotated, Any
 
 from typer import Exit, Option
 
-from tickguard.commands import control, options as flag
+from tickguard.commands import control, options as flag, output
 from tickguard.commands.records import print_run
 from tickguard.protocol.errors import InputError
 
@@ -70,4 +69,4 @@ def disarm(
 
     parked = let_go(robot, not yes, **flag.keywords(flags))
     if as_json:
-        print(json.dumps({"released": True, "parked": parked}))
+        output.print_json({"released": True, "parked": parked})

@@ -7,6 +7,7 @@ from typing import Annotated, Any, TypeVar
 
 from typer import Argument, Context, Option
 
+from tickguard.commands.output import reserve_stdout
 from tickguard.protocol.robot.drive_kinds import KINDS as DRIVE_KINDS
 
 SIMULATION = "Simulation and faults"
@@ -61,7 +62,9 @@ Socket = Annotated[
 Config = Annotated[
     Path | None, Option(metavar="FILE", help="The daemon's settings, as TOML. A flag overrides it.")
 ]
-Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
+Json = Annotated[
+    bool, Option("--json", callback=reserve_stdout, help="Print one JSON object and nothing else.")
+]
 HostFilter = Annotated[
     bool,
     Option(help="Fit chunks to limits and barriers here. The governor does so either way."),

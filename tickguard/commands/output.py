@@ -1,11 +1,13 @@
 """Helpers for what commands print and write."""
 
 import json
+import os
 import shlex
+import sys
 import warnings
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TextIO
 
 from tickguard.protocol.errors import InputError
 
@@ -14,9 +16,31 @@ if TYPE_CHECKING:
 
 STATE_COLOURS = {"HOLD": "blue", "TRACK": "green", "BRAKE": "yellow", "FAULT": "red"}
 
+_json_stream: TextIO | None = None
+
+
+def reserve_stdout(as_json: bool) -> bool:
+    """Keep standard output for `print_json`, and send all else to standard error from now on.
+
+    A user's tap, drive or camera runs in this process, and may print from any thread or from C.
+    """
+    global _json_stream  # noqa: PLW0603 (a process has one standard output)
+    if as_json and sys.stdout and sys.stderr and sys.stdout is sys.__stdout__:
+        _json_stream = os.fdopen(os.dup(1), "w")
+        os.dup2(2, 1)
+        sys.stdout = sys.stderr
+    return as_json
+
+
+def print_json(facts: object) -> None:
+    print(json.dumps(facts), file=_json_stream, flush=True)
+
 
 def show(as_json: bool, facts: Mapping[str, object], *lines: str) -> None:
-    print(json.dumps(facts) if as_json else "\n".join(lines))
+    if as_json:
+        print_json(facts)
+    else:
+        print("\n".join(lines))
 
 
 def warn(texts: Iterable[str]) -> None:

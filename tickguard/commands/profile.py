@@ -181,7 +181,7 @@ def show(
     margins = margins_at(envelope, profile.home)
     if as_json:
         facts = {"profile": json.loads(profile.to_json()), "barriers": margins}
-        print(json.dumps(facts | {"drawing": drawing and str(drawing)}))
+        output.print_json(facts | {"drawing": drawing and str(drawing)})
         return
     print("{}, fingerprint {:08x}{:08x}".format(profile.name, *envelope.fingerprint))
     for j in profile.joints:

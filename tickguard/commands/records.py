@@ -1,6 +1,5 @@
 """`report` and `export`, and a run's summary in the terminal."""
 
-import json
 import warnings
 from pathlib import Path
 from typing import Annotated, Any
@@ -40,7 +39,7 @@ def print_run(run: "tickguard.Run", as_json: bool, alterations: bool = False) ->
     if summary.get("stop_confirmed") is False and not summary.get("simulated"):
         warnings.warn("the governor did not confirm the stop; it stops by itself", stacklevel=1)
     if as_json:
-        print(json.dumps(summary | {"folder": str(run.folder)}))
+        output.print_json(summary | {"folder": str(run.folder)})
         return
     console = output.console()
     result = verdict(summary)
