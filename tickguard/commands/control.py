@@ -1,6 +1,5 @@
 """Orders to a running daemon."""
 
-import json
 import warnings
 from datetime import datetime
 from typing import Annotated, Any
@@ -99,7 +98,7 @@ def mark(
 
 def print_status(status: dict[str, Any], as_json: bool, details: bool = False) -> None:
     if as_json:
-        print(json.dumps(status))
+        output.print_json(status)
         return
     from rich.text import Text
 
