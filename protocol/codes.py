@@ -36,6 +36,8 @@ CAUSE_TEXT = {
     "overheat": "a servo is too hot",
     "overload": "a servo is overloaded",
     "drive": "a drive failed, or a servo lost torque or could not safely take it",
+    "voltage": "a servo's supply voltage is out of its range",
+    "turn_count": "a servo reads a whole turn off, until its power is cycled",
 }
 
 REFUSAL_TEXT = {
@@ -63,6 +65,16 @@ def latches(cause: "Ints") -> "Bools": ...
 def latches(cause: Any) -> Any:
     """Whether a cause latches a fault at once. An array of causes gives an array."""
     return cause >= wire.CAUSE_HEARTBEAT
+
+
+@overload
+def is_arm_fault(cause: int) -> bool: ...
+@overload
+def is_arm_fault(cause: "Ints") -> "Bools": ...
+def is_arm_fault(cause: Any) -> Any:
+    """Whether a cause came from the arm itself. An array of causes gives an array."""
+    astray = (cause == wire.CAUSE_FOLLOWING_ERROR) | (cause == wire.CAUSE_FEEDBACK)
+    return astray | (cause >= wire.CAUSE_OVERHEAT)
 
 
 @overload

@@ -72,9 +72,11 @@ CAUSE_FOLLOWING_ERROR = 18
 CAUSE_FEEDBACK = 19
 CAUSE_BAD_FRAMES = 20
 CAUSE_LATE = 21
-CAUSE_OVERHEAT = 22
+CAUSE_OVERHEAT = 22  # from here on, each is a fault of the arm
 CAUSE_OVERLOAD = 23
 CAUSE_DRIVE = 24
+CAUSE_VOLTAGE = 25
+CAUSE_TURN_COUNT = 26
 POINT_BITS = 6  # for a barrier, CULPRIT is barrier << 6 | point; barrier 0 is a speed limit
 
 # Why a message was refused. The first CHUNK_REASONS of them are counted for chunks.

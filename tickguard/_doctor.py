@@ -179,12 +179,14 @@ def drives(envelope: Envelope, wirings: Sequence[Wiring]) -> Iterator[Finding]:
         return  # other drives cannot be opened without a write, or without running their code
     try:
         with closing(ArmGovernor(envelope, wirings, dry_run=True)) as arm:
-            notes = arm.warnings
+            notes, alarms = arm.warnings, arm.alarms
     except InputError as error:
         yield _from_message("drives", "failed", str(error))
         return
-    yield Finding("drives", "ok", "every servo answers, and fits its calibration")
-    yield from (_from_message("drives", "warning", note) for note in notes)
+    if not alarms:
+        yield Finding("drives", "ok", "every servo answers, and fits its calibration")
+    for note in notes:
+        yield _from_message("drives", "failed" if note in alarms else "warning", note)
 
 
 def policy(source: PolicySource) -> Finding:

@@ -338,7 +338,8 @@ class HostLoop:
             return round(self.tick) + start_in
         armed_at = self.state.tick - self.state.age(wire.EVIDENCE)
         delay = start_delay(self.envelope, ready.latency_ms)
-        return armed_at + delay + ready.source.approach(self.pose)
+        command = self.envelope.to_units(self.state.joints(wire.COMMAND))
+        return armed_at + delay + ready.source.approach(command)
 
     def _begin_stream(self, ready: WarmSource, start_tick: int) -> None:
         self.recorder.event(start_tick, "start", "the first row is due")

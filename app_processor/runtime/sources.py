@@ -113,7 +113,7 @@ class Source(ABC):
         """Raise `InputError` if it must not start on a robot that stands at `pose`."""
 
     def approach(self, pose: Floats) -> int:
-        """Ticks that it needs before its first row, for an arm that was armed at `pose`."""
+        """Ticks that it needs before its first row, from the command `pose` of an arming."""
         return 0
 
     def reset(self, seed: int) -> None:  # noqa: B027

@@ -3,13 +3,14 @@
 Written from the makers' documents, and sharing no code with the drives. No real servo was used.
 """
 
+import math
 import struct
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 
 import crcmod.predefined
 
-from tickguard.firmware_sim.servos.servo import FITTED, Lag, Shaft
+from tickguard.firmware_sim.servos.servo import FITTED, STEPS_PER_RAD, Lag, Shaft
 from tickguard.protocol.robot.wiring import Wiring
 
 PING, READ, WRITE, SYNC_READ, SYNC_WRITE = 0x01, 0x02, 0x03, 0x82, 0x83
@@ -25,6 +26,8 @@ class SimulatedServo(ABC):
     GOAL: int
     CAP: int
     TEMPERATURE: int
+    turns = 0
+    """What it reports beyond its shaft's position, if it counts turns."""
 
     def __init__(
         self,
@@ -34,6 +37,7 @@ class SimulatedServo(ABC):
         lag: Lag = FITTED,
     ) -> None:
         self.shaft = Shaft(position, lag)
+        self._top_speed = lag.speed * STEPS_PER_RAD
         self.registers = bytearray(256)
         self.alarms = 0
         self.silent = False
@@ -67,6 +71,7 @@ class SimulatedServo(ABC):
         self.writes += 1
         had_torque = self.torque
         self._store(address, data)
+        self.shaft.pace = min(self._speed_limit() / self._top_speed, 1)
         if self.torque:
             goal = self._goal()
             self.shaft.aim(goal)
@@ -92,6 +97,10 @@ class SimulatedServo(ABC):
     def _goal(self) -> float:
         """Where the shaft will go."""
 
+    @abstractmethod
+    def _speed_limit(self) -> float:
+        """In steps a second."""
+
 
 class Sts3215(SimulatedServo):
     """Any goal turns torque on. A stall of 2 s above its overload torque raises that alarm."""
@@ -101,10 +110,12 @@ class Sts3215(SimulatedServo):
 
     def reboot(self) -> None:
         self.let_go()
-        self.put(self.GOAL, "4H", 0, 0, 0, self.get(16, "H"))
+        self.put(41, "B4H", 0, 0, 0, 0, self.get(16, "H"))
+        self.turns = 0
 
     def read(self, address: int, length: int) -> bytes:
-        self.put(56, "H", round(self.shaft.position) % 4096)
+        position = round(self.shaft.position) % 4096 + self.turns
+        self.put(56, "H", abs(position) | (position < 0) << 15)
         return bytes(self.registers[address : address + length])
 
     def update_load(self, now_ms: float) -> None:
@@ -120,6 +131,7 @@ class Sts3215(SimulatedServo):
         self.put(9, "2H", *limits)
         self.put(16, "H", 1000)
         self.put(31, "H", abs(offset) | (offset < 0) << 11)
+        self.registers[18] = 0x0C  # Phase: speeds in steps a second, and 0 is the fastest
         self.registers[36] = 80
 
     def _store(self, address: int, data: bytes) -> None:
@@ -129,19 +141,24 @@ class Sts3215(SimulatedServo):
 
     def _goal(self) -> float:
         goal = min(max(self.get(self.GOAL, "H"), self.get(9, "H")), self.get(11, "H"))
-        return goal + round(self.shaft.position) // 4096 * 4096
+        return goal + round(self.shaft.position) // 4096 * 4096 - self.turns
+
+    def _speed_limit(self) -> float:
+        """The torque limit caps the motor's duty, and so its speed."""
+        phase, speed = self.registers[18], self.get(46, "H")
+        asked = math.inf if phase & 0x08 and not speed else speed * (1 if phase & 0x04 else 50)
+        return min(asked, self._top_speed * self.cap / 1000)
 
 
 class Xl430(SimulatedServo):
     """In extended position mode, as LeRobot leaves it. A tripped watchdog locks the goals."""
 
     TORQUE, GOAL, CAP, TEMPERATURE = 64, 116, 100, 146
-    turns = 0
-    """What it reports beyond its shaft's position: it counts turns from where it was powered."""
 
     def reboot(self) -> None:
         self.let_go()
-        self.put(self.GOAL, "i", 0)
+        self.put(80, "3H", 4000, 0, 640)  # the gains D, I and P
+        self.put(108, "3i", 0, 0, 0)  # the profile's acceleration and velocity, and the goal
         self.put(self.CAP, "H", self.get(36, "H"))
         self.turns = -((round(self.shaft.position) - self.get(20, "i")) // 4096) * 4096
 
@@ -152,7 +169,7 @@ class Xl430(SimulatedServo):
 
     def _install(self, offset: int, limits: tuple[int, int]) -> None:
         self.put(0, "H", 1060)
-        self.registers[11] = 4
+        self.put(11, "2B", 4, 255)  # the mode, and no secondary id
         self.put(20, "i", offset)
         self.put(36, "H", 885)
         self.put(48, "2i", *limits[::-1])
@@ -164,6 +181,10 @@ class Xl430(SimulatedServo):
 
     def _goal(self) -> float:
         return self.get(self.GOAL, "i") - self.turns
+
+    def _speed_limit(self) -> float:
+        asked = self.get(112, "i") * 0.229 / 60 * 4096 or math.inf
+        return min(asked, self._top_speed * self.get(84, "H") / 640)
 
 
 class SimulatedBus(ABC):

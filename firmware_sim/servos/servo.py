@@ -33,6 +33,10 @@ class Shaft:
         self.jammed = False
         self.obstacle = -math.inf
         """It cannot go below this: what a gripper holds."""
+        self.droop = 0.0
+        """How far below its goal a constant load makes it hang."""
+        self.pace = 1.0
+        """The share of its top speed that its registers allow."""
         self._lag = lag
         self._top = lag.speed * STEPS_PER_RAD / 1e3
         self._push = lag.acceleration * STEPS_PER_RAD / 1e6
@@ -65,9 +69,10 @@ class Shaft:
                 self._goal = coming.popleft()[1]
             if self._goal is None:
                 continue
-            wish = (self._goal - self.position) / max(self._lag.time_constant_ms, stride)
+            gap, top = self._goal - self.droop - self.position, self._top * self.pace
+            wish = gap / max(self._lag.time_constant_ms, stride)
             push = self._push * stride
-            speed = min(max(wish, self._speed - push, -self._top), self._speed + push, self._top)
+            speed = min(max(wish, self._speed - push, -top), self._speed + push, top)
             if self.jammed or (speed < 0 and self.position <= self.obstacle):
                 speed = 0.0
             self._speed = speed

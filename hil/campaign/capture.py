@@ -52,6 +52,7 @@ class Capture:
     doubt: str  # why the arrivals cannot be relied on, if so
     injections: tuple[Injection, ...] = ()
     earlier: tuple[Injection, ...] = ()  # those of the arming before, which have been lifted
+    before: Trace | None = None  # the arming before this one, on the same boot
     second: "Capture | None" = None  # the next arming, if the operator armed again
     calls_ms: tuple[float, ...] = ()  # of a user's policy, in real time
 

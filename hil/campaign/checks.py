@@ -9,9 +9,11 @@ import numpy as np
 from tickguard.app_processor.motion.trajectory import Trajectory
 from tickguard.hil.campaign.capture import DECODE_MS, UNHEARD, Capture
 from tickguard.hil.stl.promise import check_promise
+from tickguard.hil.stl.rows import DerivedColumns
 from tickguard.protocol import codes, wire
 from tickguard.protocol.arrays import Ints
 from tickguard.protocol.robot.envelope import JOIN_SHARE
+from tickguard.protocol.trace import Trace
 
 EXACT = ("start",)  # equalities, which have no margin to show
 JOIN_ROUNDING = 1e-4  # of a joint's range: the governor's spline is in integers
@@ -113,6 +115,25 @@ def join(capture: Capture) -> Finding:
     text = f"a chunk started {gap:.1%} of a range from the motion in flight {_when(capture, tick)}"
     margin = JOIN_SHARE + JOIN_ROUNDING - gap
     return Finding(text if margin < 0 else "", 100 * margin, "% of the range")
+
+
+def rearming(capture: Capture) -> Finding:
+    """Armed again, a holding arm keeps its command, and any other starts from its measured pose."""
+    if capture.before is None:
+        return Finding()
+    trace = Trace.from_rows(capture.envelope, np.vstack([capture.before.rows, capture.trace.rows]))
+    rows, row = DerivedColumns(trace), len(capture.before) + 1
+    if not rows.just_armed()[row]:  # a board reports only some ticks
+        return Finding()
+    holding = rows.holding()[row]
+    allowed = [trace.command[row - 1] if holding else trace.measured[row]]
+    # An earlier latch keeps its cause, and hides a fault of the arm that comes while it brakes.
+    hidden = any(each.fault.kind in ("jam", "feedback") for each in capture.earlier)
+    if hidden and codes.latches(capture.before.word(wire.CAUSE)).any():
+        allowed.append(trace.measured[row])
+    if any((trace.command[row] == pose).all() for pose in allowed):
+        return Finding()
+    return Finding(f"it did not start from the {'held command' if holding else 'measured pose'}")
 
 
 def _lapsed(capture: Capture, row: int) -> bool:
@@ -228,6 +249,7 @@ CHECKS: dict[str, Callable[[Capture], Finding]] = {
         freshness,
         liveness,
         join,
+        rearming,
         false_stop,
         fault_kept,
         operator_stop,

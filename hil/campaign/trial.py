@@ -100,7 +100,8 @@ def run_trial(
             bench.probe.begin_again(row_words(len(envelope.joints)))
             second = _run_arming(loop, injector, trial, trial.seconds - seconds)
             again.onset, again.took = int(second.trace.ticks[0]), True
-            second = replace(second, injections=(again,), earlier=injections)
+            before = capture.trace if capture.rebooted is None else None
+            second = replace(second, injections=(again,), earlier=injections, before=before)
             capture = replace(capture, second=second)
     finally:
         bench.lift()

@@ -54,7 +54,8 @@ def _joint_clauses(joint: Joint) -> dict[str, str]:
         f"acceleration.{joint.name}": _at_most(f"abs({acc})", joint.max_acceleration),
         f"jerk.{joint.name}": _at_most(f"abs({jerk})", joint.max_jerk),
         f"creep.{joint.name}": f"{outside} implies {creep}",
-        f"start.{joint.name}": f"just_armed implies {cmd} == {pos} scale {joint.span!r}",
+        f"start.{joint.name}": f"just_armed implies {cmd} == {pos} scale {joint.span!r} or "
+        f"(holding and {cmd} == {quoted(f'held.{joint.name}')} scale {joint.span!r})",
     }
 
 

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tickguard.app_processor.record.measures import armed
-from tickguard.protocol import wire
+from tickguard.protocol import codes, wire
 from tickguard.protocol.arrays import Floats, Ints
-from tickguard.protocol.robot.envelope import LOWER, SPAN, TICK_S
+from tickguard.protocol.robot.envelope import DROOP_SHARE, LOWER, SPAN, TICK_S
 from tickguard.protocol.robot.kinematics import Chain
 from tickguard.protocol.robot.workspace import Workspace
 from tickguard.protocol.trace import Trace
@@ -41,7 +41,7 @@ class DerivedColumns:
     def context(self) -> Trace:
         """The few rows that the next segment needs to get the same values as the whole trace."""
         marks = [self._changed(*words) for words in AGE_WORDS.values()]
-        marks += [self.armed, ~self._continues]
+        marks += [self.armed, ~self._continues, self._slips, self._changed(wire.ARMING)]
         newest = [int(_latest(marked)[-1]) for marked in marks]
         end = len(self.trace)
         wanted = [0, *newest, *(row - 1 for row in newest), *range(end - 4, end)]  # 4 make a jerk
@@ -123,6 +123,35 @@ class DerivedColumns:
 
     def just_armed(self) -> Flags:
         return np.asarray(self._next_tick & self._changed(wire.ARMING))
+
+    @cached_property
+    def _slips(self) -> Flags:
+        """The rows with a fault of the arm, and those in which torque went off."""
+        released = self._changed(wire.POWER) & (self.trace.word(wire.POWER) == 0)
+        return np.asarray(codes.is_arm_fault(self.trace.word(wire.CAUSE)) | released)
+
+    @cached_property
+    def _held(self) -> Floats:
+        """Without power, a command that is not the measured position is a goal found in a drive."""
+        command = self.trace.command
+        holds = (self.trace.word(wire.POWER) == 1)[:, None] | (command != self._measured)
+        return np.where(
+            _before(holds) & self.just_armed()[:, None], _before(command), self._measured
+        )
+
+    def held(self, joint: int) -> Floats:
+        """At an arming, the goal that the joint held. Otherwise its measured position."""
+        return self._held[:, joint]
+
+    def holding(self) -> Flags:
+        """Whether an arming found the arm within droop of its goals, and nothing had slipped."""
+        slipped = self._slips[_latest(self._slips | self._changed(wire.ARMING))]
+        droop = [
+            np.inf if j.gripper else min(j.span * DROOP_SHARE, j.max_following_error or np.inf)
+            for j in self._joints
+        ]
+        near = (np.abs(self._held - self._measured) <= droop).all(axis=1)
+        return np.asarray(self.just_armed() & ~_before(slipped) & near)
 
     def state_before(self) -> Ints:
         state = self.trace.word(wire.STATE)

@@ -66,6 +66,7 @@ def _table(rows: DerivedColumns, repeats: Ints, origin: int) -> dict[str, Callab
         "cause": held(partial(word, wire.CAUSE), labels=CAUSES),
         "armed": held(lambda: rows.armed),
         "just_armed": held(rows.just_armed),
+        "holding": held(rows.holding),
         "moving": held(rows.moving),
         "evidence_age": held(partial(rows.age, wire.EVIDENCE), "s"),
         "feedback_age": held(partial(rows.age, wire.SENSED), "s"),
@@ -79,6 +80,7 @@ def _table(rows: DerivedColumns, repeats: Ints, origin: int) -> dict[str, Callab
         table |= {
             f"cmd.{name}": held(partial(rows.command, index), unit),
             f"pos.{name}": held(partial(rows.measured, index), unit),
+            f"held.{name}": held(partial(rows.held, index), unit),
             f"vel.{name}": held(partial(rows.rate, index, 1), f"{unit}/s"),
             f"acc.{name}": held(partial(rows.rate, index, 2), f"{unit}/s^2"),
             f"jerk.{name}": held(partial(rows.rate, index, 3), f"{unit}/s^3"),

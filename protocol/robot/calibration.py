@@ -65,17 +65,24 @@ class Servo:
         return min(ends), max(ends)
 
 
-def calibrate(joint: Joint, motor: Motor, *, inverts_itself: bool, reverse: bool) -> Servo:
+def is_angle(joint: Joint) -> bool:
+    """Whether the joint turns as its servo does. Any other is stretched over the servo's range."""
+    return joint.unit in ("rad", "deg") and not is_gripper(joint)
+
+
+def calibrate(
+    joint: Joint, motor: Motor, *, inverts_itself: bool, reverse: bool, middle: float = 0.0
+) -> Servo:
     """As LeRobot does: angles count from the middle of the range; all else is stretched over it.
 
     There `drive_mode` turns round only what is stretched, and a Dynamixel applies it by itself.
+    `middle` is the angle there, for a joint whose zero lies elsewhere.
     """
     first, last = motor.range_min, motor.range_max
     if motor.drive_mode and not inverts_itself:
         first, last = last, first
-    if joint.unit in ("rad", "deg") and not is_gripper(joint):
+    if is_angle(joint):
         per_step = 360 / LAST_STEP * SI_PER_UNIT["deg"] / SI_PER_UNIT[joint.unit]
-        middle = 0.0
     else:
         per_step = joint.span / (last - first)
         middle = joint.min + joint.span / 2
@@ -100,7 +107,13 @@ def read_calibration(path: Path, joints: Sequence[str]) -> list[Motor]:
         ends = [name for name in by_name if f"_{joint.lower()}".endswith(f"_{name}")]
         if not ends:
             raise InputError(f"{path}: no motor for joint '{joint}'; {suggest(joint, entries)}")
-        name = by_name[max(ends, key=len)]
+        key = max(ends, key=len)
+        name = by_name[key]
+        if shadow := by_name.get(f"{key}_shadow"):
+            raise InputError(
+                f"{path}: {name} and {shadow} turn one joint, and a servo bus drives only one "
+                "servo for each; drive this arm through a tickguard.PythonDrive"
+            )
         if not isinstance(entries[name], dict):
             raise InputError(f"{path}: {name}: should be an object with the motor's id and range")
         motor = check_table(entries[name], Motor, f"{path}: {name}")

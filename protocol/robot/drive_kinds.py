@@ -47,20 +47,27 @@ class BusKind(BoardKind):
 
     goal_bytes: tuple[int, int]  # of a packet of goals: its overhead, and each servo's share
     inverts: bool = False  # whether the servo itself applies the calibration's drive_mode
-    keys = (
+    keys: ClassVar[tuple[str, ...]] = (
         "ids",
         "calibration",
         "baud",
         "gripper_torque",
         "max_temperature",
+        "middle",
         "reversed",
         "rate_hz",
     )
 
 
+class DynamixelKind(BusKind):
+    keys = (*BusKind.keys, "gains")
+
+
 KINDS: dict[str, DriveKind] = {
     "feetech": BusKind("feetech:FeetechBus", tick_us=390, goal_bytes=(8, 3)),
-    "dynamixel": BusKind("dynamixel:DynamixelBus", tick_us=600, goal_bytes=(14, 5), inverts=True),
+    "dynamixel": DynamixelKind(
+        "dynamixel:DynamixelBus", tick_us=600, goal_bytes=(14, 5), inverts=True
+    ),
     "pwm": PwmKind("pwm:PwmServos", "CHIP", tick_us=240),
     "python": ProcessKind("", "FILE:CLASS"),
 }

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 else:
     Kind = Literal[tuple(KINDS)]
 ServoId = Annotated[StrictInt, Field(ge=0, le=252)]
+Gain = Annotated[StrictInt, Field(ge=0, le=16_383)]
 Pulse = Annotated[StrictInt, Field(ge=400, le=2600)]
 
 
@@ -32,6 +33,8 @@ class DriveTable(Table):
     ids: tuple[ServoId, ...] | None = None  # default: the calibration's
     calibration: Path | None = None
     reversed: tuple[str, ...] = ()
+    middle: dict[str, float] | None = None  # by joint: its angle at the middle of its calibration
+    gains: dict[str, tuple[Gain, Gain, Gain]] | None = None  # by joint: P, I and D
     baud: int = Field(1_000_000, ge=38_400, le=4_500_000)
     rate_hz: float = Field(200.0, ge=20, le=500)
     gripper_torque: float = Field(0.5, ge=0.05, lt=1)  # of the servo's greatest
@@ -60,6 +63,8 @@ class DriveTable(Table):
                 raise ValueError(f"{key}: {value} is used {count} times")
         if isinstance(KINDS[self.kind], PwmKind) and not (self.pins and self.pulse_us):
             raise ValueError("a pwm drive needs pins and pulse_us, one of each for every joint")
+        for name in (name for name, gains in (self.gains or {}).items() if not gains[0]):
+            raise ValueError(f"gains: {name}: P, the first of P, I and D, must be above 0")
         try:
             json.dumps(self.options, allow_nan=False)  # as a run's record stores them
         except ValueError:
@@ -82,8 +87,9 @@ def check_drives(tables: Sequence[DriveTable], names: Sequence[str]) -> None:
     """Raise `ValueError` unless the tables, if there are any, give each joint one drive."""
     for number, table in enumerate(tables, 1):
         joints = table.joints or names
-        for key, listed, known in (("joints", joints, names), ("reversed", table.reversed, joints)):
-            for name in listed:
+        for key in ("joints", "reversed", "middle", "gains"):
+            known = names if key == "joints" else joints
+            for name in getattr(table, key) or ():
                 if name not in known:
                     raise ValueError(
                         f"drive {number}: {key}: no joint '{name}'; {suggest(name, known)}"

@@ -29,6 +29,7 @@ RATE_MARGIN = 1e-5  # of each rate limit, for float rounding when a trace is dif
 FLOAT_STEPS = 1024  # that a float must tell apart within one count
 FOLLOWING_SHARE = 0.1  # of the range: the following error allowed where the profile names none
 JOIN_SHARE = 0.02  # of the range: how far from the motion in flight a chunk may start
+DROOP_SHARE = 2 * JOIN_SHARE  # of the range: how far from its goal a holding joint may hang
 STILL_SHARE = 0.002  # of the range: what a standing joint may wander, 6 counts of a hobby servo
 CREEP_SHARE = 0.1  # of the velocity limit: the speed allowed outside the range
 MOST_DITHER = 64  # counts a tick: a step that a barrier may leave out without braking

@@ -34,13 +34,20 @@ class PythonDrive(ABC):
 
     @abstractmethod
     def write(self, positions: Sequence[float]) -> None:
-        """Set the goals. Before torque goes on, it is called with the positions just read."""
+        """Set the goals. Before torque goes on, it is called with the positions just read.
+
+        An arm that is armed while it holds gets the goals that it holds instead.
+        """
 
     @abstractmethod
     def torque(self, on: bool) -> None: ...
 
     def alarm(self) -> tuple[str, str] | None:
         """While a joint is in trouble: `overheat`, `overload` or `drive`, and the joint's name."""
+        return None
+
+    def held_goals(self) -> Sequence[float] | None:
+        """The goals that the arm holds with torque on, as an earlier run left it; or else None."""
         return None
 
     def close(self) -> None:  # noqa: B027

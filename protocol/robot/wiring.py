@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tickguard.protocol.errors import InputError, suggest
-from tickguard.protocol.robot.calibration import Servo, calibrate, read_calibration
+from tickguard.protocol.robot.calibration import Servo, calibrate, is_angle, read_calibration
 from tickguard.protocol.robot.drive_kinds import KINDS, BusKind, PwmKind
 from tickguard.protocol.robot.drives import BUSES, DriveTable
 from tickguard.protocol.robot.profile import Profile
@@ -113,15 +113,20 @@ def _bus_servos(
     servos = []
     for index, motor in zip(joints, motors, strict=True):
         joint = profile.joints[index]
-        servo = calibrate(
-            joint, motor, inverts_itself=inverts, reverse=joint.name in table.reversed
-        )
+        middle, reverse = (table.middle or {}).get(joint.name, 0.0), joint.name in table.reversed
+        if middle and not is_angle(joint):
+            raise InputError(
+                f"{profile.name}: drive: middle: {joint.name} has its min..max stretched over its "
+                "calibrated range; change those instead"
+            )
+        servo = calibrate(joint, motor, inverts_itself=inverts, reverse=reverse, middle=middle)
         low, high = servo.reach
         if min(high, joint.max) - max(low, joint.min) < min(high - low, joint.span) / 4:
             raise InputError(
                 f"{file}: {joint.name}: its range is {low:.3g}..{high:.3g} "
                 f"{joint.unit} from the middle, which has little in common with the profile's "
-                f"{joint.min:g}..{joint.max:g}"
+                f"{joint.min:g}..{joint.max:g}; if its zero is elsewhere, give `middle` in a "
+                "[[drive]] table"
             )
         servos.append(servo)
     return tuple(servos)

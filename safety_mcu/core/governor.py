@@ -31,6 +31,7 @@ def run_tick(m: ptr32, w: ptr32, b: ptr32, frames: ptr8, inbox: ptr8, outbox: pt
     idle = m[wire.STATE] == wire.DISARMED or m[wire.STATE] == wire.FAULT
     if idle and m[at.RELEASING]:
         m[wire.POWER] = m[at.RELEASING] = 0
+        m[at.SLIPPED] = 1
     if idle or m[at.STOPPED]:
         watch_standstill(m)
 

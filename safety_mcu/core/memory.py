@@ -43,6 +43,7 @@ HAZARD = 63  # the latching cause present in this tick's inputs, or 0
 QUIET = 64  # ticks for which no unsmoothed position has changed, saturating
 STANDING = 65  # ticks for which every measured position has stood still, saturating
 BRAKE_TICKS = 66  # left until the joints stop together
+SLIPPED = 67  # 1 from a fault of the arm or a loss of torque until arming. Drives set it too
 
 # The three chunk slots, as word offsets into the frame buffer. Roles swap without any copy.
 INCOMING = 68
@@ -87,6 +88,7 @@ CRC_HIGH = 352
 
 JOINT = 608
 STRIDE = 32
+HELD = 31  # in a joint's block, from its drive: the goal that it was found holding, or 0
 
 # A joint's block opens with the joint words of `protocol.wire`. Then its envelope:
 LOWER = 4

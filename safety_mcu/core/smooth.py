@@ -33,11 +33,13 @@ def smooth(m: ptr32) -> None:
 
 
 @micropython.viper
-def rest_at_measured(m: ptr32) -> None:
-    """Reset the command and the whole smoothing window to the measured pose."""
+def rest(m: ptr32, keep: int) -> None:
+    """Fill the whole smoothing window with the command if `keep`, or else the measured pose."""
     first = m[at.RING_AT] = m[at.JOINTS_END]
     for j in range(at.JOINT, m[at.JOINTS_END], at.STRIDE):
         pose = m[j + wire.MEASURED]
+        if keep:
+            pose = m[j + wire.COMMAND]
         m[j + wire.COMMAND] = m[j + at.POSITION] = m[j + at.PREVIOUS] = pose
         m[j + at.TARGET] = m[j + at.LAST_TARGET] = pose
         m[j + wire.FRACTION] = m[j + at.ASTRAY] = 0

@@ -8,21 +8,40 @@ from tickguard.protocol import wire
 from tickguard.safety_mcu.core import memory as at
 from tickguard.safety_mcu.core.aim import plan_stop
 from tickguard.safety_mcu.core.native import micropython, ptr32
-from tickguard.safety_mcu.core.smooth import rest_at_measured
+from tickguard.safety_mcu.core.smooth import rest
 
 STANDING_TICKS = 50  # with every joint still, before the arm may be armed
 
 
 @micropython.viper
+def is_holding(m: ptr32) -> int:
+    """1 if the arm has held its command without a fault, and hangs no further off than droop.
+
+    Such an arm would sag again from a goal at its measured pose, and a gripper would let go.
+    """
+    if m[at.SLIPPED]:
+        return 0
+    for j in range(at.JOINT, m[at.JOINTS_END], at.STRIDE):
+        gap = m[j + wire.COMMAND] - m[j + wire.MEASURED]
+        droop = m[j + at.JOIN] << 1
+        if droop > m[j + at.FOLLOWING_ERROR]:
+            droop = m[j + at.FOLLOWING_ERROR]
+        if (gap > droop or -gap > droop) and not m[j + at.MAY_STALL]:
+            return 0
+    return 1
+
+
+@micropython.viper
 def arm(m: ptr32) -> int:
-    """Take the measured pose as the command and turn torque on; or return a refusal."""
+    """Turn torque on at the held command, or else at the measured pose; or return a refusal."""
     if m[wire.STATE] != wire.DISARMED and not (m[wire.STATE] == wire.HOLD and m[at.STOPPED]):
         return wire.REFUSED_STATE
     if m[at.HAZARD]:
         return wire.REFUSED_HAZARD
     if m[at.STANDING] < STANDING_TICKS:
         return wire.REFUSED_MOVING
-    rest_at_measured(m)
+    rest(m, int(is_holding(m)))
+    m[at.SLIPPED] = 0
     m[wire.STATE] = wire.HOLD
     m[wire.POWER] = 1
     m[wire.ARMING] = m[wire.ARMING] + 1 & wire.WRAP
@@ -41,6 +60,9 @@ def start(m: ptr32) -> None:
 @micropython.viper
 def brake(m: ptr32, cause: int, culprit: int) -> None:
     """Begin to stop an armed robot. The first cause that latches is the one that is kept."""
+    astray = cause == wire.CAUSE_FOLLOWING_ERROR or cause == wire.CAUSE_FEEDBACK
+    if astray or cause >= wire.CAUSE_OVERHEAT:
+        m[at.SLIPPED] = 1
     if m[wire.CAUSE] < wire.CAUSE_HEARTBEAT:
         m[wire.CAUSE] = cause
         m[wire.CULPRIT] = culprit

@@ -47,6 +47,8 @@ def watch_standstill(m: ptr32) -> None:
         if not m[wire.POWER]:
             m[j + wire.COMMAND] = measured
             m[j + wire.FRACTION] = 0
+            if m[j + at.HELD] and not m[at.SLIPPED]:
+                m[j + wire.COMMAND] = m[j + at.HELD]
     m[at.STANDING] = standing
 
 

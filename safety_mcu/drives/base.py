@@ -13,7 +13,8 @@ class Drive:
 
         Each joint's `wire.MEASURED`, held within 0..`wire.MAX_POSITION`; `wire.SENSED`, the value
         of `wire.TICK` when the oldest of them was read; and, if the drive can tell,
-        `wire.BAD_REPLIES`, `at.DRIVE_FAULT` and `at.DRIVE_CULPRIT`.
+        `wire.BAD_REPLIES`, `at.DRIVE_FAULT` and `at.DRIVE_CULPRIT`, a 1 in `at.SLIPPED` when a
+        joint has lost torque, and `found_holding` for each joint that held a goal before us.
         """
         raise NotImplementedError
 
@@ -23,6 +24,16 @@ class Drive:
 
     def close(self) -> None:
         """Close ports and files, and leave torque as it is."""
+
+
+@micropython.viper
+def found_holding(m: ptr32, j: int, goal: int) -> None:
+    """Offer the next arming the goal that the joint at `j` holds.
+
+    It is put one count off, which no drive resolves. STATE then tells it from a limp joint, whose
+    command is its measured position.
+    """
+    m[j + at.HELD] = goal ^ 1
 
 
 @micropython.viper

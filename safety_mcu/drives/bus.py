@@ -123,6 +123,12 @@ def claim_reply(b: ptr32, sender: int, intact: int) -> int:
 
 
 @micropython.viper
+def short_at(reply: ptr8, place: int) -> int:
+    """A little-endian number of two bytes."""
+    return reply[place] | reply[place + 1] << 8
+
+
+@micropython.viper
 def put_number(out: ptr8, end: int, value: int, size: int) -> int:
     """Append a little-endian number, whose sign is bit 23. Return the new end."""
     for place in range(end, end + size):

@@ -14,12 +14,14 @@ READS = 0x1F
 RELEASE = 0x20  # torque off
 UNLOCK = 0x40  # clear a tripped bus watchdog
 CAP = 0x80  # limit the torque
-PRIME = 0x100  # the present position as the goal
-ENABLE = 0x200  # torque on
-GOAL = 0x400
+RAMP = 0x100  # the servo's own acceleration and speed
+GAINS = 0x200
+PRIME = 0x400  # the first goal of an arming
+ENABLE = 0x800  # torque on
+GOAL = 0x1000
 
 # The stages of a servo. From ARMED to DRIVEN the governor controls it.
-IDLE = 0  # as it was found or released; nothing is written to it
+IDLE = 0  # as it was found or released; it gets no goal
 ARMED = 1
 PRIMED = 2
 CHECKED = 3
@@ -35,6 +37,11 @@ WRONG_MODE = 2
 WRONG_OFFSET = 3
 WRONG_LIMITS = 4
 WRONG_DIRECTION = 5
+NO_GAIN = 6
+SHADOW = 7
+
+LIMP = 1
+HOLDING = 2
 
 # The bus. Its settings come first, in the order of `parameters.bus_parameters`.
 PERIOD = 0  # least ticks from one cycle to the next
@@ -63,27 +70,46 @@ RX_AT = 22  # bytes of the reply being received
 RX_CHECK = 23
 RX_LEFT = 24
 RX_TAIL = 25
+LEAVING = 26  # 1 once the governor has ended, with the arm at rest
 
 SERVO = 32
-SERVO_WORDS = 32
+SERVO_WORDS = 49
 
 # A servo's block opens with the words of `scale`. The rest of its settings:
 ID = 8
 OFFSET = 9  # the calibration's homing offset, biased
 TORQUE = 10  # the most allowed, in thousandths
 INVERTED = 11  # 1 if it was calibrated with its own direction reversed
+# The registers that arming sets, in the servo's units. The gains may be given; if not, P is 0.
+GAIN_D = 12
+GAIN_I = 13
+GAIN_P = 14
+ACCELERATION = 15
+SPEED = 16
+GOAL_TIME = 17
+TORQUE_CAP = 18
+FOUND = 30  # added to any of those: the register as it was found
 # And what is known of it:
-FIT = 12  # what its inspection found
-TORQUE_CAP = 13  # in its own unit, and within its own limits
-COUNTS_TURNS = 14  # 1 if its goals count whole turns
-STAGE = 15
-IN_PACKETS = 16  # the packets that it is part of
-FRESH = 17  # 1 if it answered this cycle's sample
-SAMPLED_AT = 18  # the tick of its newest position
-POSITION = 19  # that position in steps, unwrapped and biased
-TURNS = 20  # what it reports, less the unbiased POSITION, in 24 bits
-OUT_OF_RANGE = 21  # 1 if it stands where torque would make it jump
-GOAL_STEP = 22  # its goal as it is sent, in 24 bits
-PRIMED_AT = 23  # its POSITION when it was primed
-ALARM = 24  # the latching cause that it reports, or 0
-HOT = 25  # readings in a row at MAX_CELSIUS or above
+FIT = 19  # what its inspection found
+COUNTS_TURNS = 20  # 1 if its goals count whole turns
+STAGE = 21
+IN_PACKETS = 22  # the packets that it is part of
+FRESH = 23  # 1 if it answered this cycle's sample
+SAMPLED_AT = 24  # the tick of its newest position
+POSITION = 25  # that position in steps, unwrapped and biased
+TURNS = 26  # what it reports, less the unbiased POSITION, in 24 bits
+OUT_OF_RANGE = 27  # 1 if it stands where torque would make it jump
+GOAL_STEP = 28  # its goal as it is sent or was found, in 24 bits
+PRIMED_AT = 29  # the POSITION that it was primed to
+ALARM = 30  # the latching cause that it reports, or 0
+HOT = 31  # readings in a row at MAX_CELSIUS or above
+ERRORS = 32  # its error byte
+SUPPLIED_AT = 33  # the tick of its latest reading without the voltage alarm
+HAS_TORQUE = 34  # LIMP or HOLDING; 0 from an arming until it has been read again
+RESTORES = 35  # times that the registers are still to be written back; 0 if they are as found
+SENDS = 36  # 0 or FOUND: which of the two its packets carry
+FULL_CAP = 37  # its torque cap, within its own limits
+STALL_CAP = 38  # and the cap under which it may stall for as long as it likes
+READ_CAP = 39  # the cap as it was last read
+PUSH = 40  # of a gripper: 1 below its goal, 2 above it, and 0 at it
+PUSH_AT = 41  # the tick since which it has been so

@@ -22,40 +22,67 @@ MISMATCHES = {
     on.WRONG_OFFSET: f"has another homing offset than the calibration; {AGAIN}",
     on.WRONG_DIRECTION: f"turns the other way than the calibration's drive_mode; {AGAIN}",
     on.WRONG_LIMITS: f"has narrower position limits than the calibration; {AGAIN}",
+    on.NO_GAIN: "has a position gain of 0; switch its power off and on, or give it `gains`",
+    on.SHADOW: "also obeys another joint's id, as a shadow servo; set its secondary id to 255, or "
+    "drive a coupled pair through a tickguard.PythonDrive",
+}
+CYCLE_POWER = "switch its power off and on"
+MENDS = {
+    wire.CAUSE_OVERHEAT: f"let it cool, and if that does not help, {CYCLE_POWER}",
+    wire.CAUSE_OVERLOAD: f"free the joint, and {CYCLE_POWER}",
+    wire.CAUSE_VOLTAGE: f"check that the supply suits the servo and its load, and {CYCLE_POWER}",
+    wire.CAUSE_TURN_COUNT: f"its reading is negative or over 4095, whatever its pose: {CYCLE_POWER}"
+    ", and if it comes back, run lerobot-calibrate, which turns its count of turns off",
+    wire.CAUSE_DRIVE: f"{CYCLE_POWER}, and if it comes back, replace it",
+}
+# The error bits that a cause does not tell apart.
+ERRORS = {
+    "feetech": {0x02: "encoder error", 0x08: "overcurrent"},
+    "dynamixel": {0x08: "encoder error", 0x10: "electrical shock, or too little power"},
 }
 
 
 def check_bus(profile: Profile, wiring: Wiring, bus: ServoBus) -> list[str]:
     """Check a bus that has had time to answer. Raise `InputError`, or return warnings."""
     b = bus.words
-    blocks = range(on.SERVO, b[on.END], on.SERVO_WORDS)
-    names = {
-        s: f"servo {b[s + on.ID]} ({profile.names[joint]})"
-        for s, joint in zip(blocks, wiring.joints, strict=True)
-    }
-    silent = [names[s] for s in blocks if b[s + on.FIT] == on.UNCHECKED]
-    if len(silent) == len(blocks):
+    names = _names(profile, wiring, bus)
+    silent = [names[s] for s in names if b[s + on.FIT] == on.UNCHECKED]
+    if len(silent) == len(names):
         raise InputError(
             f"{wiring}: no servo answers at {wiring.table.baud} baud; check the servos' power "
             "supply, the cable and the port"
         )
     if silent:
         raise InputError(f"{wiring}: no answer from {', '.join(silent)}; check its cable and id")
-    warnings = []
-    for s in blocks:
+    warnings = alarms(profile, wiring, bus)
+    for s in names:
         if b[s + on.FIT] in MISMATCHES:
             raise InputError(f"{wiring}: {names[s]} {MISMATCHES[b[s + on.FIT]]}")
-        if alarm := wire.CAUSE_OVERHEAT if b[s + on.HOT] == HOT_READINGS else b[s + on.ALARM]:
-            warnings.append(
-                f"{names[s]} reports '{codes.CAUSES[alarm]}', and cannot be armed; let it cool, "
-                "and if that does not help, switch its power off and on"
-            )
         if b[s + on.OUT_OF_RANGE]:
             warnings.append(
                 f"{names[s]} stands outside its calibrated range, where torque would make it "
                 "jump; move it back by hand before arming"
             )
     return warnings
+
+
+def alarms(profile: Profile, wiring: Wiring, bus: ServoBus) -> list[str]:
+    """What the servos report, each with its mend. These are warnings, so that `disarm` works."""
+    b, found = bus.words, []
+    for s, name in _names(profile, wiring, bus).items():
+        if cause := wire.CAUSE_OVERHEAT if b[s + on.HOT] == HOT_READINGS else b[s + on.ALARM]:
+            bits = ERRORS.get(wiring.kind, {}).items()
+            detail = "".join(f" ({text})" for bit, text in bits if b[s + on.ERRORS] & bit)
+            said = f"{name} reports '{codes.CAUSES[cause]}'{detail}"
+            found.append(f"{said}, and cannot be armed; {MENDS[cause]}")
+    return found
+
+
+def _names(profile: Profile, wiring: Wiring, bus: ServoBus) -> dict[int, str]:
+    """By each servo's block."""
+    blocks = range(on.SERVO, bus.words[on.END], on.SERVO_WORDS)
+    pairs = zip(blocks, wiring.joints, strict=True)
+    return {s: f"servo {bus.words[s + on.ID]} ({profile.names[joint]})" for s, joint in pairs}
 
 
 def slow_replies(wiring: Wiring, round_trips: Sequence[int]) -> list[str]:

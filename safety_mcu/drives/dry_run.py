@@ -15,6 +15,7 @@ class DryRun(Drive):
     def sense(self, m: ptr32) -> None:
         for j in range(at.JOINT, m[at.JOINTS_END], at.STRIDE):
             m[j + at.MAY_STALL] = 1
+        m[at.SLIPPED] = 1  # the arm does not hold our command
         power, m[wire.POWER] = m[wire.POWER], 0
         self.drive.sense(m)
         m[wire.POWER] = power

@@ -10,8 +10,16 @@ from typing import Any
 from tickguard.protocol import wire
 from tickguard.safety_mcu.core.native import micropython, new_words, ptr8, ptr32
 from tickguard.safety_mcu.drives import bus_memory as on
-from tickguard.safety_mcu.drives.bus import PACKET_BYTES, ServoBus, claim_reply, put_number
+from tickguard.safety_mcu.drives.bus import (
+    PACKET_BYTES,
+    ServoBus,
+    claim_reply,
+    put_number,
+    short_at,
+)
 from tickguard.safety_mcu.drives.servos import (
+    MASK_24,
+    note_caps,
     note_health,
     note_heat,
     note_position,
@@ -29,20 +37,24 @@ CRC_OF_HEADER = 0x0E28  # of FF FF FD 00
 DATA = 5  # in a reply as it is kept: after the id, the length, STATUS and the error
 
 # Registers. No two reads are of one length, so a late reply is never mistaken for another's.
+MODEL = 0
 DRIVE_MODE = 10
 MODE = 11
+SECONDARY_ID = 12
 HOMING_OFFSET = 20
 PWM_LIMIT = 36
 MAX_LIMIT = 48
 MIN_LIMIT = 52
-INSPECT_BYTES = 46
 TORQUE_ENABLE = 64
 HARDWARE_ERROR = 70
 HEALTH_BYTES = 7
+POSITION_GAINS = 80  # D, I and P
 BUS_WATCHDOG = 98
 GOAL_PWM = 100
+PROFILE = 108  # acceleration and velocity; 0 is no limit
 GOAL_POSITION = 116
-CHECK_BYTES = 20
+CHECK_BYTES = 40  # from the gains to the goal
+INSPECT_BYTES = 120
 POSITION = 132
 TEMPERATURE = 146
 
@@ -53,8 +65,13 @@ TORQUE_ON_BY_GOAL = 0x08
 ONE_TURN_OFFSET = 1024  # in ONE_TURN a greater homing offset is ignored
 FULL_PWM = 885
 
-# Hardware errors. That of the supply voltage is left out: if it costs torque, that is seen.
-OVERHEAT = 0x04
+# Models whose gains after power-up are known: those of the Koch and ALOHA arms.
+XL430_W250 = 1060
+XL330_M288 = 1200
+XM430_W350 = 1020
+XM540_W270 = 1120
+
+# Hardware errors, besides those in `servos`.
 BAD_PARTS = 0x18  # the encoder, or the circuit
 OVERLOAD = 0x20
 
@@ -96,16 +113,22 @@ def compose_dynamixel(b: ptr32, packet: int, body: ptr8) -> int:
     elif packet == on.HEAT:
         address = TEMPERATURE
     elif packet == on.INSPECT:
-        address = DRIVE_MODE
+        address = MODEL
         size = INSPECT_BYTES
     elif packet == on.CHECK:
-        address = GOAL_PWM
+        address = POSITION_GAINS
         size = CHECK_BYTES
     elif packet == on.UNLOCK:
         address = BUS_WATCHDOG
     elif packet == on.CAP:
         address = GOAL_PWM
         size = 2
+    elif packet == on.RAMP:
+        address = PROFILE
+        size = 8
+    elif packet == on.GAINS:
+        address = POSITION_GAINS
+        size = 6
     body[0] = SYNC_WRITE
     body[1] = address
     body[3] = size
@@ -117,10 +140,17 @@ def compose_dynamixel(b: ptr32, packet: int, body: ptr8) -> int:
         if b[s + on.IN_PACKETS] & packet:
             body[end] = b[s + on.ID]
             end += 1
+            sent = s + b[s + on.SENDS]
             if packet & (on.GOAL | on.PRIME):
                 end = int(put_number(body, end, b[s + on.GOAL_STEP], size))
             elif packet == on.CAP:
-                end = int(put_number(body, end, b[s + on.TORQUE_CAP], size))
+                end = int(put_number(body, end, b[sent + on.TORQUE_CAP], size))
+            elif packet == on.RAMP:
+                end = int(put_number(body, end, b[sent + on.ACCELERATION], 4))
+                end = int(put_number(body, end, b[sent + on.SPEED], 4))
+            elif packet == on.GAINS:
+                for word in range(on.GAIN_D, on.GAIN_P + 1):
+                    end = int(put_number(body, end, b[sent + word], 2))
             elif packet & on.READS == 0:
                 body[end] = packet // on.ENABLE
                 end += 1
@@ -198,43 +228,80 @@ def take_dynamixel_reply(m: ptr32, b: ptr32, s: int, reply: ptr8) -> None:
     elif request == on.HEAT:
         note_heat(b, s, reply[DATA])
     elif request == on.CHECK:
-        goal = int(signed_at(reply, DATA + GOAL_POSITION - GOAL_PWM))
-        note_primed(b, s, goal, reply[DATA] | reply[DATA + 1] << 8)
-    elif request == on.HEALTH:
-        errors = reply[DATA + HARDWARE_ERROR - TORQUE_ENABLE]
+        base = DATA - POSITION_GAINS
+        b[s + on.READ_CAP] = int(short_at(reply, base + GOAL_PWM))
+        unset = int(short_at(reply, base + PROFILE)) | int(short_at(reply, base + PROFILE + 4))
+        for gain in range(3):
+            unset |= int(short_at(reply, DATA + 2 * gain)) ^ b[s + on.GAIN_D + gain]
+        if not unset:
+            note_primed(b, s, int(signed_at(reply, base + GOAL_POSITION)))
+    else:
+        torque = DATA
+        if request == on.INSPECT:
+            take_dynamixel_settings(b, s, reply)
+            torque += TORQUE_ENABLE
+        errors = reply[torque + HARDWARE_ERROR - TORQUE_ENABLE]
         alarm = 0
-        if errors & OVERHEAT:
-            alarm = wire.CAUSE_OVERHEAT
-        elif errors & OVERLOAD:
+        if errors & OVERLOAD:
             alarm = wire.CAUSE_OVERLOAD
         elif errors & BAD_PARTS:
             alarm = wire.CAUSE_DRIVE
-        note_health(b, s, reply[DATA], alarm)
-    else:
-        take_dynamixel_settings(b, s, reply)
+        note_health(b, s, reply[torque], errors, alarm)
 
 
 @micropython.viper
 def take_dynamixel_settings(b: ptr32, s: int, reply: ptr8) -> None:
-    base = DATA - DRIVE_MODE
-    mode = reply[base + MODE]
-    offset = int(signed_at(reply, base + HOMING_OFFSET))
+    mode = reply[DATA + MODE]
+    offset = int(signed_at(reply, DATA + HOMING_OFFSET))
     b[s + on.COUNTS_TURNS] = int(mode != ONE_TURN)
     if mode == ONE_TURN:
         if offset > ONE_TURN_OFFSET or -offset > ONE_TURN_OFFSET:
             offset = 0
-        least = int(signed_at(reply, base + MIN_LIMIT))
-        note_settings(b, s, offset, least, int(signed_at(reply, base + MAX_LIMIT)))
+        least = int(signed_at(reply, DATA + MIN_LIMIT))
+        note_settings(b, s, offset, least, int(signed_at(reply, DATA + MAX_LIMIT)))
     else:
         note_settings(b, s, offset, 0, on.TURN)
-    if reply[DATA] & REVERSE != b[s + on.INVERTED]:
+    if b[s + on.RESTORES] == 0:  # or else it was silent for a while, and its registers may be ours
+        take_dynamixel_registers(b, s, reply)
+    if b[s + on.GAIN_P] == 0:
+        b[s + on.FIT] = on.NO_GAIN
+    for other in range(on.SERVO, b[on.END], on.SERVO_WORDS):
+        if other != s and b[other + on.ID] == reply[DATA + SECONDARY_ID]:
+            b[s + on.FIT] = on.SHADOW
+    drive_mode = reply[DATA + DRIVE_MODE]
+    if drive_mode & REVERSE != b[s + on.INVERTED]:
         b[s + on.FIT] = on.WRONG_DIRECTION
-    if mode < ONE_TURN or mode > LAST_POSITION_MODE or reply[DATA] & TORQUE_ON_BY_GOAL:
+    if mode < ONE_TURN or mode > LAST_POSITION_MODE or drive_mode & TORQUE_ON_BY_GOAL:
         b[s + on.FIT] = on.WRONG_MODE
-    cap = reply[base + PWM_LIMIT] | reply[base + PWM_LIMIT + 1] << 8
-    if cap * 1000 > b[s + on.TORQUE] * FULL_PWM:
-        cap = b[s + on.TORQUE] * FULL_PWM // 1000
-    b[s + on.TORQUE_CAP] = cap
+
+
+@micropython.viper
+def take_dynamixel_registers(b: ptr32, s: int, reply: ptr8) -> None:
+    """Note what the last program left in RAM, and choose the gains and the cap."""
+    found = s + on.FOUND
+    b[s + on.GOAL_STEP] = int(signed_at(reply, DATA + GOAL_POSITION)) & MASK_24
+    b[found + on.ACCELERATION] = int(short_at(reply, DATA + PROFILE))
+    b[found + on.SPEED] = int(short_at(reply, DATA + PROFILE + 4))
+    b[found + on.TORQUE_CAP] = int(short_at(reply, DATA + GOAL_PWM))
+    given = b[s + on.GAIN_P]
+    for gain in range(3):
+        b[found + on.GAIN_D + gain] = int(short_at(reply, DATA + POSITION_GAINS + 2 * gain))
+        if not given:
+            b[s + on.GAIN_D + gain] = b[found + on.GAIN_D + gain]
+    # Other gains would move a servo that holds, and with a current limit it has others anyway.
+    if not given and reply[DATA + TORQUE_ENABLE] == 0 and reply[DATA + MODE] != LAST_POSITION_MODE:
+        model = int(short_at(reply, DATA + MODEL))
+        stiffness = 640 * int(model == XL430_W250) + 400 * int(model == XL330_M288)
+        stiffness += 800 * int(model == XM430_W350) + 800 * int(model == XM540_W270)
+        if stiffness:
+            b[s + on.GAIN_P] = stiffness
+            b[s + on.GAIN_I] = 0
+            b[s + on.GAIN_D] = 4000 * int(model == XL430_W250)
+    greatest = int(short_at(reply, DATA + PWM_LIMIT))
+    cap = b[s + on.TORQUE] * FULL_PWM // 1000
+    if cap > greatest:
+        cap = greatest
+    note_caps(b, s, reply[DATA + TORQUE_ENABLE], greatest, cap, cap)
 
 
 @micropython.viper

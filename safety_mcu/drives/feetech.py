@@ -7,8 +7,10 @@ Numbers are little-endian, with a sign bit and a magnitude.
 from tickguard.protocol import wire
 from tickguard.safety_mcu.core.native import micropython, ptr8, ptr32
 from tickguard.safety_mcu.drives import bus_memory as on
-from tickguard.safety_mcu.drives.bus import ServoBus, claim_reply, put_number
+from tickguard.safety_mcu.drives.bus import ServoBus, claim_reply, put_number, short_at
+from tickguard.safety_mcu.drives.scale import STEP_BIAS
 from tickguard.safety_mcu.drives.servos import (
+    note_caps,
     note_health,
     note_heat,
     note_position,
@@ -21,33 +23,37 @@ SYNC_READ = 0x82
 SYNC_WRITE = 0x83
 DATA = 5  # where it starts in a packet
 
-# Registers. An inspection reads the first group whole, and a sample the second.
+# Registers. An inspection reads from the first to the torque limit, and a sample the second group.
 MIN_LIMIT = 9
 MAX_LIMIT = 11
 MAX_TORQUE = 16
+PHASE = 18
 HOMING_OFFSET = 31
 MODE = 33
 OVERLOAD_TORQUE = 36  # percent; held for long, it raises the overload alarm
-INSPECT_BYTES = 28
+INSPECT_BYTES = 41
 
 TORQUE_ENABLE = 40
 ACCELERATION = 41  # then the goal, its time and speed, and the torque limit
 GOAL_POSITION = 42
+GOAL_TIME = 44
+GOAL_SPEED = 46
 TORQUE_LIMIT = 48
 POSITION = 56
 TEMPERATURE = 63
 SAMPLE_BYTES = 24
 
-# Alarms. That of the supply voltage is left out: a sag which costs torque shows as lost torque.
+# Alarms, besides those in `servos`.
 BAD_SENSOR = 0x02
-OVERHEAT = 0x04
 OVERLOAD = 0x28  # of current, or of torque
 
-FASTEST = 254  # acceleration: the governor has shaped the motion already
+FINE_SPEED = 0x04  # of PHASE: a speed is in steps a second, and not in fifties of them
+ZERO_IS_FASTEST = 0x08  # without it, a speed of 0 means "stand still"
+FASTEST = 254  # acceleration, or speed in fifties: the governor has shaped the motion already
 
 
 class FeetechBus(ServoBus):
-    packets = on.INSPECT | on.SAMPLE | on.RELEASE | on.PRIME | on.ENABLE | on.GOAL
+    packets = (2 * on.GOAL - 1) ^ (on.CHECK | on.HEALTH | on.HEAT | on.UNLOCK | on.GAINS)
 
     def scan(self, m: ptr32, b: ptr32, count: int) -> None:
         scan_feetech(m, b, self.inbox, count, self.reply)
@@ -69,6 +75,11 @@ def compose_feetech(b: ptr32, packet: int, out: ptr8) -> int:
     elif packet == on.PRIME:
         out[5] = ACCELERATION
         out[6] = 9
+    elif packet == on.RAMP:
+        out[5] = ACCELERATION
+    elif packet == on.CAP:
+        out[5] = GOAL_TIME
+        out[6] = 6
     elif packet == on.SAMPLE:
         out[4] = SYNC_READ
         out[6] = b[on.LENGTH] = SAMPLE_BYTES
@@ -85,12 +96,17 @@ def compose_feetech(b: ptr32, packet: int, out: ptr8) -> int:
                 out[end] = b[s + on.GOAL_STEP] & 0xFF
                 out[end + 1] = b[s + on.GOAL_STEP] >> 8
                 end += 2
-            elif packet == on.PRIME:
-                out[end] = FASTEST
-                end = int(
-                    put_number(out, end + 1, b[s + on.GOAL_STEP], 6)
-                )  # no time or speed is set
-                end = int(put_number(out, end, b[s + on.TORQUE_CAP], 2))
+            elif packet & (on.PRIME | on.RAMP | on.CAP):
+                sent = s + b[s + on.SENDS]
+                if packet != on.CAP:
+                    out[end] = b[sent + on.ACCELERATION]
+                    end += 1
+                if packet == on.PRIME:
+                    end = int(put_number(out, end, b[s + on.GOAL_STEP], 2))
+                if packet != on.RAMP:
+                    end = int(put_number(out, end, b[sent + on.GOAL_TIME], 2))
+                    end = int(put_number(out, end, b[sent + on.SPEED], 2))
+                    end = int(put_number(out, end, b[sent + on.TORQUE_CAP], 2))
             elif packet & on.READS == 0:
                 out[end] = packet // on.ENABLE
                 end += 1
@@ -144,39 +160,49 @@ def take_feetech_sample(m: ptr32, b: ptr32, s: int, reply: ptr8) -> None:
         position = 0x8000 - position
     if not int(note_position(m, b, s, position)):
         return
-    if position & on.TURN_MASK != position:  # it counts turns, and would unwind them
-        b[s + on.OUT_OF_RANGE] = 1
     alarm = 0
-    if reply[4] & OVERHEAT:
-        alarm = wire.CAUSE_OVERHEAT
+    if position & on.TURN_MASK != position and position + STEP_BIAS != b[s + on.POSITION]:
+        alarm = wire.CAUSE_TURN_COUNT  # not where the joint is: any goal would unwind a turn
     elif reply[4] & OVERLOAD:
         alarm = wire.CAUSE_OVERLOAD
     elif reply[4] & BAD_SENSOR:
         alarm = wire.CAUSE_DRIVE
-    cap = reply[base + TORQUE_LIMIT] | reply[base + TORQUE_LIMIT + 1] << 8
-    note_health(b, s, reply[DATA], alarm)
+    cap = b[s + on.READ_CAP] = reply[base + TORQUE_LIMIT] | reply[base + TORQUE_LIMIT + 1] << 8
+    note_health(b, s, reply[DATA], reply[4], alarm)
     note_heat(b, s, reply[base + TEMPERATURE])
     if b[s + on.STAGE] == on.PRIMED:
-        note_primed(b, s, reply[base + GOAL_POSITION] | reply[base + GOAL_POSITION + 1] << 8, cap)
-    elif b[s + on.STAGE] == on.DRIVEN and cap > b[s + on.TORQUE_CAP]:
+        note_primed(b, s, int(short_at(reply, base + GOAL_POSITION)))
+    elif b[s + on.STAGE] == on.DRIVEN and cap > b[s + on.FULL_CAP]:
         b[s + on.STAGE] = on.DROPPED  # it rebooted between two packets
 
 
 @micropython.viper
 def take_feetech_settings(b: ptr32, s: int, reply: ptr8) -> None:
     base = DATA - MIN_LIMIT
-    offset = reply[base + HOMING_OFFSET] | reply[base + HOMING_OFFSET + 1] << 8
+    offset = int(short_at(reply, base + HOMING_OFFSET))
     if offset >> 11:
         offset = 0x800 - offset
-    least = reply[DATA] | reply[DATA + 1] << 8
-    note_settings(b, s, offset, least, reply[base + MAX_LIMIT] | reply[base + MAX_LIMIT + 1] << 8)
+    note_settings(b, s, offset, int(short_at(reply, DATA)), int(short_at(reply, base + MAX_LIMIT)))
     if reply[base + MODE]:
         b[s + on.FIT] = on.WRONG_MODE
-    cap = reply[base + MAX_TORQUE] | reply[base + MAX_TORQUE + 1] << 8
-    if cap > b[s + on.TORQUE]:
-        cap = b[s + on.TORQUE]
-    # A gripper may stall for as long as it likes just below the load that raises the alarm.
-    alarming = reply[base + OVERLOAD_TORQUE] * 10
-    if b[s + on.TORQUE] < 1000 and alarming > 10 and cap >= alarming:
-        cap = alarming - 10
-    b[s + on.TORQUE_CAP] = cap
+    if b[s + on.RESTORES]:
+        return  # it was silent for a while, and its registers may be ours
+    found = s + on.FOUND
+    b[s + on.GOAL_STEP] = int(short_at(reply, base + GOAL_POSITION))
+    b[found + on.ACCELERATION] = reply[base + ACCELERATION]
+    b[found + on.GOAL_TIME] = int(short_at(reply, base + GOAL_TIME))
+    b[found + on.SPEED] = int(short_at(reply, base + GOAL_SPEED))
+    b[found + on.TORQUE_CAP] = int(short_at(reply, base + TORQUE_LIMIT))
+    b[s + on.ACCELERATION] = b[s + on.SPEED] = FASTEST
+    if reply[base + PHASE] & ZERO_IS_FASTEST:
+        b[s + on.SPEED] = 0
+    elif reply[base + PHASE] & FINE_SPEED:
+        b[s + on.SPEED] = 50 * FASTEST
+    greatest = int(short_at(reply, base + MAX_TORQUE))
+    full = b[s + on.TORQUE]
+    if full > greatest:
+        full = greatest
+    stall = reply[base + OVERLOAD_TORQUE] * 10 - 10  # just below the load that raises the alarm
+    if stall <= 0 or stall > full:
+        stall = full
+    note_caps(b, s, reply[base + TORQUE_ENABLE], greatest, full, stall)

@@ -16,7 +16,7 @@ from tickguard.safety_mcu.drives.pwm import PULSE_HZ
 from tickguard.safety_mcu.drives.scale import STEP_BIAS
 
 ADAPTER_TICKS = 20  # a USB adapter may delay bytes by 16 ms
-LONGEST_REPLY = 57  # bytes
+LONGEST_REPLY = 131  # bytes
 CYCLE_BYTES = 40  # for each servo, with its share of the requests
 LEAST_GAIN = 4096  # counts a step: rounded to a whole number, it is then true to half a step a turn
 
@@ -39,7 +39,8 @@ def bus_parameters(envelope: Envelope, wiring: Wiring) -> tuple[Words, tuple[Wor
     for index, servo in zip(wiring.joints, wiring.servos, strict=True):
         torque = table.gripper_torque if is_gripper(profile.joints[index]) else 1
         settings = servo.id, servo.homing_offset + STEP_BIAS, math.floor(torque * 1000)
-        servos.append((*_scale(envelope, index, servo), *settings, int(servo.inverted)))
+        gains = (table.gains or {}).get(profile.names[index], ())[::-1]
+        servos.append((*_scale(envelope, index, servo), *settings, int(servo.inverted), *gains))
     return (period, timeout, table.max_temperature), tuple(servos)
 
 

@@ -16,7 +16,7 @@ from tickguard.protocol.robot.wiring import Wiring
 from tickguard.safety_mcu.core import memory as at
 from tickguard.safety_mcu.core.native import ptr32
 from tickguard.safety_mcu.core.watch import LONG_AGO
-from tickguard.safety_mcu.drives.base import Drive, must_release
+from tickguard.safety_mcu.drives.base import Drive, found_holding, must_release
 from tickguard.safety_mcu.drives.python_server import CLOSE_S, DriveServer
 
 REMARK_S = 5.0  # a class that takes longer to import and connect gets a warning
@@ -42,6 +42,7 @@ class PythonLink(Drive):
         self._positions: list[float] | None = None  # of the latest answer
         self._alarm = 0, 0
         self._dropped = False
+        self._holding = False  # whether the arm is known to have torque
 
     def sense(self, m: ptr32) -> None:
         self._age = min(self._age + 1, LONG_AGO)
@@ -52,6 +53,7 @@ class PythonLink(Drive):
                 self._asked, self._received = None, b""
         if self._age >= m[at.FEEDBACK] or self._alarm[0]:
             self._drop()
+        m[at.SLIPPED] |= int(self._dropped)
         armed = is_armed(m[wire.STATE])
         m[wire.SENSED] = m[wire.TICK] - self._age & wire.WRAP
         m[wire.BAD_REPLIES] = self._missed
@@ -60,7 +62,7 @@ class PythonLink(Drive):
 
     def actuate(self, m: ptr32) -> None:
         if must_release(m, self._powered):
-            self.request = "release"
+            self.request, self._holding = "release", False
         elif m[wire.POWER] and m[wire.ARMING] != self._arming:
             self.request, self._arming, self._dropped = "energise", m[wire.ARMING], False
         self._powered = m[wire.POWER]
@@ -77,15 +79,16 @@ class PythonLink(Drive):
             return self.request, []
         if self._positions is None:
             return "read", []
-        if self.request == "move":
+        if self.request == "move" or self._holding:
+            request, self.request = self.request, "move"
             pairs = zip(self._blocks, self._scale, strict=True)
-            return "move", [zero + m[j + wire.COMMAND] * size for j, (zero, size) in pairs]
+            return request, [zero + m[j + wire.COMMAND] * size for j, (zero, size) in pairs]
         if any(
             abs(m[j + wire.COMMAND] - m[j + wire.MEASURED]) > m[j + at.JOIN] for j in self._blocks
         ):
             self._drop()
             return "read", []
-        self.request = "move"
+        self.request, self._holding = "move", True
         return "energise", self._positions
 
     def _take(self, m: ptr32, answer: dict[str, Any]) -> None:
@@ -93,6 +96,8 @@ class PythonLink(Drive):
         self._alarm = answer.get("cause", 0), culprit
         if self._asked == self.request == "release" and not answer.get("raised"):
             self.request = "read"
+        if self._asked == "read" and not m[wire.POWER]:
+            self._note_held(m, answer.get("held"))
         self._positions = answer["positions"]
         if self._positions is None:
             self._missed = self._missed + 1 & wire.WRAP
@@ -103,9 +108,16 @@ class PythonLink(Drive):
         ):
             m[j + wire.MEASURED] = round(min(max((position - zero) / size, 0), wire.MAX_POSITION))
 
+    def _note_held(self, m: ptr32, goals: list[float] | None) -> None:
+        self._holding = goals is not None and self.request == "read"
+        for index, (j, (zero, size)) in enumerate(zip(self._blocks, self._scale, strict=True)):
+            m[j + at.HELD] = 0
+            if goals and m[j + at.LOWER] - 1 <= (goals[index] - zero) / size <= m[j + at.UPPER] + 1:
+                found_holding(m, j, round((goals[index] - zero) / size))
+
     def _drop(self) -> None:
         if self.request in ("energise", "move"):
-            self.request, self._dropped = "read", True
+            self.request, self._dropped, self._holding = "read", True, False
 
 
 class PythonProcess(PythonLink):

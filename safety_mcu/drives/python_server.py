@@ -56,20 +56,21 @@ class RequestHandler:
                 self.drive.write(goals)
             if request == "energise":
                 self.drive.torque(True)
-            return {"positions": self._read(), **self._alarm()}
+            held = self._checked("held_goals") if request == "read" else None
+            return {"positions": self._checked("read"), "held": held, **self._alarm()}
         except Exception:
             if (text := traceback.format_exc()) != self._last_traceback:
                 self._last_traceback = text
                 print(text, end="", file=sys.stderr)
             return {"positions": None, "cause": wire.CAUSE_DRIVE, "raised": True}
 
-    def _read(self) -> list[float] | None:
-        read = self.drive.read()
+    def _checked(self, method: str) -> list[float] | None:
+        read = getattr(self.drive, method)()
         if read is None:
             return None
         positions = [float(position) for position in read]
         if len(positions) != len(self._names):
-            raise ValueError(f"read() gave {len(positions)} positions, not {len(self._names)}")
+            raise ValueError(f"{method}() gave {len(positions)} positions, not {len(self._names)}")
         return positions if all(map(math.isfinite, positions)) else None
 
     def _alarm(self) -> dict[str, int]:

@@ -5,6 +5,8 @@ IDLE --arm--> ARMED --> PRIMED --> CHECKED --> ENABLED --> DRIVEN --disarm--> RE
 Two rules keep a servo from jumping. Torque goes on only after its goal has been set to where it
 stands, and read back. And a goal is sent only to a servo that has just answered: a Feetech takes
 any goal as the order to turn torque on, even after a reboot has let the arm fall.
+
+A servo that has torque already is primed with the command, which is the goal that it holds.
 """
 
 from tickguard.protocol import wire
@@ -12,7 +14,7 @@ from tickguard.safety_mcu.core import memory as at
 from tickguard.safety_mcu.core.native import micropython, ptr32
 from tickguard.safety_mcu.core.watch import LONG_AGO
 from tickguard.safety_mcu.drives import bus_memory as on, scale
-from tickguard.safety_mcu.drives.base import must_release
+from tickguard.safety_mcu.drives.base import found_holding, must_release
 
 FORGET_TICKS = 500  # of silence past feedback_ms; then it is inspected again, as a new servo
 ARMING_TICKS = 1000  # in which every servo has to take torque
@@ -21,7 +23,15 @@ JUMP = 64  # steps that a position may differ from the last, and 16 more for eac
 HOT_READINGS = 3  # one alone can be a glitch
 HEALTH_MASK = 7  # every eighth cycle
 ROUND = 32  # cycles, in the first of which the temperature is read
+SAG_TICKS = 250  # for which a driven servo that keeps its torque may report its supply voltage
+AT_GOAL = 8  # steps
+STALL_TICKS = 1000  # of pushing one way: half the time after which a Feetech raises its alarm
+RESTORE_TIMES = 3  # since a sync write gets no reply
 MASK_24 = 0xFFFFFF
+
+# Error bits that both makes share.
+VOLTAGE = 0x01
+OVERHEAT = 0x04
 
 
 @micropython.viper
@@ -39,6 +49,7 @@ def follow_power(m: ptr32, b: ptr32) -> None:
         b[on.TO_SEND] = b[on.TO_SEND] & (on.READS | on.RELEASE)
         for s in range(on.SERVO, b[on.END], on.SERVO_WORDS):
             b[s + on.STAGE] = stage
+            b[s + on.HAS_TORQUE] = 0
 
 
 @micropython.viper
@@ -68,12 +79,13 @@ def plan_reads(m: ptr32, b: ptr32) -> int:
         if m[wire.TICK] - b[s + on.SAMPLED_AT] & wire.WRAP > m[at.FEEDBACK] + FORGET_TICKS:
             b[s + on.FIT] = on.UNCHECKED
         stage = b[s + on.STAGE]
+        due = cycles & HEALTH_MASK == 0 or b[s + on.HAS_TORQUE] == 0
         wants = on.SAMPLE
         if b[s + on.FIT] != on.FITS:
             wants |= b[s + on.FRESH] * on.INSPECT
         elif stage == on.PRIMED:
             wants |= on.CHECK
-        elif stage == on.ENABLED or stage == on.RELEASING or cycles & HEALTH_MASK == 0:
+        elif stage == on.ENABLED or stage == on.RELEASING or due:
             wants |= on.HEALTH
         elif cycles == 1:
             wants |= on.HEAT
@@ -90,12 +102,15 @@ def plan_writes(m: ptr32, b: ptr32) -> int:
     packets = 0
     for s in range(on.SERVO, b[on.END], on.SERVO_WORDS):
         stage = b[s + on.STAGE]
-        wants = 0
+        wants = b[s + on.SENDS] = 0
         if stage == on.RELEASING:
             wants = on.RELEASE
         elif stalled or not b[s + on.FRESH]:
             if stage > on.ARMED and stage < on.DRIVEN:
                 b[s + on.STAGE] = on.ARMED
+        elif stage == on.IDLE or b[on.LEAVING]:
+            if b[s + on.RESTORES]:
+                wants = int(restore(b, s))
         elif stage == on.DRIVEN:
             wants = on.GOAL
             goal = int(scale.step_at(b, s, m[b[s + scale.BLOCK] + wire.COMMAND]))
@@ -110,7 +125,9 @@ def plan_writes(m: ptr32, b: ptr32) -> int:
             elif goal > high:
                 goal = high
             b[s + on.GOAL_STEP] = goal - scale.STEP_BIAS + b[s + on.TURNS] & MASK_24
-        elif stage != on.IDLE and stage != on.DROPPED:
+            if b[s + on.TORQUE] < 1000:
+                wants |= int(cap_gripper(m, b, s, goal))
+        elif stage != on.DROPPED and b[s + on.HAS_TORQUE]:
             wants = int(energise(m, b, s))
         b[s + on.IN_PACKETS] = wants
         packets |= wants
@@ -119,9 +136,13 @@ def plan_writes(m: ptr32, b: ptr32) -> int:
 
 @micropython.viper
 def energise(m: ptr32, b: ptr32, s: int) -> int:
-    """Take a servo one stage toward torque, unless it is off its command. Return its writes."""
+    """Take a servo one stage toward torque, unless it is limp off its command. Return writes."""
     j = b[s + scale.BLOCK]
     gap = m[j + wire.COMMAND] - m[j + wire.MEASURED]
+    goal = b[s + on.POSITION]
+    if b[s + on.HAS_TORQUE] == on.HOLDING:
+        gap = 0
+        goal = int(scale.step_at(b, s, m[j + wire.COMMAND]))
     overdue = m[wire.TICK] - b[on.ARMED_AT] & wire.WRAP > ARMING_TICKS
     if overdue or gap > m[j + at.JOIN] or -gap > m[j + at.JOIN] or b[s + on.OUT_OF_RANGE]:
         b[s + on.STAGE] = on.DROPPED
@@ -130,9 +151,38 @@ def energise(m: ptr32, b: ptr32, s: int) -> int:
         b[s + on.STAGE] = on.ENABLED
         return on.ENABLE
     b[s + on.STAGE] = on.PRIMED
-    b[s + on.PRIMED_AT] = b[s + on.POSITION]
-    b[s + on.GOAL_STEP] = b[s + on.POSITION] - scale.STEP_BIAS + b[s + on.TURNS] & MASK_24
-    return on.UNLOCK | on.CAP | on.PRIME
+    b[s + on.PRIMED_AT] = goal
+    b[s + on.GOAL_STEP] = goal - scale.STEP_BIAS + b[s + on.TURNS] & MASK_24
+    b[s + on.RESTORES] = RESTORE_TIMES
+    return on.UNLOCK | on.CAP | on.RAMP | on.GAINS | on.PRIME
+
+
+@micropython.viper
+def cap_gripper(m: ptr32, b: ptr32, s: int, goal: int) -> int:
+    """The full cap to move, and the stall cap to hold. Return the write that this needs."""
+    gap = goal - b[s + on.POSITION]
+    push = int(gap > AT_GOAL) + 2 * int(-gap > AT_GOAL)
+    if push != b[s + on.PUSH] or push == 0:
+        b[s + on.PUSH] = push
+        b[s + on.PUSH_AT] = m[wire.TICK]
+        b[s + on.TORQUE_CAP] = b[s + on.FULL_CAP]
+    elif m[at.STOPPED] or m[wire.TICK] - b[s + on.PUSH_AT] & wire.WRAP > STALL_TICKS:
+        b[s + on.TORQUE_CAP] = b[s + on.STALL_CAP]
+    return on.CAP * int(b[s + on.TORQUE_CAP] != b[s + on.READ_CAP])
+
+
+@micropython.viper
+def restore(b: ptr32, s: int) -> int:
+    """The writes that put registers back. None may change the force with which a servo holds."""
+    b[s + on.RESTORES] = b[s + on.RESTORES] - 1
+    b[s + on.SENDS] = on.FOUND
+    if b[s + on.HAS_TORQUE] == on.LIMP:
+        return on.CAP | on.RAMP | on.GAINS
+    found = s + on.FOUND
+    weaker = b[found + on.TORQUE_CAP] < b[s + on.TORQUE_CAP]
+    if b[s + on.PUSH] or weaker or b[found + on.SPEED] < b[s + on.SPEED]:
+        return on.RAMP
+    return on.CAP | on.RAMP
 
 
 @micropython.viper
@@ -164,6 +214,10 @@ def note_position(m: ptr32, b: ptr32, s: int, reported: int) -> int:
     elif step & on.TURN_MASK != step:  # past the encoder's zero: it would return the long way
         strayed = 1
     b[s + on.OUT_OF_RANGE] = strayed
+    if b[s + on.STAGE] == on.IDLE:
+        goal = b[s + on.GOAL_STEP] - b[s + on.TURNS] + scale.STEP_BIAS & MASK_24
+        if goal >= b[s + scale.LOW] and goal <= b[s + scale.HIGH]:
+            found_holding(m, b[s + scale.BLOCK], int(scale.count_at(b, s, goal)))
     return 1
 
 
@@ -181,17 +235,37 @@ def note_settings(b: ptr32, s: int, offset: int, least: int, greatest: int) -> N
 
 
 @micropython.viper
-def note_primed(b: ptr32, s: int, goal: int, cap: int) -> None:
+def note_caps(b: ptr32, s: int, torque: int, greatest: int, full: int, stall: int) -> None:
+    """Take the caps to use, once the cap that was found is known."""
+    b[s + on.TORQUE_CAP] = b[s + on.FULL_CAP] = full
+    b[s + on.STALL_CAP] = stall
+    found = s + on.FOUND + on.TORQUE_CAP
+    if torque and (b[found] == stall or b[found] == full):  # ours, from a run that left a grip
+        b[found] = greatest
+
+
+@micropython.viper
+def note_primed(b: ptr32, s: int, goal: int) -> None:
     """Check the goal and torque cap as read back, since a sync write gets no reply."""
     near = goal - b[s + on.GOAL_STEP] + 8 & MASK_24 <= 16
-    if b[s + on.STAGE] == on.PRIMED and near and cap == b[s + on.TORQUE_CAP]:
+    if b[s + on.STAGE] == on.PRIMED and near and b[s + on.READ_CAP] == b[s + on.TORQUE_CAP]:
         b[s + on.STAGE] = on.CHECKED
 
 
 @micropython.viper
-def note_health(b: ptr32, s: int, torque: int, alarm: int) -> None:
+def note_health(b: ptr32, s: int, torque: int, errors: int, alarm: int) -> None:
+    """`alarm` is the cause for the bits of `errors` that are the make's own."""
     stage = b[s + on.STAGE]
+    sagged = b[on.ASKED_AT] - b[s + on.SUPPLIED_AT] & wire.WRAP
+    if errors & VOLTAGE == 0:
+        b[s + on.SUPPLIED_AT] = b[on.ASKED_AT]
+    elif torque == 0 or stage == on.IDLE or sagged > SAG_TICKS:
+        alarm = wire.CAUSE_VOLTAGE
+    if errors & OVERHEAT:
+        alarm = wire.CAUSE_OVERHEAT
     b[s + on.ALARM] = alarm
+    b[s + on.ERRORS] = errors
+    b[s + on.HAS_TORQUE] = on.LIMP + int(torque != 0)
     if stage == on.RELEASING:
         if torque == 0:
             b[s + on.STAGE] = on.IDLE
@@ -228,6 +302,8 @@ def report_status(m: ptr32, b: ptr32) -> None:
         # The command keeps braking while it is silent, so its next goal would be a jump.
         if age >= m[at.FEEDBACK] and stage != on.IDLE and stage != on.RELEASING:
             stage = b[s + on.STAGE] = on.DROPPED
+        if stage == on.DROPPED or (stage == on.IDLE and b[s + on.HAS_TORQUE] == on.LIMP):
+            m[at.SLIPPED] = 1
         cause = b[s + on.ALARM]
         if b[s + on.HOT] == HOT_READINGS:
             cause = wire.CAUSE_OVERHEAT

@@ -82,7 +82,7 @@ UNCHECKED = {
 def _words(acceleration, speed):
     """All others are 0 to 2^30 - 1. A word whose range leaves out 0 is set before it is read."""
     positions = "COMMAND MEASURED POSITION PREVIOUS EARLIER TARGET LAST_TARGET EXPECTED FLOOR"
-    positions += " CEILING CUBIC ANCHOR LOWER UPPER oldest"
+    positions += " CEILING CUBIC ANCHOR HELD LOWER UPPER oldest"
     return {f"m.{name}": POSITION for name in positions.split()} | {
         # The envelope of any accepted profile.
         "m.JOINTS": (1, wire.MAX_JOINTS),
@@ -93,6 +93,7 @@ def _words(acceleration, speed):
         "m.ACCELERATION": acceleration,
         "m.VELOCITY": (1, speed),
         "m.CREEP": (1, speed),
+        "m.JOIN": (0, envelope.SPAN),
         # Any admitted chunk.
         "w.HEAD": (0, wire.MAX_FRAME_BYTES << 16 | 0xFFFF),
         "w.CHUNK_RATE": (wire.MIN_RATE, wire.MAX_RATE),

@@ -6,7 +6,7 @@ from tickguard.protocol.robot.envelope import Envelope
 from tickguard.safety_mcu.core import memory as at
 from tickguard.safety_mcu.core.admit import admit
 from tickguard.safety_mcu.core.governor import Governor
-from tickguard.safety_mcu.core.smooth import rest_at_measured
+from tickguard.safety_mcu.core.smooth import rest
 from tickguard.safety_mcu.core.watch import LONG_AGO
 
 A, B = at.JOINT, at.JOINT + at.STRIDE
@@ -21,7 +21,7 @@ class Core:
         m = self.m = self.governor.m
         self.w = self.governor.w
         m[A + wire.MEASURED] = m[B + wire.MEASURED] = POSE
-        rest_at_measured(m)
+        rest(m, 0)
         m[wire.TICK] = m[wire.SENSED] = m[wire.EVIDENCE] = m[at.ECHOED] = now
         m[wire.STATE], m[wire.POWER], m[at.SINCE_STOP] = wire.HOLD, 1, LONG_AGO
         m[at.LINK], m[wire.HEARD] = LINK, HEARD

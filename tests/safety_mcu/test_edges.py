@@ -4,7 +4,7 @@ import pytest
 
 from tests.kit import Desk, profile_of, words_of
 from tests.safety_mcu.parts import AROUND_THE_WRAP, HEARD, LINK, POSE, A, B, Core
-from tickguard.protocol import wire
+from tickguard.protocol import codes, wire
 from tickguard.protocol.frames import Deframer, Frame
 from tickguard.protocol.messages import pack
 from tickguard.protocol.robot.envelope import Envelope
@@ -12,7 +12,7 @@ from tickguard.safety_mcu.core import memory as at, report, states, watch
 from tickguard.safety_mcu.core.governor import Governor
 from tickguard.safety_mcu.core.interpolate import interpolate
 from tickguard.safety_mcu.core.receive import HOPELESS, MAX_NOISE, receive
-from tickguard.safety_mcu.core.smooth import rest_at_measured, smooth
+from tickguard.safety_mcu.core.smooth import rest, smooth
 
 ONE = 1 << wire.PHASE_BITS
 
@@ -36,6 +36,7 @@ def test_counters_wrap():
 
 def test_arming_starts_afresh(core):
     stale = wire.CAUSE, wire.CULPRIT, at.STOPPED, at.NOISE, A + at.ASTRAY, B + wire.FRACTION
+    stale += (at.SLIPPED,)
     core.set(dict.fromkeys(stale, 1) | {at.STANDING: 50, wire.POWER: 0})
     core.set({wire.EVIDENCE: 99, at.ECHOED: 99})
     assert core.changes(states.arm) == dict.fromkeys((*stale, at.STANDING), 0) | {
@@ -46,10 +47,49 @@ def test_arming_starts_afresh(core):
     }
 
 
+@pytest.mark.parametrize("following", [1.0, 0.1])
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("joint", [A, B])
+def test_arming_keeps_a_command_that_is_held_within_droop(joint, sign, following):
+    def commands(gap, words):
+        core = Core(each={"max_following_error": following})
+        core.set({at.STOPPED: 1, at.STANDING: 50} | words)
+        core.m[A + wire.MEASURED] = core.m[B + wire.MEASURED] = POSE + 1
+        core.m[joint + wire.MEASURED] = POSE + sign * gap
+        assert states.arm(core.m) == 0
+        assert core.m[core.m[at.RING_AT] :][:2] == [core.m[j + wire.COMMAND] for j in (A, B)]
+        return {core.m[j + wire.COMMAND] - POSE for j in (A, B)}
+
+    envelope = Core(each={"max_following_error": following}).envelope
+    droop = min(2 * envelope.joints[0].join, envelope.joints[0].following_error)
+    assert droop * envelope.count_size[0] == pytest.approx(min(0.16, following), rel=1e-6)
+    assert commands(droop, {}) == {0}
+    assert commands(droop + 1, {}) == {1, sign * (droop + 1)}
+    assert commands(9 * droop, {joint + at.MAY_STALL: 1}) == {0}
+    assert commands(droop, {at.SLIPPED: 1}) == {1, sign * droop}
+
+
+@pytest.mark.parametrize("cause", codes.CAUSES)
+def test_only_a_fault_of_the_arm_gives_up_the_held_command_even_behind_another(cause):
+    core = Core().set({wire.CAUSE: wire.CAUSE_HEARTBEAT})
+    states.brake(core.m, cause, 0)
+    assert core.m[at.SLIPPED] == codes.is_arm_fault(cause)
+
+
+@pytest.mark.parametrize(
+    ("power", "slipped", "commands"), [(0, 0, [5, 9]), (0, 1, [5, 7]), (1, 0, [3, 3])]
+)
+def test_without_power_the_command_is_the_goal_that_a_drive_found_held(power, slipped, commands):
+    core = Core().set({wire.POWER: power, at.SLIPPED: slipped, A + wire.COMMAND: 3})
+    core.set({B + wire.COMMAND: 3, A + wire.MEASURED: 5, B + wire.MEASURED: 7, B + at.HELD: 9})
+    watch.watch_standstill(core.m)
+    assert [core.m[j + wire.COMMAND] for j in (A, B)] == commands
+
+
 def test_resting_at_the_measured_pose_fills_each_joints_own_history():
     core = Core().set({A + wire.MEASURED: 5, B + wire.MEASURED: 7, at.QUIET: 0, at.RING_AT: 1})
     m = core.m
-    rest_at_measured(m)
+    rest(m, 0)
     assert m[m[at.RING_AT] - 1 :] == [0, *[5, 7] * m[at.WINDOW]]
     for word in (wire.COMMAND, at.POSITION, at.PREVIOUS, at.TARGET, at.LAST_TARGET):
         assert (m[A + word], m[B + word]) == (5, 7)

@@ -9,7 +9,7 @@ from tickguard.protocol import wire
 from tickguard.safety_mcu.core import memory as at
 from tickguard.safety_mcu.core.aim import aim_at_target, aim_to_stop, plan_stop
 from tickguard.safety_mcu.core.limit import limit
-from tickguard.safety_mcu.core.smooth import rest_at_measured, smooth
+from tickguard.safety_mcu.core.smooth import rest, smooth
 
 J = at.JOINT
 LOWER = 100
@@ -130,7 +130,7 @@ def test_the_smoothed_command_keeps_all_four_limits(size):
     found, seen = [], set()
     for pose in lattice.poses:
         m[J + wire.MEASURED] = pose
-        rest_at_measured(m)
+        rest(m, 0)
         found.append(((pose,) * (window + 2), m[at.RING_AT], m[J:]))
     for history, ring_at, block in found:
         for change in range(-acceleration, acceleration + 1):

@@ -25,8 +25,9 @@ MESSAGES = (None, "hello", "arm", "acknowledge", "stop", "disarm", *CHUNKS)
 INPUTS = ("estop", "feedback", "overheat")  # hazards that also forbid arming
 HAZARDS = (None, *INPUTS, "late", "heartbeat", "bad_frames", "following_error")
 LATCHING = HAZARDS[1:]
+OF_THE_ARM = ("feedback", "overheat", "following_error")
 IDLE = ("DISARMED", "FAULT")
-FLAGS = wire.POWER, at.STOPPED, at.RELEASING, wire.PENDING
+FLAGS = wire.POWER, at.STOPPED, at.RELEASING, wire.PENDING, at.SLIPPED
 CAUSES = {name: code for code, name in codes.CAUSES.items()}
 J, NOW, SEQUENCE = at.JOINT, 5000, 900
 
@@ -38,6 +39,7 @@ class Mode(NamedTuple):
     stopped: bool = False
     releasing: bool = False
     waiting: bool = False
+    slipped: bool = False  # so that the next arming starts from the measured pose
 
 
 class Timers(NamedTuple):
@@ -62,7 +64,8 @@ def timers_of(mode):
 
 def braking(mode, cause):
     kept = mode.cause if mode.cause in LATCHING else cause
-    return mode._replace(state="BRAKE", cause=kept, waiting=False)
+    slipped = mode.slipped or cause in OF_THE_ARM
+    return mode._replace(state="BRAKE", cause=kept, waiting=False, slipped=slipped)
 
 
 def before_the_message(mode, hazard, timers, releases):
@@ -75,7 +78,7 @@ def before_the_message(mode, hazard, timers, releases):
     if unaided and timers.evidence == "expired":
         mode = mode._replace(state="FAULT", cause="lease", waiting=False)
     if mode.state in IDLE and mode.releasing:
-        mode = mode._replace(power=False, releasing=False)
+        mode = mode._replace(power=False, releasing=False, slipped=True)
     return mode
 
 
@@ -148,7 +151,9 @@ def check_invariants(before, message, hazard, timers, after):
         assert after.power
     if after.state == "TRACK":
         assert not any((hazard, before.stopped, after.stopped, after.releasing))
-    if before.stopped and not after.stopped:
+    if after.cause in OF_THE_ARM or (before.power and not after.power):
+        assert after.slipped
+    if (before.stopped and not after.stopped) or (before.slipped and not after.slipped):
         assert message == "arm"
 
 

@@ -77,6 +77,7 @@ def test_every_accepted_profile_is_within_what_the_proof_assumes():
         accelerations.append(joint.acceleration)
         assert 1 <= joint.creep <= joint.velocity <= claims.top_speed(joint.acceleration)
         assert 0 < joint.lower < joint.upper < wire.MAX_POSITION
+        assert joint.join <= envelope.SPAN
         assert 1 <= fitted.window <= envelope.MAX_WINDOW
         assert all(0 <= word <= wire.WRAP for word in fitted.words)
     assert claims.LEAST_ACCELERATION <= min(accelerations) < 20

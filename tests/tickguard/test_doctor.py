@@ -137,3 +137,10 @@ def test_servos_are_read_against_their_calibration_and_not_written_to(tmp_path):
         assert not any(servo.torque for servo in arm.servos)
     assert "(elbow_flex) has another homing offset" in said
     assert "run lerobot-calibrate" in said
+
+
+def test_a_servo_whose_voltage_alarm_is_set_fails(tmp_path):
+    with bench_arm(tmp_path) as arm:
+        arm.servos[1].alarms = 0x01
+        said = tickguard("doctor", *arm.flags, status=1).stdout
+    assert "(shoulder_lift) reports 'voltage'" in said

@@ -97,6 +97,24 @@ def test_a_dry_run_is_armed_and_writes_nothing(tmp_path):
     assert run.ticks().measured[-1] == pytest.approx(SO101.home, abs=0.002)
 
 
+def test_over_separate_runs_a_loaded_arm_stays_put_and_its_servos_get_their_settings_back(tmp_path):
+    pose = np.append(SO101.home[:5], 0.6)
+    with bench_arm(tmp_path, pose=pose) as arm:
+        shoulder, gripper = arm.servos[1], arm.servos[5]
+        shoulder.shaft.droop, gripper.shaft.obstacle = 35, gripper.shaft.position
+        shoulder.put(41, "B", 3)
+        place = {"drives": arm.drive, "calibrations": arm.calibration}
+        goals = []
+        for number in range(2):
+            policy = api.FunctionPolicy(lambda _: np.tile(SO101.home, (20, 1)), 20)
+            run = api.run(arm.robot, policy, seconds=0.8, out=tmp_path / str(number), **place)
+            goals.append([servo.get(servo.GOAL, "H") for servo in arm.servos])
+            assert (shoulder.get(41, "B"), gripper.cap) == (3, 500)
+    assert goals[0] == goals[1]
+    assert np.abs(run.ticks().command - SO101.home).max() < 0.002
+    assert run.ticks().measured[0] == pytest.approx(pose - [0, 0.054, 0, 0, 0, 0], abs=0.01)
+
+
 def test_a_quarter_speed_slows_a_policy_or_a_recording_and_lowers_the_limit(tmp_path):
     slowly = {"virtual_time": True, "speed": 0.25}
     (tmp_path / "log.csv").write_text("time,a\n0,0\n0.1,0.1\n0.2,0.2\n0.3,0.3\n")

@@ -16,10 +16,11 @@ from tickguard.protocol.robot.wiring import Wiring
 from tickguard.protocol.signals import ENDINGS, on_signals
 from tickguard.safety_mcu.core import memory as at
 from tickguard.safety_mcu.core.governor import Governor
+from tickguard.safety_mcu.core.states import STANDING_TICKS
 from tickguard.safety_mcu.drives import bus_memory as on
 from tickguard.safety_mcu.drives.base import Drive
 from tickguard.safety_mcu.drives.bus import ServoBus
-from tickguard.safety_mcu.drives.diagnose import check_bus, narrowed_ranges, slow_replies
+from tickguard.safety_mcu.drives.diagnose import alarms, check_bus, narrowed_ranges, slow_replies
 from tickguard.safety_mcu.drives.dry_run import DryRun
 from tickguard.safety_mcu.drives.group import DriveGroup
 from tickguard.safety_mcu.drives.linux import open_drive
@@ -30,6 +31,7 @@ from tickguard.safety_mcu.ports.linux.rows import RowLog
 MIN_PROBE_TICKS = 150  # before the drives are checked: every kind of read has been made by then
 MAX_PROBE_TICKS = 2000
 LAST_TICKS = 150  # after the stop, in which the last goal or a release reaches the drives
+MOST_SETTLING_TICKS = 1000  # for the servos to reach that goal, and again to restore them
 STOPS = (*ENDINGS, signal.SIGQUIT, signal.SIGTSTP)  # suspended, it would leave the arm to nobody
 
 
@@ -46,6 +48,8 @@ class ArmGovernor:
         self._port = LinuxPort(Governor(envelope.words), self._no_line, drive)
         m = self.m = self._port.governor.m
         self.warnings = narrowed_ranges(envelope.profile, wirings)
+        self.alarms: list[str] = []
+        """Those of the warnings in which a servo reports a fault."""
         try:
             drives.extend(open_drive(envelope, wiring) for wiring in wirings)
             buses: list[tuple[Wiring, ServoBus, list[int]]] = [
@@ -63,6 +67,7 @@ class ArmGovernor:
             self._run_for(MAX_PROBE_TICKS, lambda: m[at.HAZARD] != wire.CAUSE_FEEDBACK)
             for wiring, bus, round_trips in buses:
                 self.warnings += check_bus(envelope.profile, wiring, bus)
+                self.alarms += alarms(envelope.profile, wiring, bus)
                 self.warnings += slow_replies(wiring, round_trips)
             if m[at.HAZARD] == wire.CAUSE_FEEDBACK:
                 raise InputError(
@@ -82,10 +87,26 @@ class ArmGovernor:
         with on_signals(lambda: None, STOPS):
             port.line, port.log, port.leaving = self._no_line, None, False
             self._run_for(LAST_TICKS)
+            self._restore_servos()
 
     def close(self) -> None:
         self._group.close()
         self._no_line.close()
+
+    def _restore_servos(self) -> None:
+        """Write back the registers that arming set, once the arm stands still."""
+        buses = [drive.words for drive in self._group.drives if isinstance(drive, ServoBus)]
+
+        def is_restored() -> bool:
+            return not any(
+                b[on.TO_SEND] or any(b[on.SERVO + on.RESTORES :: on.SERVO_WORDS]) for b in buses
+            )
+
+        if self.m[at.HAZARD] != wire.CAUSE_FEEDBACK and not is_restored():
+            self._run_for(MOST_SETTLING_TICKS, lambda: self.m[at.STANDING] >= STANDING_TICKS)
+            for b in buses:
+                b[on.LEAVING] = 1
+            self._run_for(MOST_SETTLING_TICKS, is_restored)
 
     def _run_for(self, ticks: int, done: Callable[[], bool] = lambda: False) -> None:
         left = iter(range(ticks, -1, -1))

@@ -1,9 +1,11 @@
 import copy
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from tests.kit import Desk, limit_use, profile_of
+from tickguard.hil.campaign.checks import rearming
 from tickguard.hil.stl.outcome import evaluate
 from tickguard.hil.stl.promise import check_promise
 from tickguard.hil.stl.specification import Specification
@@ -101,6 +103,50 @@ def test_every_clause_can_fail(life):
     for outcome in check_promise(trace):
         if not outcome.name.endswith(".b"):
             assert outcome.name in broken(tamper(trace, outcome.name))
+
+
+def rearmed(sag, between):
+    """The trace up to a second arming, before which joint a has sagged, and that arming's row."""
+    desk = Desk().arm()
+    desk.ask(wire.DISARM if between == "release" else wire.STOP, b"")
+    desk.following = False
+    desk.measured[0] -= round(sag / desk.envelope.count_size[0])
+    desk.sensing = between != "fault"
+    desk.run(150)
+    desk.sensing = True
+    desk.run(60)
+    desk.ask(wire.ACKNOWLEDGE)
+    trace = whole_trace(desk.arm())
+    return trace, int(np.argmax(trace.word(wire.ARMING) == 2))
+
+
+@pytest.mark.parametrize(
+    ("sag", "between", "may_keep"),
+    [(0.15, "stop", True), (0.17, "stop", False), (0.1, "fault", False), (0.1, "release", False)],
+)
+def test_an_arming_may_keep_its_command_only_if_the_arm_held_it_within_droop(
+    sag, between, may_keep
+):
+    trace, row = rearmed(sag, between)
+    assert not broken(trace)
+    trace.rows[row:, COMMAND] = trace.rows[80, COMMAND]
+    assert broken(trace) == (set() if may_keep else {"start.a"})
+    trace.rows[row:, COMMAND] -= 1
+    assert broken(trace) == {"start.a"}
+
+
+@pytest.mark.parametrize(
+    ("between", "said"), [("stop", "held command"), ("fault", "measured pose")]
+)
+def test_a_campaign_requires_the_one_start_that_is_right(between, said):
+    trace, row = rearmed(0.1, between)
+    parts = (slice(row - 40), slice(row - 1, None))
+    before, second = (Trace(trace.envelope, trace.ticks[p], trace.rows[p]) for p in parts)
+    capture = SimpleNamespace(envelope=trace.envelope, before=before, trace=second, earlier=())
+    assert not rearming(capture).failure
+    held, measured = trace.rows[row - 1, [COMMAND, wire.STATUS_WORDS + wire.MEASURED]]
+    trace.rows[row, COMMAND] = measured if between == "stop" else held
+    assert said in rearming(capture).failure
 
 
 @pytest.mark.parametrize("guarded", [True, False])

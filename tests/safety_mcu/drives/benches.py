@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from tests.arm_kit import pose_of, write_calibration
-from tests.kit import Desk, profile_of
+from tests.kit import JOINT, Desk, profile_of
 from tests.safety_mcu.strict import Guard, strict_core
 from tests.servo_cables import ServoCable
 from tickguard import PythonDrive
@@ -93,6 +93,14 @@ class BusArm:
         for servo, scale, position in zip(self.servos, self.wiring.servos, pose, strict=True):
             servo.shaft.position = scale.step(position)
 
+    def load(self, droop, obstacle):
+        """How far below its goal each joint hangs, and the least position that it can reach."""
+        for servo, scale, *loads in zip(
+            self.servos, self.wiring.servos, droop, obstacle, strict=True
+        ):
+            servo.shaft.droop = loads[0] / scale.per_step
+            servo.shaft.obstacle = scale.step(loads[1])
+
     def cut(self, broken=True):
         self.cable.plugged = not broken
 
@@ -137,10 +145,11 @@ class PythonArm:
         powered = broken = False
         writes = 0
         trouble = None
+        droop, obstacle = 0.0, -np.inf
 
         def read(self):
             if self.powered:
-                self.positions = self.goals
+                self.positions = np.maximum(np.subtract(self.goals, self.droop), self.obstacle)
             return None if self.broken else self.positions
 
         def write(self, positions):
@@ -151,6 +160,9 @@ class PythonArm:
 
         def alarm(self):
             return self.trouble
+
+        def held_goals(self):
+            return self.goals if self.powered else None
 
     def __init__(self, envelope, wiring, pose, lag):
         self.envelope, self.wiring, self.answer = envelope, wiring, b""
@@ -186,6 +198,9 @@ class PythonArm:
 
     def push(self, pose):
         self.own.positions = list(pose)
+
+    def load(self, droop, obstacle):
+        self.own.droop, self.own.obstacle = droop, obstacle
 
     def cut(self, broken=True):
         self.own.broken = broken
@@ -230,6 +245,8 @@ class Bench(Desk):
         table = {"kind": kind} | (pwm if kind == "pwm" else {}) | (table or {})
         self.options = {key: options.pop(key) for key in ("names", "wrap") if key in options}
         first_tick, lag = options.pop("first_tick", 0), options.pop("lag", BRISK)
+        if options.pop("gripper", False):
+            options["joint"] = [JOINT | {"name": name, "gripper": name == "c"} for name in "abc"]
         profile = profile_of(3, drive=[table], **options)
         parked = (
             j.model_copy(update={"park": p}) for j, p in zip(profile.joints, pose, strict=True)

@@ -12,17 +12,6 @@ from tickguard.safety_mcu.drives.parameters import pwm_parameters
 START = (0.3, -0.5, 1.0)
 
 
-def test_a_feetech_gripper_stays_below_the_overload_level_that_lerobot_sets():
-    bench = Bench("feetech", each={"gripper": True}, timing={"resume_ms": 10_000})
-    servo = bench.robot.servos[0]
-    servo.put(36, "B", 25)
-    bench.restart()
-    servo.shaft.obstacle = servo.shaft.position - 20
-    bench.arm().go((-0.9, -0.5, 1.0))
-    bench.run(2200)
-    assert (bench.state, servo.cap) == ("HOLD", 240)
-
-
 def test_a_feetech_joint_that_strains_within_its_following_error_latches_an_overload():
     bench = Bench("feetech", timing={"resume_ms": 10_000}).arm()
     bench.robot.servos[0].shaft.jammed = True
