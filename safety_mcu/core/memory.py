@@ -88,7 +88,7 @@ CRC_HIGH = 352
 
 JOINT = 608
 STRIDE = 32
-HELD = 31  # in a joint's block, from its drive: the goal that it was found holding, or 0
+HELD = 29  # in a joint's block, from its drive: the goal that it was found holding, or 0
 
 # A joint's block opens with the joint words of `protocol.wire`. Then its envelope:
 LOWER = 4

@@ -86,6 +86,13 @@ def test_without_power_the_command_is_the_goal_that_a_drive_found_held(power, sl
     assert [core.m[j + wire.COMMAND] for j in (A, B)] == commands
 
 
+def test_a_release_gives_up_the_held_command():
+    core = Core().set({wire.STATE: wire.DISARMED})
+    assert states.is_holding(core.m) == 1
+    core.set({at.RELEASING: 1}).governor.tick()
+    assert (core.m[at.SLIPPED], states.is_holding(core.m)) == (1, 0)
+
+
 def test_resting_at_the_measured_pose_fills_each_joints_own_history():
     core = Core().set({A + wire.MEASURED: 5, B + wire.MEASURED: 7, at.QUIET: 0, at.RING_AT: 1})
     m = core.m

@@ -60,7 +60,8 @@ def test_no_lost_packet_leaves_a_dynamixel_with_the_last_program_s_settings(lost
     write = servo.write
     servo.write = lambda *packet: next(writes) == lost or write(*packet)
     bench.arm().run(100)
-    assert (servo.torque, settings(bench)[1]) == (True, settings(bench)[0])
+    assert servo.torque
+    assert [servo.get(address, "H") for address in (84, 100, 108, 112)] == [640, 885, 0, 0]
 
 
 @every_make
