@@ -3,12 +3,14 @@
 import contextlib
 import errno
 import os
+import re
 import select
 import socket
-import stat
 import termios
 import threading
 import time
+from typing import Any
+from urllib.parse import urlsplit
 
 import serial
 
@@ -17,6 +19,11 @@ from tickguard.protocol.errors import InputError
 REOPEN_S = 0.25
 UNANSWERED_MS = 2000  # then a connection is opened afresh: TCP's own retries grow to minutes apart
 MAX_UNSENT = 8192  # bytes; a longer backlog is dropped, since newer frames matter more
+CONNECT_S = 5.0
+GREETING_S = 1.0  # the longest wait for a socket's first bytes
+TAKEN = "another host has the port"
+BUSY = f"{TAKEN}\r\n".encode()  # all that a listening governor says to a second host
+PTY = re.compile(r"/dev/(pts/|ttys)\d+")  # on Linux and on macOS
 
 
 class Line:
@@ -76,7 +83,9 @@ class Line:
 
 
 class SerialLine(Line):
-    """A line by device path or pyserial URL, such as `socket://host:port`."""
+    """A line by device path or `socket://HOST:PORT`. It has one user at a time."""
+
+    _port: Any  # pyserial's, or a socket
 
     def __init__(self, url: str, baud: int) -> None:
         self._url, self._baud = url, baud
@@ -95,18 +104,11 @@ class SerialLine(Line):
 
     def _open(self) -> int:
         try:
-            self._port = serial.serial_for_url(self._url, self._baud, timeout=0, exclusive=True)
+            is_url = "://" in self._url
+            self._port = _connect(self._url) if is_url else _open_device(self._url, self._baud)
         except termios.error as error:  # no OSError, and pyserial lets it through
             raise OSError(*error.args) from None
-        try:
-            descriptor = self._port.fileno()
-        except OSError:
-            self._port.close()
-            raise ValueError("only devices and socket:// URLs are supported") from None
-        if stat.S_ISSOCK(os.fstat(descriptor).st_mode):
-            with socket.socket(fileno=os.dup(descriptor)) as connection:
-                tune_tcp(connection)
-        return descriptor
+        return self._port.fileno()
 
     def _lost(self) -> None:
         self._descriptor, self._reopening = None, True
@@ -132,6 +134,37 @@ class SerialLine(Line):
                 return
 
 
+def _open_device(path: str, baud: int) -> serial.Serial:
+    try:
+        return serial.Serial(path, baud, timeout=0, exclusive=True)
+    except (OSError, ValueError):
+        if not PTY.fullmatch(os.path.realpath(path)):
+            raise
+    # A pty has no baud rate. macOS refuses it any that termios does not name, such as 921,600.
+    return serial.Serial(path, timeout=0, exclusive=True)
+
+
+def _connect(url: str) -> socket.socket:
+    """Not by pyserial, which throws away the first bytes: they may say that the port is taken."""
+    parts = urlsplit(url)
+    if parts.scheme != "socket" or parts.port is None:
+        raise ValueError("give a device's path, or socket://HOST:PORT")
+    connection = socket.create_connection((parts.hostname, parts.port), CONNECT_S)
+    try:
+        tune_tcp(connection)
+        connection.settimeout(GREETING_S)
+        with contextlib.suppress(TimeoutError):  # servos speak only when spoken to
+            first = connection.recv(len(BUSY), socket.MSG_PEEK)
+            if first == BUSY:
+                raise OSError(f"{TAKEN}; end that one first")
+            if not first:
+                raise OSError(f"it hung up; either {TAKEN}, or no governor is behind it")
+    except BaseException:
+        connection.close()
+        raise
+    return connection
+
+
 def tune_tcp(connection: socket.socket) -> None:
     """Send each frame at once, and notice a peer that has gone silently."""
     connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -142,7 +175,7 @@ def tune_tcp(connection: socket.socket) -> None:
 def _cause(error: Exception) -> str:
     number = getattr(error, "errno", None)
     if number in (errno.EWOULDBLOCK, errno.EBUSY):  # its lock is taken, or the device itself
-        return "another program is using it"
+        return f"{TAKEN}, or another program is using it; end that one first"
     if number == errno.EACCES:
         return "this user may not use it; `tickguard doctor --port PORT` gives the command for that"
-    return os.strerror(number) if number else str(error)
+    return os.strerror(number) if number and number > 0 else str(error)  # below 0: a name look-up

@@ -15,6 +15,7 @@ from tickguard.app_processor.budget.measure import StandIn
 from tickguard.app_processor.cameras import Cameras, Feed
 from tickguard.app_processor.cameras.opening import CameraSource, open_cameras
 from tickguard.app_processor.cameras.spec import Spec, parse_cameras
+from tickguard.app_processor.daemon.claims import claim_port
 from tickguard.app_processor.daemon.settings import Settings
 from tickguard.app_processor.forecasting.tubes.log import TubeLog
 from tickguard.app_processor.monitors.online import OnlineMonitor
@@ -32,6 +33,7 @@ from tickguard.app_processor.runtime.transport import ProcessTransport, SerialTr
 from tickguard.app_processor.runtime.workers import LATENCY_MS
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.errors import InputError
+from tickguard.protocol.robot.drives import BUSES
 from tickguard.protocol.robot.envelope import Envelope, load_profile
 from tickguard.protocol.robot.fitting import fit_profile, with_travel
 from tickguard.protocol.robot.profile import Profile
@@ -132,6 +134,12 @@ class Assembly:
 
             demo = isinstance(setup.policy, str) and setup.policy.lower() in DEMOS
             self.bench = _bench.Bench(setup, self.envelope, demo)
+
+    def claim_ports(self, stack: ExitStack) -> None:
+        """Call it first: a second host is then refused before it loads a policy or a camera."""
+        buses = (wiring.table.port for wiring in self.wirings if wiring.kind in BUSES)
+        for port in filter(None, {self.setup.port, *buses}):
+            stack.enter_context(claim_port(port))
 
     def open_recording(self, positions: Floats, rate_hz: float) -> PolicySupervisor:
         speed = self.setup.speed

@@ -8,7 +8,7 @@ from typing import Self
 
 from tickguard._assembly import Assembly, Setup
 from tickguard.app_processor.daemon.archive import Archive, check_folder
-from tickguard.app_processor.daemon.claims import claim_folder, claim_port
+from tickguard.app_processor.daemon.claims import claim_folder
 from tickguard.app_processor.daemon.client import default_socket
 from tickguard.app_processor.daemon.commands import Commands
 from tickguard.app_processor.daemon.logfile import LogFile
@@ -24,7 +24,6 @@ from tickguard.app_processor.report import write_report
 from tickguard.app_processor.runtime.supervisor import PolicySupervisor
 from tickguard.protocol import wire
 from tickguard.protocol.errors import InputError
-from tickguard.protocol.robot.drives import BUSES
 from tickguard.protocol.robot.fitting import unparked
 from tickguard.protocol.signals import ENDINGS
 
@@ -52,9 +51,7 @@ class Daemon:
     def __enter__(self) -> Self:
         settings, assembly = self.settings, self.assembly
         with ExitStack() as stack:
-            buses = (wiring.table.port for wiring in assembly.wirings if wiring.kind in BUSES)
-            for port in filter(None, {settings.port, *buses}):
-                stack.enter_context(claim_port(port))
+            assembly.claim_ports(stack)
             check_socket(self.socket)
             stack.enter_context(claim_folder(self.folder))
             check_folder(self.folder, settings.append)

@@ -25,7 +25,7 @@ from tickguard.app_processor.runtime.sources import PolicySource
 from tickguard.app_processor.runtime.transport import SerialTransport
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.frames import Deframer, line_bytes
-from tickguard.protocol.line import SerialLine
+from tickguard.protocol.line import TAKEN, SerialLine
 from tickguard.protocol.robot.drives import BUSES
 from tickguard.protocol.robot.envelope import Envelope
 from tickguard.protocol.robot.profile import Link, Profile
@@ -128,9 +128,10 @@ def port(url: str, baud: int) -> Finding:
         with claim_port(url):
             SerialLine(url, baud).close()
     except InputError as error:
-        busy = "is using" in str(error)
-        mend = f"end it; `fuser {shlex.quote(url)}` names it" if busy else "check the port's name"
-        return Finding("port", "failed", str(error), mend)
+        text, _, mend = str(error).partition("; ")
+        if TAKEN in text and "://" not in url:
+            mend += f"; `fuser {shlex.quote(url)}` names it"
+        return Finding("port", "failed", text, mend or "check the port's name")
     return Finding("port", "ok", f"{url} is there, and free")
 
 
@@ -224,6 +225,8 @@ def _permit(url: str) -> str:
 
 def _is_heard(url: str, baud: int) -> bool:
     """Whether whole frames come at this rate. It only listens."""
+    if "://" in url:
+        return False  # a socket has no baud rate
     with suppress(InputError), closing(SerialLine(url, baud)) as line:
         deframer, deadline = Deframer(), time.monotonic() + LISTEN_MS / 1000
         while (left := deadline - time.monotonic()) > 0:

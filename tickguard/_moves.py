@@ -53,7 +53,9 @@ def move(
 def let_go(robot: str, ask: bool, **setup: Any) -> bool:
     """Turn torque off, after a warning unless the arm is parked. Return whether it was."""
     with ExitStack() as stack:
-        loop = _real_arm(Setup(robot=robot, **setup)).open_loop(stack)
+        assembly = _real_arm(Setup(robot=robot, **setup))
+        assembly.claim_ports(stack)
+        loop = assembly.open_loop(stack)
         loop.connect()
         said = "Torque is off."
         try:

@@ -52,6 +52,7 @@ def record_run(
     check_new(folder)
     assembly.log.listeners.append(_warn)
     with ExitStack() as stack:
+        assembly.claim_ports(stack)
         supervisor = open_source(stack)
         if assembly.monitor:
             _check_alarms(assembly.monitor, Path(setup.monitor or ""))

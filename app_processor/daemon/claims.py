@@ -1,4 +1,4 @@
-"""What only one daemon may have. A claim ends with its process, however that ends."""
+"""What only one host may have. A claim ends with its process, however that ends."""
 
 import hashlib
 import os
@@ -9,12 +9,16 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from tickguard.protocol.errors import InputError
+from tickguard.protocol.line import TAKEN
 
 
 def claim_port(url: str) -> AbstractContextManager[None]:
-    """It holds even while the port is unplugged, or if it is a network URL."""
-    name = url if "://" in url else os.path.realpath(url)
-    return _claim(name, f"{url}: another tickguard daemon is using this port")
+    """It holds even while the port is unplugged, or if it is a network URL.
+
+    Links are not followed, since a replugged port may get another device. That has its own lock.
+    """
+    name = url if "://" in url else str(Path(url).absolute())
+    return _claim(name, f"{url}: {TAKEN}; end that run or daemon first")
 
 
 def claim_folder(folder: Path) -> AbstractContextManager[None]:

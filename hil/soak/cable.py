@@ -22,7 +22,7 @@ def main() -> None:
     other_end = {near: far, far: near}
     for end in other_end:
         os.set_blocking(end, False)
-    with suppress(OSError):
+    with suppress(AttributeError, OSError):  # macOS has no such call
         os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(PRIORITY))
     port.symlink_to(os.ttyname(device))
     while 0 not in (ready := select.select([0, near, far], [], [])[0]):  # 0: the parent has gone

@@ -14,6 +14,7 @@ import msgpack
 import psutil
 
 from tickguard.app_processor.daemon.client import MAX_REQUEST_BYTES
+from tickguard.hil.campaign.runner import cores
 from tickguard.hil.soak.rig import PATIENCE_S, SoakRig
 from tickguard.protocol.child import Process
 from tickguard.protocol.errors import InputError, TickguardError
@@ -127,7 +128,7 @@ def load_cores(rig: SoakRig, random: Random) -> None:
     """Every core is kept busy while the cable is pulled."""
     spin = [sys.executable, "-ISc", "import select\nwhile not select.select([0], [], [], 0)[0]: 0"]
     with ExitStack() as spinners:
-        for _ in os.sched_getaffinity(0):
+        for _ in range(cores()):
             spinners.callback(Process("a busy loop", spin).close)
         time.sleep(random.uniform(0.5, 1.5))
         rig.unplug()

@@ -4,6 +4,7 @@ import errno
 import os
 import socket
 import termios
+import threading
 import time
 from contextlib import closing
 
@@ -54,7 +55,7 @@ def test_reopening_outlasts_a_device_that_refuses_its_settings(pty, failing_once
 
 
 def test_a_port_has_one_user(pty):
-    with closing(SerialLine(pty[1], 115_200)), pytest.raises(InputError, match="is using it"):
+    with closing(SerialLine(pty[1], 115_200)), pytest.raises(InputError, match="another host"):
         SerialLine(pty[1], 115_200)
 
 
@@ -71,12 +72,27 @@ def test_a_device_that_will_not_open_says_what_to_do(number, cause, tmp_path, mo
             SerialLine(str(tmp_path / "ttyACM0"), 115_200)
 
 
-def test_a_socket_holds_no_frame_back_and_gives_up_on_a_silent_peer():
+def test_a_socket_holds_no_frame_back_and_gives_up_on_a_silent_peer(monkeypatch):
+    monkeypatch.setattr(lines, "GREETING_S", 0.01)
     with socket.create_server(("127.0.0.1", 0)) as server:
         url = f"socket://127.0.0.1:{server.getsockname()[1]}"
         with closing(SerialLine(url, 115_200)) as line:
-            option = line._port._socket.getsockopt
+            option = line._port.getsockopt
             assert option(socket.IPPROTO_TCP, socket.TCP_NODELAY)
             assert not os.get_blocking(line._port.fileno())
             if hasattr(socket, "TCP_USER_TIMEOUT"):
                 assert option(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT) == 2000
+
+
+def test_a_tunnel_that_hangs_up_is_not_taken_for_a_silent_governor(monkeypatch):
+    monkeypatch.setattr(lines, "GREETING_S", 60)
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        threading.Thread(target=lambda on: on.accept()[0].close(), args=[server]).start()
+        with pytest.raises(InputError, match="it hung up"):
+            SerialLine(f"socket://127.0.0.1:{server.getsockname()[1]}", 115_200)
+
+
+@pytest.mark.parametrize("url", ["loop://", "socket://127.0.0.1", "socket://127.0.0.1:port"])
+def test_a_url_that_is_no_socket_is_named(url):
+    with pytest.raises(InputError, match=f"{url}: cannot open the port"):
+        SerialLine(url, 115_200)

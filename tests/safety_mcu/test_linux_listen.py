@@ -5,9 +5,10 @@ from contextlib import closing
 
 import pytest
 
+from tests.kit import profile_of
 from tickguard.protocol.errors import InputError
-from tickguard.safety_mcu.ports.linux import listen as linux_listen
-from tickguard.safety_mcu.ports.linux.listen import ListeningLine
+from tickguard.protocol.line import BUSY
+from tickguard.safety_mcu.ports.linux.listen import ListeningLine, open_link
 
 
 def call(line, data):
@@ -19,15 +20,16 @@ def call(line, data):
     return caller, line.read()
 
 
-def test_a_second_host_is_turned_away_until_the_first_falls_silent(monkeypatch):
-    monkeypatch.setattr(linux_listen, "SILENCE_S", 60)
-    with closing(ListeningLine("listen://:0")) as line:
+def test_a_second_host_is_turned_away_until_the_first_falls_silent():
+    with closing(open_link("listen://:0", profile_of(timing={"heartbeat_ms": 30_000}))) as line:
         assert line.is_local
         first, heard = call(line, b"one")
+        line._heard_at -= 5  # a host with so long a heartbeat may say nothing for seconds
         second, unheard = call(line, b"two")
         line.write(b"answer")
         assert (heard, unheard, first.recv(99)) == (b"one", b"", b"answer")
-        monkeypatch.setattr(linux_listen, "SILENCE_S", 0)
+        assert second.recv(99) == BUSY
+        line._heard_at -= 30
         third, heard = call(line, b"three")
         assert (heard, first.recv(99)) == (b"three", b"")
     for caller in (first, second, third):

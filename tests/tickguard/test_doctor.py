@@ -36,21 +36,26 @@ class Uart(Line):
 
 
 @contextmanager
-def governing(robot):
+def serving(robot, line):
     envelope = Envelope(load_profile(robot))
-    master, slave = os.openpty()
-    tty.setraw(slave)
-    line = Uart(master, envelope.profile.link.baud)
-    port = LinuxPort(Governor(envelope.words), line, Rig(envelope, World(start=(0, 0))))
+    port = LinuxPort(Governor(envelope.words), line, Rig(envelope, World(start=(0.5, 0.5))))
     thread = threading.Thread(target=port.run)
     thread.start()
     try:
-        yield os.ttyname(slave)
+        yield
     finally:
         port.leaving = True
         thread.join()
         line.close()
-        os.close(slave)
+
+
+@contextmanager
+def governing(robot):
+    master, slave = os.openpty()
+    tty.setraw(slave)
+    with serving(robot, Uart(master, load_profile(robot).link.baud)):
+        yield os.ttyname(slave)
+    os.close(slave)
 
 
 def envelope_of(folder, **changes):

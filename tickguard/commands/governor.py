@@ -49,7 +49,7 @@ def governor(
         raise InputError("--drive: say what moves the arm, as in feetech:/dev/ttyACM0")
     wirings = read_wiring(profile, drive or [AS_IN_PROFILE], calibration or ())
     with (
-        contextlib.closing(open_link(link, profile.link.baud)) as line,
+        contextlib.closing(open_link(link, profile)) as line,
         contextlib.closing(ArmGovernor(Envelope(profile), wirings, dry_run)) as arm,
     ):
         output.warn(arm.warnings)

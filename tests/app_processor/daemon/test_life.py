@@ -64,7 +64,7 @@ def test_on_servos_it_holds_their_port_and_leaves_torque_on(tmp_path):
         with running(tmp_path, *arm.flags, "--policy", "demo-flow") as daemon:
             assert not any(servo.torque for servo in arm.servos)
             second = {"socket": tmp_path / "2", "out": tmp_path / "run2"}
-            with pytest.raises(InputError, match="another tickguard daemon is using this port"):
+            with pytest.raises(InputError, match="another host has the port"):
                 assemble(arm.robot, port=arm.wiring.table.port, **second).__enter__()
             found = arm.pose
             daemon.moving()
