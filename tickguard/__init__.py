@@ -4,6 +4,7 @@ Only the names in `__all__` are public. They load on first use, so that the comm
 """
 
 import importlib
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -46,10 +47,16 @@ _HOMES = {
 }
 __all__ = [name for names in _HOMES.values() for name in names]
 
+# Git on Windows checks the links to the five folders out as text files. Look beside them then.
+if Path(__file__).with_name("protocol").is_file():
+    __path__.append(str(Path(__file__).parents[1]))
+
 
 def __getattr__(name: str) -> object:
     for module, names in _HOMES.items():
         if name in names:
+            if module != ".protocol.errors":
+                importlib.import_module(".protocol.system", __name__).require_posix()
             return getattr(importlib.import_module(module, __name__), name)
     raise AttributeError(f"module 'tickguard' has no attribute '{name}'")
 

@@ -30,6 +30,7 @@ from tickguard.commands import (
     train,
 )
 from tickguard.protocol.errors import InputError, TickguardError
+from tickguard.protocol.system import require_posix
 
 JOBS: dict[str, dict[str, Callable[..., object]]] = {
     "On a laptop: move an arm, simulated or real": {
@@ -138,6 +139,8 @@ def main() -> None:
     command = typer.main.get_command(app)
     _drop_types_of_switches(command)
     try:
+        if sys.argv[1:] and {"-h", "--help", "--version"}.isdisjoint(sys.argv):
+            require_posix()
         sys.exit(command.main(prog_name="tickguard", standalone_mode=False) or 0)
     except TickguardError as error:
         _fail(error, 2 if isinstance(error, InputError) else 1)
