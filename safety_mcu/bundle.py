@@ -19,7 +19,10 @@ import micropython
 from array import array
 
 def new_words(count):
-    return array("I", bytearray(4 * count))
+    words = array("I", range(count))  # from a bytearray, it would need the room twice over
+    for word in range(count):
+        words[word] = 0
+    return words
 
 def as_words(buffer):
     return buffer

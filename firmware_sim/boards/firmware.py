@@ -12,11 +12,11 @@ from tickguard.protocol.errors import TickguardError
 from tickguard.protocol.robot.envelope import Envelope
 from tickguard.safety_mcu.core import memory as at
 from tickguard.safety_mcu.core.watch import LONG_AGO
-from tickguard.safety_mcu.firmware.boards import NUCLEO, PICO
+from tickguard.safety_mcu.firmware.boards import LARGE_NUCLEO, PICO
 from tickguard.safety_mcu.firmware.build import Firmware
 from tickguard.safety_mcu.ports.linux.rows import row_reader
 
-RUNTIMES = {"micropython": (NUCLEO, running_unix), "rp2040-emulator": (PICO, running_pico)}
+RUNTIMES = {"micropython": (LARGE_NUCLEO, running_unix), "rp2040-emulator": (PICO, running_pico)}
 
 
 class FirmwareLockstep(Lockstep):

@@ -22,6 +22,7 @@ class BoardType:
     uarts: tuple[tuple[int, ...], ...]  # the link's and the drive's, as the port's line takes them
     most_baud: int
     file_bytes: int  # free in the file system of a stock image
+    heap_bytes: int  # of that image, less the collector's tables
     pwm_pins: tuple[int, ...] = ()
 
     def check_pwm(self, pins: Sequence[PinName]) -> None:
@@ -37,7 +38,9 @@ class BoardType:
             channels[pin % PWM_CHANNELS] = pin
 
 
-def _pico(name: str, chip: str, mhz: int, addresses: tuple[int, int], request: int) -> BoardType:
+def _pico(
+    name: str, chip: str, mhz: int, ram_kib: int, addresses: tuple[int, int], request: int
+) -> BoardType:
     """From the Pico SDK: the addresses of UART0 and UART1, and DREQ_UART0_TX."""
     return BoardType(
         name=name,
@@ -51,12 +54,13 @@ def _pico(name: str, chip: str, mhz: int, addresses: tuple[int, int], request: i
         uarts=((0, 0, 1, addresses[0], request), (1, 4, 5, addresses[1], request + 2)),
         most_baud=3_000_000,  # a sixteenth of the 48 MHz that its UARTs may be given
         file_bytes=800_000,
+        heap_bytes=(ram_kib - 80) * 1024,  # an allowance for the image, with USB and a W's Wi-Fi
         pwm_pins=(2, 3, *range(6, 14), *range(16, 22), 26, 27, 28),
     )
 
 
-PICO = _pico("pico", "RP2040", 125, (0x40034000, 0x40038000), 20)
-PICO2 = _pico("pico2", "RP2350", 150, (0x40070000, 0x40078000), 28)
+PICO = _pico("pico", "RP2040", 125, 256, (0x40034000, 0x40038000), 20)
+PICO2 = _pico("pico2", "RP2350", 150, 512, (0x40070000, 0x40078000), 28)
 NUCLEO = BoardType(
     name="nucleo-f446re",
     port="stm32",
@@ -69,6 +73,7 @@ NUCLEO = BoardType(
     uarts=((1,), (6,)),
     most_baud=2_000_000,  # each byte is an interrupt, and has to be taken before the next
     file_bytes=46_000,  # 64 KiB, less the tables of FAT and boot.py
+    heap_bytes=92_000,  # 112 KiB in stm32f411.ld, less 16 of stack and 3.5 of static data
 )
 LARGE_NUCLEO = replace(
     NUCLEO,
@@ -80,6 +85,7 @@ LARGE_NUCLEO = replace(
     repl="PF13",
     uarts=((2,), (5,)),
     file_bytes=88_000,  # of 112 KiB
+    heap_bytes=95_000,  # 192 KiB, less 16 of stack and 80 of static data, most of it Ethernet's
 )
 # A board names its type by its place here, so new ones go last.
 BOARDS = {board.name: board for board in (PICO, PICO2, NUCLEO, LARGE_NUCLEO)}

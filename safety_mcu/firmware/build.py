@@ -24,6 +24,7 @@ from tickguard.safety_mcu.drives.parameters import board_drive
 from tickguard.safety_mcu.firmware.boards import BOARDS, PICO, BoardType
 from tickguard.safety_mcu.firmware.cost import Load, check_cost, report_bytes_a_tick
 from tickguard.safety_mcu.firmware.pointers import point_at_blocks
+from tickguard.safety_mcu.firmware.room import check_room, heap_needed
 
 LINKS = ("uart", "usb")
 BENCH_DRIVES = {"model": service.SERVO_MODEL, "plant": service.HOST_PLANT}
@@ -38,8 +39,12 @@ from machine import Pin
 
 Pin({board.enable!r}, Pin.OUT, value=0)
 if Pin({board.repl!r}, Pin.IN, Pin.PULL_UP).value():
+    import gc
+
+    gc.threshold(2048)  # reuse the loader's scraps as it goes, or they fragment the heap
     import governor
 
+    gc.threshold(-1)
     governor.main()
 """
 
@@ -65,7 +70,7 @@ class Firmware:
     drive: str | tuple[Wiring, ...] = "model"
     link: str = "uart"
     first_tick: int = 0
-    checked: bool = True  # False builds what a board could not keep time for
+    checked: bool = True  # False builds what a board has no time or no room for
     virtual: bool = False  # for virtual time, where neither a tick nor a line takes any
 
     def __post_init__(self) -> None:
@@ -171,13 +176,13 @@ class Firmware:
     def files(self) -> dict[str, bytes]:
         """What goes on the board, by name."""
         files = {f"{MODULE}.mpy": compile_module(self.source()), "main.py": self.main().encode()}
-        size = sum(map(len, files.values()))
-        if self.checked and size > self.board.file_bytes:
-            raise InputError(
-                f"{self.envelope.profile.name}: its firmware takes {size} bytes, and the "
-                f"{self.board.name} has room for {self.board.file_bytes}; use another board"
-            )
+        if self.checked:
+            check_room(self.envelope, self.board, self.loads, sum(map(len, files.values())))
         return files
+
+    def heap_needed(self, size: int) -> int:
+        """In bytes, if its files take `size`."""
+        return heap_needed(self.envelope, self.board, self.loads, size)
 
     def write(self, folder: Path) -> dict[str, int]:
         """Write the files into a folder, over none but an earlier build's. Returns their sizes."""

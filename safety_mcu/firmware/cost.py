@@ -52,7 +52,7 @@ def check_cost(envelope: Envelope, board: BoardType, drives: Sequence[Load]) -> 
     """Raise `InputError` unless the board's processor and lines can carry the robot."""
     profile = envelope.profile
     if shortfall := _shortfall(envelope, board, drives):
-        choices = [name for name, other in BOARDS.items() if _keeps_time(envelope, other, drives)]
+        choices = [name for name, other in BOARDS.items() if keeps_time(envelope, other, drives)]
         choices.append("`tickguard governor`")
         if _barriers_us(envelope):
             choices.append("fewer points, barriers or stop_pieces")
@@ -104,7 +104,7 @@ def _shortfall(envelope: Envelope, board: BoardType, drives: Sequence[Load]) -> 
     return ""
 
 
-def _keeps_time(envelope: Envelope, board: BoardType, drives: Sequence[Load]) -> bool:
+def keeps_time(envelope: Envelope, board: BoardType, drives: Sequence[Load]) -> bool:
     longest = worst_tick_us(envelope, board, drives) + _waiting_us(envelope.profile, board, drives)
     return longest <= PERIOD_US and not _shortfall(envelope, board, drives)
 

@@ -1,10 +1,13 @@
 """What a build accepts, and the costs by which it refuses."""
 
+from dataclasses import replace
+
 import pytest
 
 from tests.arm_kit import write_calibration
 from tests.kit import profile_of
-from tickguard.firmware_sim.boards.machine import LINK
+from tickguard.firmware_sim.boards.emulator.process import Pico
+from tickguard.firmware_sim.boards.machine import CONSOLE, LINK
 from tickguard.firmware_sim.boards.unix.process import running_unix
 from tickguard.hil.benchmarks.board import arm_with, time_motion, time_ticks
 from tickguard.hil.board.client import BoardClient
@@ -13,8 +16,8 @@ from tickguard.hil.board.transports import BenchBuild, MachineTransport
 from tickguard.protocol import service, wire
 from tickguard.protocol.errors import InputError, TickguardError
 from tickguard.protocol.messages import State
-from tickguard.protocol.robot.envelope import Envelope
-from tickguard.safety_mcu.firmware.boards import BOARDS, NUCLEO, PICO, PICO2
+from tickguard.protocol.robot.envelope import Envelope, load_profile
+from tickguard.safety_mcu.firmware.boards import BOARDS, LARGE_NUCLEO, NUCLEO, PICO, PICO2
 from tickguard.safety_mcu.firmware.build import Firmware, read_drive, run_tool
 from tickguard.safety_mcu.firmware.cost import worst_tick_us
 
@@ -51,7 +54,7 @@ def test_a_pico_drives_six_servos_with_its_heap_locked_at_the_stated_cost(emulat
 
 def test_real_drives_take_no_faults_and_no_selftest_arms_them(micropython, tmp_path):
     envelope, drive = on_a_bus(tmp_path, "feetech", 2)
-    with running_unix(Firmware(envelope, NUCLEO, drive)) as machine:
+    with running_unix(Firmware(envelope, LARGE_NUCLEO, drive)) as machine:
         transport = MachineTransport(machine)
         with pytest.raises(InputError, match="the board has real drives"):
             BenchBuild(transport, envelope)
@@ -112,6 +115,55 @@ def test_firmware_too_large_for_the_flash_is_refused(tmp_path):
     envelope, drive = on_a_bus(tmp_path, "dynamixel", 2)
     with pytest.raises(InputError, match="has room for 46000"):
         Firmware(envelope, NUCLEO, drive).files()
+
+
+def so101_on_servos(folder):
+    profile, calibration = load_profile("so101"), write_calibration(folder / "arm.json")
+    return Envelope(profile), read_drive(profile, ["feetech"], [calibration])
+
+
+# A Nucleo's firmware, with the pins and UARTs that the emulated RP2040 has.
+NUCLEO_ON_A_PICO = replace(NUCLEO, estop=14, enable=15, led=25, repl=22, uarts=((0,), (1,)))
+BUILDS = {
+    "arm8": lambda _: (Envelope(load_profile("arm8")), "model"),
+    "so101": lambda _: (Envelope(load_profile("so101")), "plant"),
+    "feetech": so101_on_servos,
+    "dynamixel": lambda folder: on_a_bus(folder, "dynamixel", 2),
+    "long-window": lambda _: (Envelope(profile_of(16, each={"max_jerk": 100.0})), "model"),
+}
+
+
+@pytest.mark.parametrize(
+    ("build", "board"), [*((name, NUCLEO_ON_A_PICO) for name in BUILDS), ("feetech", PICO)]
+)
+def test_a_build_starts_in_the_heap_that_it_is_said_to_need(emulator, tmp_path, build, board):
+    envelope, drive = BUILDS[build](tmp_path)
+    firmware = Firmware(envelope, board, drive, checked=False)
+    files = firmware.files()
+    needed = firmware.heap_needed(sum(map(len, files.values())))
+    with Pico() as pico:
+        pico.copy(files | {"boot.py": leaving(needed * 85 // 100)})
+        pico.send[CONSOLE].extend(b"\x04")
+        assert b"MemoryError" in pico.expect(b">>> ")
+        pico.start({"boot.py": leaving(needed)})
+        pico.run(50_000)
+        assert len(pico.busy_us) > 40
+
+
+def leaving(heap):
+    """A `boot.py` that takes all but so many bytes of the heap."""
+    return f"import gc\nballast = bytearray(gc.mem_alloc() + gc.mem_free() - {heap})".encode()
+
+
+@pytest.mark.filterwarnings("ignore:.*busiest ticks")
+def test_neither_a_build_nor_the_stand_in_takes_more_heap_than_the_board_has(micropython, tmp_path):
+    envelope, drive = so101_on_servos(tmp_path)
+    for start in (Firmware.files, running_unix):
+        with pytest.raises(InputError, match=r"bytes of heap.*has room for 95000; use pico2 or"):
+            start(Firmware(envelope, LARGE_NUCLEO, drive))
+    assert Firmware(envelope, PICO2, drive).files()
+    assert Firmware(envelope, LARGE_NUCLEO, "plant").files()
+    assert Firmware(Envelope(load_profile("arm8")), NUCLEO).files()
 
 
 @pytest.mark.parametrize(

@@ -52,8 +52,10 @@ def build(
     firmware = Firmware(Envelope(profile), find_board(board), drive, link)
     sizes = firmware.write(out)
     listed = ", ".join(f"{name} ({size} bytes)" for name, size in sizes.items())
-    facts = firmware.facts() | {"files": sizes}
-    output.show(as_json, facts, f"{out}: {listed}", _describe(facts))
+    heap = firmware.heap_needed(sum(sizes.values()))
+    room = f"It needs up to {heap} bytes of heap, of {firmware.board.heap_bytes}."
+    facts = firmware.facts() | {"files": sizes, "heap_bytes": heap}
+    output.show(as_json, facts, f"{out}: {listed}", room, _describe(facts))
 
 
 @app.command()

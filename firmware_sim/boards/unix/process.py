@@ -16,15 +16,23 @@ def find_micropython() -> str:
 
 
 def running_unix(firmware: Firmware) -> Machine:
-    """A Nucleo's firmware with its e-stop loop closed, about to run its first tick."""
-    micropython = find_micropython()
+    """A Nucleo's firmware with its e-stop loop closed, about to run its first tick.
+
+    This MicroPython is 64-bit and compiles the source, so its own heap says nothing of a board's.
+    It runs only a build that fits the board, and offers it what the board would have to spare.
+    """
+    micropython, board = find_micropython(), firmware.board
+    size = sum(map(len, firmware.files().values()))
+    spare = board.heap_bytes - firmware.heap_needed(size)
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, f"{MODULE}.py").write_text(firmware.source(), encoding="utf-8")
         Path(folder, "main.py").write_text(firmware.main(), encoding="utf-8")
         script = Path(__file__).with_name("standin.py")
-        machine = Machine("unix MicroPython", [micropython, "-X", "heapsize=4M", script, folder])
+        for_the_compiler = "-X", "heapsize=4M"
+        command = micropython, *for_the_compiler, script, folder, str(spare)
+        machine = Machine("unix MicroPython", command)
         try:
-            machine.grounded.add(firmware.board.estop)
+            machine.grounded.add(board.estop)
             machine.await_firmware()
         except BaseException:
             machine.close()

@@ -1,4 +1,4 @@
-"""Runs under MicroPython: `machine` and `utime` for a Nucleo's `main.py`, in virtual time.
+"""Runs under MicroPython: `machine`, `utime` and `gc` for a Nucleo's `main.py`, in virtual time.
 
 It takes only the arguments that the stm32 port takes, and fails where that port would stall a
 tick. `boards.machine.Machine` is at the other end of standard input and output. The firmware
@@ -10,6 +10,7 @@ Nothing here can reset a loop that hangs. For that, use the emulated Pico.
 import builtins
 import json
 import sys
+from gc import collect as collect
 
 from micropython import heap_lock, heap_unlock
 from uctypes import bytes_at
@@ -140,11 +141,19 @@ def sleep_ms(ms: int) -> None:
     wires.now += 1000 * ms
 
 
+def mem_free() -> int:
+    return int(sys.argv[2])  # what the board has to spare
+
+
+def threshold(allocated: int) -> None:
+    """Nothing is loaded here as it is on a board."""
+
+
 def to_console(*values: object) -> None:
     wires.outgoing[CONSOLE] += " ".join(map(str, values)).encode() + b"\r\n"
 
 
-sys.modules["machine"] = sys.modules["utime"] = __import__("__main__")
+sys.modules["machine"] = sys.modules["utime"] = sys.modules["gc"] = __import__("__main__")
 sys.path[0] = sys.argv[1]
 builtins.print = to_console  # type: ignore[assignment]
 __import__("main")

@@ -27,6 +27,7 @@ ANSWERED = 24  # the sequence number of the STATE frame before the last answer
 STATS_WORDS = 25
 
 ENCODING_TICKS = 4  # of the longest frame
+LEAST_ROWS = 4
 MOST_ROWS = 400  # the host reads them one at a time
 
 
@@ -87,12 +88,20 @@ class Diagnostics:
     def __init__(self, m: ptr32, identity: tuple[int, ...]) -> None:
         """`identity` is the status words from FIRMWARE to BENCH.
 
-        Make it last: its rows take up to half of the memory that is left.
+        Make it last: its rows take up to half of the memory that is left, as far as that is in
+        one piece.
         """
         collect()
         row_bytes = 4 * (wire.STATUS_WORDS + wire.JOINT_WORDS * m[at.JOINTS])
-        rows = min(max(mem_free() // 2 // row_bytes, 4), MOST_ROWS)
-        self.history = bytearray(rows * row_bytes)
+        rows = min(max(mem_free() // 2 // row_bytes, LEAST_ROWS), MOST_ROWS)
+        while True:
+            try:
+                self.history = bytearray(rows * row_bytes)
+                break
+            except MemoryError:
+                if rows == LEAST_ROWS:
+                    raise
+                rows -= 1
         stats = self.stats = new_words(STATS_WORDS)
         stats[CAPACITY] = rows
         stats[service.WATCHDOG_RESET] = int(reset_cause() == WDT_RESET)
