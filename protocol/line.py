@@ -108,7 +108,7 @@ class SerialLine(Line):
             self._port = _connect(self._url) if is_url else _open_device(self._url, self._baud)
         except termios.error as error:  # no OSError, and pyserial lets it through
             raise OSError(*error.args) from None
-        return self._port.fileno()
+        return int(self._port.fileno())
 
     def _lost(self) -> None:
         self._descriptor, self._reopening = None, True

@@ -4,6 +4,7 @@ import os
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from contextlib import ExitStack
 
 from tickguard.protocol.child import GRACE_S, START_S, Child
 from tickguard.protocol.line import SerialLine
@@ -92,18 +93,16 @@ class ProcessTransport(SerialTransport):
         self, name: str, envelope: Envelope, make: Callable[..., object], *arguments: object
     ) -> None:
         master, slave = os.openpty()
-        try:
+        with ExitStack() as always, ExitStack() as on_failure:
+            always.callback(os.close, master)
+            always.callback(os.close, slave)
             super().__init__(os.ttyname(slave), envelope.profile)
+            on_failure.callback(self.line.close)
             self.name, self._grace_s = name, GRACE_S + envelope.stopping_ticks / 1000
             self.child, self.granted = start_governor(
                 name, make, master, envelope.profile, *arguments
             )
-        except BaseException:
-            super().close()
-            raise
-        finally:
-            os.close(slave)
-            os.close(master)
+            on_failure.pop_all()
 
     def close(self) -> None:
         self.child.close(self._grace_s)  # on SIGTERM it brakes, if it has to, and then ends

@@ -1,6 +1,7 @@
 """A board's pins, watchdog and desk. The board keeps its own time, and the host's with it."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -184,6 +185,13 @@ def test_the_led_tells_the_state(nucleo):
     assert 0.4 < share_lit(loop, 512) < 0.6
 
 
+@pytest.fixture
+def roomy(micropython):
+    """With a Pico's heap, in which the history reaches to the end of a stop."""
+    with running_unix(Firmware(HOLDING, replace(NUCLEO, heap_bytes=PICO.heap_bytes))) as machine:
+        yield machine
+
+
 @pytest.mark.parametrize(
     ("fault", "cause"),
     [
@@ -192,8 +200,8 @@ def test_the_led_tells_the_state(nucleo):
         ("late@0.5:0.15", "late"),
     ],
 )
-def test_a_bench_build_plays_a_fault_and_keeps_the_ticks_round_it(nucleo, tmp_path, fault, cause):
-    transport = MachineTransport(nucleo)
+def test_a_bench_build_plays_a_fault_and_keeps_the_ticks_round_it(roomy, tmp_path, fault, cause):
+    transport = MachineTransport(roomy)
     assert fly(transport, HOLDING, fault) == cause
     kept = BoardClient(transport).status().rows
     rows = np.frombuffer(b"".join(BoardClient(transport).history(kept)), np.uint32).reshape(
@@ -205,6 +213,14 @@ def test_a_bench_build_plays_a_fault_and_keeps_the_ticks_round_it(nucleo, tmp_pa
     assert_limits(Trace.from_rows(HOLDING, rows))
     save_history(transport, HOLDING, tmp_path / "last")
     assert summary_of(tmp_path / "last")["stop_causes"] == [cause]
+
+
+def test_a_nucleo_keeps_the_fewer_ticks_that_its_heap_has_room_for(nucleo, tmp_path):
+    transport = MachineTransport(nucleo)
+    assert fly(transport, HOLDING, "estop@0.5+0.01") == "estop"
+    assert 20 < BoardClient(transport).status().rows < 150
+    save_history(transport, HOLDING, tmp_path / "last")
+    assert summary_of(tmp_path / "last")["stop_causes"] == ["estop"]
 
 
 def test_late_ticks_leave_no_step_at_the_plant(micropython):
