@@ -57,6 +57,7 @@ def let_go(robot: str, ask: bool, **setup: Any) -> bool:
     """Turn torque off, after a warning unless the arm is parked. Return whether it was."""
     assembly = _real_arm(Setup(robot=robot, **setup))
     with on_signals(assembly.interrupt), ExitStack() as stack:
+        assembly.claim_ports(stack)
         loop = assembly.open_loop(stack)
         loop.connect()
         said = "Torque is off."
