@@ -6,10 +6,10 @@ from functools import partial
 
 import numpy as np
 
+from tickguard.app_processor.stl.outcome import evaluate
+from tickguard.app_processor.stl.signals import Signal, Signals
+from tickguard.app_processor.stl.specification import Specification
 from tickguard.hil.benchmarks.result import Result
-from tickguard.hil.stl.outcome import evaluate
-from tickguard.hil.stl.signals import Signal, Signals
-from tickguard.hil.stl.specification import Specification
 from tickguard.protocol.arrays import Floats
 
 # Windows are in samples. rtamt's time grows with their width, so they are short for its sake.

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from tickguard.app_processor.motion.trajectory import Trajectory
+from tickguard.app_processor.stl.promise import check_promise
 from tickguard.hil.campaign.capture import DECODE_MS, UNHEARD, Capture
-from tickguard.hil.stl.promise import check_promise
 from tickguard.protocol import codes, wire
 from tickguard.protocol.arrays import Ints
 from tickguard.protocol.robot.envelope import JOIN_SHARE

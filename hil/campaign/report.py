@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 from tickguard.app_processor.record.folder import REPORT, SUMMARY, replacing
 from tickguard.app_processor.report.figures import fit_tail, sequential_plot
 from tickguard.app_processor.report.pages import render
+from tickguard.app_processor.stl.promise import promise
 from tickguard.hil.campaign.checks import CHECKS
 from tickguard.hil.campaign.detectors import DETECTORS
 from tickguard.hil.campaign.folder import Folder, profile_text
@@ -16,7 +17,6 @@ from tickguard.hil.campaign.junit import junit
 from tickguard.hil.campaign.summary import Summary, headline, summarize
 from tickguard.hil.campaign.verdict import Result
 from tickguard.hil.faults.kinds import KINDS
-from tickguard.hil.stl.promise import promise
 
 JUNIT = "junit.xml"
 BINS = 25  # of a histogram of response times

@@ -133,8 +133,8 @@ def names():
 
 def keys():
     """A file that leaves a key out has to mean the same, so defaults are promised too."""
+    from tickguard.app_processor.stl.specification import _File
     from tickguard.app_processor.training.tubes.standalone import ForecasterKeys
-    from tickguard.hil.stl.specification import _File
 
     stored = {
         "profile": tickguard.Profile,

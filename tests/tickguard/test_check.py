@@ -6,8 +6,8 @@ import pytest
 
 import tickguard as api
 from tests.command import tickguard
-from tickguard.hil.stl.runs import check_run
-from tickguard.hil.stl.specification import Specification
+from tickguard.app_processor.stl.runs import check_run
+from tickguard.app_processor.stl.specification import Specification
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 

@@ -18,10 +18,10 @@ from tickguard.app_processor.forecasting.tubes.manifest import TubeManifest
 from tickguard.app_processor.monitors.settings import Settings as MonitorSettings
 from tickguard.app_processor.policies.manifest import Manifest
 from tickguard.app_processor.report import verdict
+from tickguard.app_processor.stl.specification import _File as Specifications
 from tickguard.app_processor.training.recipe import Recipe
 from tickguard.hil.campaign.folder import read_plan
 from tickguard.hil.campaign.scenario import Scenario
-from tickguard.hil.stl.specification import _File as Specifications
 from tickguard.protocol.config.tables import read_toml
 from tickguard.protocol.frames import Deframer
 from tickguard.protocol.robot.envelope import Envelope

@@ -14,9 +14,9 @@ import numpy as np
 
 from tests.kit import Desk, assert_limits, profile_of, words_of
 from tests.safety_mcu.strict import StrictLockstep
-from tickguard.hil.stl.outcome import evaluate
-from tickguard.hil.stl.specification import Specification
-from tickguard.hil.stl.trace_signals import TraceSignals
+from tickguard.app_processor.stl.outcome import evaluate
+from tickguard.app_processor.stl.specification import Specification
+from tickguard.app_processor.stl.trace_signals import TraceSignals
 from tickguard.protocol import wire
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.frames import Deframer, Frame, cobs_encode, crc32

@@ -10,8 +10,8 @@ from typer import Exit, Option
 from tickguard.commands import options as flag, output
 
 if TYPE_CHECKING:
-    from tickguard.hil.stl.outcome import Outcome
-    from tickguard.hil.stl.runs import CheckResult
+    from tickguard.app_processor.stl.outcome import Outcome
+    from tickguard.app_processor.stl.runs import CheckResult
 
 STYLES = {"holds": "green", "violated": "bold red", "undecided": "bold yellow"}
 
@@ -32,8 +32,8 @@ def check(
     Without a formula it checks the governor's promise. It exits with 1 unless all of them hold.
     """
 
-    from tickguard.hil.stl.runs import check_run
-    from tickguard.hil.stl.specification import Specification, read_specifications
+    from tickguard.app_processor.stl.runs import check_run
+    from tickguard.app_processor.stl.specification import Specification, read_specifications
 
     wanted = read_specifications(specs) if specs else []
     for number, formula in enumerate(spec or [], 1):
@@ -77,7 +77,7 @@ def _print(checked: "CheckResult") -> None:
 
 
 def _robustness(outcome: "Outcome") -> str:
-    from tickguard.hil.stl.outcome import SCALED
+    from tickguard.app_processor.stl.outcome import SCALED
 
     if math.isinf(outcome.robustness):
         return "-"

@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
-from tests.hil.stl.test_robustness import random_formula
-from tickguard.hil.stl import stream
-from tickguard.hil.stl.outcome import evaluate
-from tickguard.hil.stl.signals import Signal, Signals
-from tickguard.hil.stl.specification import Specification
-from tickguard.hil.stl.stream import StreamingEvaluator
+from tests.app_processor.stl.test_robustness import random_formula
+from tickguard.app_processor.stl import stream
+from tickguard.app_processor.stl.outcome import evaluate
+from tickguard.app_processor.stl.signals import Signal, Signals
+from tickguard.app_processor.stl.specification import Specification
+from tickguard.app_processor.stl.stream import StreamingEvaluator
 from tickguard.protocol.errors import InputError
 
 

@@ -4,11 +4,11 @@ import math
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
-from tickguard.hil.stl.margins import TIE, Margin
-from tickguard.hil.stl.robustness import BEST, WORST, Decision, Robustness
-from tickguard.hil.stl.signals import MIXED, Signals
-from tickguard.hil.stl.specification import Specification
-from tickguard.hil.stl.syntax import Flag
+from tickguard.app_processor.stl.margins import TIE, Margin
+from tickguard.app_processor.stl.robustness import BEST, WORST, Decision, Robustness
+from tickguard.app_processor.stl.signals import MIXED, Signals
+from tickguard.app_processor.stl.specification import Specification
+from tickguard.app_processor.stl.syntax import Flag
 from tickguard.protocol.errors import InputError
 
 SCALED = "scale"  # the unit of a robustness whose every margin has a declared scale

@@ -4,7 +4,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Literal
 
-from tickguard.hil.stl.parser import parse
+from tickguard.app_processor.stl.parser import parse
 from tickguard.protocol.config.tables import Name, Table, read_toml
 from tickguard.protocol.errors import InputError
 

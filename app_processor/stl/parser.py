@@ -2,9 +2,9 @@
 
 import math
 
-from tickguard.hil.stl import syntax
-from tickguard.hil.stl.syntax import Formula, Term
-from tickguard.hil.stl.tokens import Token, tokenize
+from tickguard.app_processor.stl import syntax
+from tickguard.app_processor.stl.syntax import Formula, Term
+from tickguard.app_processor.stl.tokens import Token, tokenize
 from tickguard.protocol.errors import InputError, suggest
 
 MAX_HEIGHT = 100

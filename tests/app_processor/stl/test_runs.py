@@ -3,8 +3,8 @@ import tracemalloc
 import pytest
 
 from tests.app_processor.record.synthetic import make_rows, record, set_state
-from tickguard.hil.stl import runs
-from tickguard.hil.stl.specification import Specification
+from tickguard.app_processor.stl import runs
+from tickguard.app_processor.stl.specification import Specification
 from tickguard.protocol import wire
 
 RECOVERS = Specification("test", "always(cause == lease implies eventually[0,1](state == TRACK))")

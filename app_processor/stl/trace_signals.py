@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tickguard.app_processor.record.reader import join
-from tickguard.hil.stl.rows import RATE, DerivedColumns
-from tickguard.hil.stl.signals import Signal, Signals
+from tickguard.app_processor.stl.rows import RATE, DerivedColumns
+from tickguard.app_processor.stl.signals import Signal, Signals
 from tickguard.protocol import codes, wire
 from tickguard.protocol.arrays import Ints
 from tickguard.protocol.errors import InputError

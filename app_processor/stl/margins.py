@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from tickguard.hil.stl.signals import Signals, common_unit
-from tickguard.hil.stl.syntax import Flag, Name, Predicate
+from tickguard.app_processor.stl.signals import Signals, common_unit
+from tickguard.app_processor.stl.syntax import Flag, Name, Predicate
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.errors import InputError, suggest
 

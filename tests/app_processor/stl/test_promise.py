@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from tests.kit import Desk, limit_use, profile_of
-from tickguard.hil.stl.outcome import evaluate
-from tickguard.hil.stl.promise import check_promise
-from tickguard.hil.stl.specification import Specification
-from tickguard.hil.stl.trace_signals import TraceSignals
+from tickguard.app_processor.stl.outcome import evaluate
+from tickguard.app_processor.stl.promise import check_promise
+from tickguard.app_processor.stl.specification import Specification
+from tickguard.app_processor.stl.trace_signals import TraceSignals
 from tickguard.protocol import wire
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.robot.profile import Profile

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tickguard.hil.stl.syntax import Name, Number, Term
-from tickguard.hil.stl.tokens import quoted
+from tickguard.app_processor.stl.syntax import Name, Number, Term
+from tickguard.app_processor.stl.tokens import quoted
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.errors import InputError, suggest
 

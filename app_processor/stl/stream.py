@@ -6,11 +6,11 @@ from functools import partial
 
 import numpy as np
 
-from tickguard.hil.stl.outcome import WORST_FIRST, Outcome, evaluate
-from tickguard.hil.stl.signals import Signal, Signals
-from tickguard.hil.stl.specification import Specification
-from tickguard.hil.stl.syntax import Temporal, Window, horizon, names
-from tickguard.hil.stl.trace_signals import MAX_TICKS
+from tickguard.app_processor.stl.outcome import WORST_FIRST, Outcome, evaluate
+from tickguard.app_processor.stl.signals import Signal, Signals
+from tickguard.app_processor.stl.specification import Specification
+from tickguard.app_processor.stl.syntax import Temporal, Window, horizon, names
+from tickguard.app_processor.stl.trace_signals import MAX_TICKS
 from tickguard.protocol.errors import InputError
 
 

@@ -3,10 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from tickguard.hil.stl import syntax
-from tickguard.hil.stl.parser import parse
-from tickguard.hil.stl.specification import read_specifications
-from tickguard.hil.stl.tokens import quoted
+from tickguard.app_processor.stl import syntax
+from tickguard.app_processor.stl.parser import parse
+from tickguard.app_processor.stl.specification import read_specifications
+from tickguard.app_processor.stl.tokens import quoted
 from tickguard.protocol.errors import InputError
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"

@@ -3,11 +3,11 @@
 import math
 from functools import lru_cache
 
-from tickguard.hil.stl.outcome import Outcome, evaluate
-from tickguard.hil.stl.rows import RATE
-from tickguard.hil.stl.specification import Specification
-from tickguard.hil.stl.tokens import quoted
-from tickguard.hil.stl.trace_signals import TraceSignals
+from tickguard.app_processor.stl.outcome import Outcome, evaluate
+from tickguard.app_processor.stl.rows import RATE
+from tickguard.app_processor.stl.specification import Specification
+from tickguard.app_processor.stl.tokens import quoted
+from tickguard.app_processor.stl.trace_signals import TraceSignals
 from tickguard.protocol.robot.barrier_table import BAND_M, DIP_M
 from tickguard.protocol.robot.envelope import CREEP_SHARE, Envelope
 from tickguard.protocol.robot.profile import Joint, Profile

@@ -10,12 +10,12 @@ from tickguard.app_processor.progress import Progress, show_progress
 from tickguard.app_processor.record import Run, open_run
 from tickguard.app_processor.record.measures import armed
 from tickguard.app_processor.record.reader import join
-from tickguard.hil.stl.outcome import WORST_FIRST, Outcome
-from tickguard.hil.stl.promise import promise
-from tickguard.hil.stl.signals import MIXED
-from tickguard.hil.stl.specification import Specification
-from tickguard.hil.stl.stream import StreamingEvaluator
-from tickguard.hil.stl.trace_signals import TraceSignals
+from tickguard.app_processor.stl.outcome import WORST_FIRST, Outcome
+from tickguard.app_processor.stl.promise import promise
+from tickguard.app_processor.stl.signals import MIXED
+from tickguard.app_processor.stl.specification import Specification
+from tickguard.app_processor.stl.stream import StreamingEvaluator
+from tickguard.app_processor.stl.trace_signals import TraceSignals
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.trace import Trace
 

@@ -6,10 +6,10 @@ from functools import reduce
 
 import numpy as np
 
-from tickguard.hil.stl import windows
-from tickguard.hil.stl.margins import Margins
-from tickguard.hil.stl.signals import Signals
-from tickguard.hil.stl.syntax import (
+from tickguard.app_processor.stl import windows
+from tickguard.app_processor.stl.margins import Margins
+from tickguard.app_processor.stl.signals import Signals
+from tickguard.app_processor.stl.syntax import (
     Flag,
     Formula,
     Junction,

@@ -3,11 +3,11 @@ import math
 import numpy as np
 import pytest
 
+from tickguard.app_processor.stl.outcome import evaluate
+from tickguard.app_processor.stl.robustness import BEST, NOTHING, WORST, Robustness
+from tickguard.app_processor.stl.signals import Signal, Signals
+from tickguard.app_processor.stl.specification import Specification
 from tickguard.hil.benchmarks.specs import by_rtamt, signals_of
-from tickguard.hil.stl.outcome import evaluate
-from tickguard.hil.stl.robustness import BEST, NOTHING, WORST, Robustness
-from tickguard.hil.stl.signals import Signal, Signals
-from tickguard.hil.stl.specification import Specification
 from tickguard.protocol.errors import InputError
 
 
