@@ -33,7 +33,7 @@ class MemoryRecorder(Recorder):
     def rows(self, data: bytes) -> None:
         self.data += data
 
-    def event(self, tick: int, kind: str, text: str) -> None:
+    def event(self, tick: int, kind: str, text: str, **fields: list[str]) -> None:
         self.events.append((tick, kind, text))
 
 

@@ -52,6 +52,8 @@ class Process:
         self.name = name
         self.watch: Callable[[], object] = lambda: None
         """Called every `POLL_S` while a reply is awaited. It may call `fail`."""
+        self.killed = False
+        """Whether it was sent SIGKILL on purpose, as an injected fault."""
         self._socket, theirs = socket.socketpair()
         self._received, self._failure = bytearray(), ""
         with theirs:
@@ -81,6 +83,7 @@ class Process:
         return bytes(line)
 
     def signal(self, number: int) -> None:
+        self.killed |= number == signal.SIGKILL
         self._process.send_signal(number)
 
     def wait(self, within_s: float = 0.0) -> int | None:

@@ -1,6 +1,7 @@
 """The exceptions that tickguard raises on purpose."""
 
 import difflib
+import errno
 from collections.abc import Iterable
 
 
@@ -10,6 +11,12 @@ class TickguardError(Exception):
 
 class InputError(TickguardError, ValueError):
     """A bad profile, policy, file, port or argument. Nothing has moved."""
+
+
+def file_error(what: object, error: OSError) -> TickguardError:
+    """A full or failing disk breaks the work off. Any other trouble with a file is bad input."""
+    disk = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO)
+    return (TickguardError if disk else InputError)(f"{what}: {error.strerror}")
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:

@@ -7,7 +7,7 @@ from typing import Protocol, Self
 import numpy as np
 
 from tickguard.protocol import wire
-from tickguard.protocol.arrays import Floats, Ints, Words
+from tickguard.protocol.arrays import Bools, Floats, Ints, Words
 from tickguard.protocol.robot.profile import Profile
 
 
@@ -94,3 +94,13 @@ class Trace:
     def evidence_age(self) -> Ints:
         """In ticks. It means something only once the arming's first chunk has started."""
         return (self.word(wire.TICK) - self.word(wire.EVIDENCE)) & wire.WRAP
+
+
+def join(parts: list[Trace]) -> Trace:
+    ticks = np.concatenate([part.ticks for part in parts])
+    return Trace(parts[0].envelope, ticks, np.concatenate([part.rows for part in parts]))
+
+
+def armed(trace: Trace) -> Bools:
+    """Which rows hold a command. A fault keeps the drives powered, so its rows do."""
+    return np.asarray((trace.word(wire.STATE) != wire.DISARMED) & (trace.word(wire.ARMING) > 0))

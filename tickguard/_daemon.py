@@ -23,7 +23,7 @@ from tickguard.app_processor.record.folder import new_folder
 from tickguard.app_processor.report import write_report
 from tickguard.app_processor.runtime.supervisor import PolicySupervisor
 from tickguard.protocol import wire
-from tickguard.protocol.errors import InputError
+from tickguard.protocol.errors import TickguardError
 from tickguard.protocol.robot.drives import BUSES
 from tickguard.protocol.robot.fitting import unparked
 from tickguard.protocol.signals import ENDINGS
@@ -136,6 +136,7 @@ class Daemon:
     def _start_record(self, stack: ExitStack) -> None:
         settings, existed = self.settings, self.folder.exists()
         about = {"command": "daemon", "policy": settings.policy, "simulated": settings.sim}
+        about |= {"dry_run": settings.dry_run}
         profile, budget = self.assembly.envelope.profile, settings.disk_budget_mb * 1e6
         self.archive = Archive(self.folder, profile, about, budget, self.log)
 
@@ -146,7 +147,7 @@ class Daemon:
             if self._outcome:
                 try:
                     write_report(self.folder)
-                except InputError as error:
+                except TickguardError as error:
                     self.log.alert("record", f"no report was written: {error}")
                 return
             self.archive.discard()  # it never started, and bad input leaves no folder behind

@@ -1,6 +1,5 @@
 """A finished run, as the public API shows it."""
 
-import json
 import warnings
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,12 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tickguard.app_processor import record
-from tickguard.app_processor.record.measures import armed
-from tickguard.app_processor.record.summary import VERSION as SUMMARY_VERSION
+from tickguard.app_processor.record.export import armed_rows
+from tickguard.app_processor.record.parts import merge
+from tickguard.app_processor.record.summary import read_summary
 from tickguard.app_processor.report import write_report
-from tickguard.protocol import codes, wire
+from tickguard.protocol import codes
 from tickguard.protocol.arrays import Floats, Ints
-from tickguard.protocol.errors import InputError
 from tickguard.protocol.robot.profile import Profile
 
 
@@ -32,59 +31,47 @@ class Ticks:
 
 
 class Run:
-    """A run's folder. Get one from `run`, `replay` or `open_run`."""
+    """A run's folder, or a daemon's whole. Get one from `run`, `replay` or `open_run`."""
 
     def __init__(self, folder: str | Path) -> None:
-        self._record = record.open_run(Path(folder))
-        self.folder = self._record.folder
+        self._path = Path(folder)
+        self._parts = record.open_parts(self._path)
+        self.folder = self._path if self._path.is_dir() else self._path.parent
 
     def __repr__(self) -> str:
         return f"Run({str(self.folder)!r})"
 
     @property
     def profile(self) -> Profile:
-        return self._record.profile
+        return self._parts[-1].profile
 
     @cached_property
     def summary(self) -> dict[str, Any]:
-        """What summary.json holds, or would hold if the run had not been killed."""
-        path = self.folder / record.SUMMARY
-        if not path.exists():
-            return record.summarize(self._record)
-        try:
-            summary: dict[str, Any] = json.loads(path.read_bytes())
-            newer = summary["version"] > SUMMARY_VERSION
-        except (ValueError, LookupError, TypeError, RecursionError):
-            raise InputError(f"{path}: damaged; `tickguard report` writes it again") from None
-        if newer:
-            raise InputError(
-                f"{path}: version: {summary['version']} is newer than this release reads "
-                f"({SUMMARY_VERSION}); upgrade tickguard"
-            )
-        return summary
+        """What summary.json holds, or would hold if the run had not been killed.
+
+        Its `verdict` is `clean`, `stopped`, `violated` or `incomplete`.
+        """
+        return merge([read_summary(part) for part in self._parts])
 
     def ticks(self) -> Ticks:
         """The whole trace in memory. `export_csv` streams it instead."""
-        trace = self._record.trace()
-        kept = armed(trace)
-        return Ticks(
-            tick=trace.ticks[kept],
-            arming=trace.word(wire.ARMING)[kept],
-            state=np.array(codes.STATES)[trace.word(wire.STATE)[kept]],
-            command=trace.command[kept],
-            measured=trace.measured[kept],
-        )
+        counts, poses = np.empty(0, np.int64), np.empty((0, len(self.profile.joints)))
+        blocks = [(counts, counts, counts, poses, poses), *armed_rows(self._parts)]
+        tick, arming, state, command, measured = map(np.concatenate, zip(*blocks, strict=True))
+        state = np.array(codes.STATES)[state]
+        return Ticks(tick=tick, arming=arming, state=state, command=command, measured=measured)
 
     def export_csv(self, path: str | Path) -> int:
-        """Write one row a tick while armed. Return how many."""
-        exported = record.export_csv(self._record.path, Path(path))
+        """Write one row a tick while armed, over no other file. Return how many."""
+        exported = record.export_csv(self._path, Path(path))
         for text in exported.warnings:
             warnings.warn(text, stacklevel=2)
         return exported.rows
 
     def write_report(self) -> Path:
-        """Write report.html again, and return its path."""
-        return write_report(self._record.path)
+        """Judge the run anew, write summary.json and report.html again, and return the page."""
+        vars(self).pop("summary", None)
+        return write_report(self._path, anew=True)
 
 
 def open_run(folder: str | Path) -> Run:

@@ -22,7 +22,7 @@ from tickguard.app_processor.runtime.loop import HostLoop, RefusedError
 from tickguard.app_processor.runtime.supervisor import PolicySupervisor
 from tickguard.protocol import wire
 from tickguard.protocol.arrays import Floats
-from tickguard.protocol.errors import InputError
+from tickguard.protocol.errors import InputError, TickguardError
 from tickguard.protocol.signals import on_signals
 
 Facts = dict[str, Any]
@@ -75,11 +75,21 @@ def record_run(
             if assembly.monitor:
                 assembly.monitor.close()
                 outcome |= {"drift": assembly.monitor.status}
+        except (InputError, OSError) as error:
+            if loop is None or loop.start_tick is None:
+                raise
+            raise TickguardError(f"the run broke off: {error}") from error  # the arm has moved
         finally:
-            record.finish(outcome)
+            summary = record.finish(outcome)
             if loop is None or loop.start_tick is None:
                 _discard(folder, keep_folder=existed)
-        write_report(folder)
+        if summary["policy_error"]:
+            warnings.warn(summary["policy_error"], stacklevel=3)
+        try:
+            write_report(folder)
+        except TickguardError as error:
+            ran = f"the arm has run, and the verdict is {summary['verdict']}"
+            raise TickguardError(f"{ran}; {summary['record_error'] or error}") from None
     return Run(folder)
 
 

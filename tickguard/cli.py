@@ -29,7 +29,7 @@ from tickguard.commands import (
     stats,
     train,
 )
-from tickguard.protocol.errors import InputError, TickguardError
+from tickguard.protocol.errors import InputError, TickguardError, file_error
 
 JOBS: dict[str, dict[str, Callable[..., object]]] = {
     "On a laptop: move an arm, simulated or real": {
@@ -132,6 +132,10 @@ def _fail(message: object, status: int) -> NoReturn:
     sys.exit(status)
 
 
+def _status(error: TickguardError) -> int:
+    return 2 if isinstance(error, InputError) else 1
+
+
 def main() -> None:
     """Exit with 0 if the work was done, 1 if a check failed, and 2 for bad input."""
     warnings.showwarning = _show_warning
@@ -140,7 +144,7 @@ def main() -> None:
     try:
         sys.exit(command.main(prog_name="tickguard", standalone_mode=False) or 0)
     except TickguardError as error:
-        _fail(error, 2 if isinstance(error, InputError) else 1)
+        _fail(error, _status(error))
     except typer.TyperException as error:
         if not (message := error.format_message()):  # no command was given, and help is printed
             sys.exit(2)
@@ -150,4 +154,4 @@ def main() -> None:
     except OSError as error:
         if error.filename is None:
             raise
-        _fail(f"{error.filename}: {error.strerror}", 2)
+        _fail(failure := file_error(error.filename, error), _status(failure))

@@ -16,13 +16,13 @@ from tickguard.app_processor.record import (
     RunWriter,
     check_new,
 )
-from tickguard.app_processor.runtime.events import EventLog, Recorder
+from tickguard.app_processor.record.folder import PARTS, part_folders
+from tickguard.app_processor.runtime.events import SWAPPED, EventLog, Recorder
 from tickguard.protocol import wire
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.robot.profile import Profile
 
-PARTS = "parts"
 SHARES = 8  # a part may take this share of the budget; one more is left for the next to grow into
 MAX_PART_BYTES = 128_000_000
 MAX_PART_S = 3600.0
@@ -67,10 +67,10 @@ class Archive(Recorder):
         self._profile, self._about, self._log = profile, about, log
         self._budget = budget_bytes
         self._part_bytes = min(budget_bytes / SHARES, MAX_PART_BYTES)
-        for name in (SUMMARY, REPORT):  # they were made from the part that was then the newest
-            with suppress(OSError, ValueError):
-                (folder / name).replace(max(_parts(folder)) / name)
-        self._sizes = {part: _size(part) for part in _parts(folder)}  # but for the newest
+        for name in (SUMMARY, REPORT):  # they tell of the parts so far, and are made again at exit
+            with suppress(OSError):
+                (folder / name).unlink()
+        self._sizes = {part: _size(part) for part in part_folders(folder)}  # but for the newest
         self._number = max((int(part.name) for part in self._sizes), default=0)
         self._used = self._wrapped = 0
         self._error = ""
@@ -90,8 +90,10 @@ class Archive(Recorder):
         if not self._restarted:
             self._writer.rows(data)
 
-    def event(self, tick: int, kind: str, text: str) -> None:
-        self._writer.event(tick - self._wrapped, kind, text)
+    def event(self, tick: int, kind: str, text: str, **fields: list[str]) -> None:
+        if kind == "policy" and text.startswith(SWAPPED):  # the next part begins with that one
+            self._about = self._about | {"policy": text.removeprefix(SWAPPED)}
+        self._writer.event(tick - self._wrapped, kind, text, **fields)
 
     def proposal(
         self, tick: int, start: float, period: float, positions: Floats, latency_ms: float
@@ -203,10 +205,6 @@ class Archive(Recorder):
         elif self._error and not error:
             self._log.note("record", f"recording again, in part {self._number}")
         self._error = error
-
-
-def _parts(folder: Path) -> list[Path]:
-    return sorted((folder / PARTS).glob("[0-9]" * 6))
 
 
 def _size(part: Path) -> int:

@@ -6,13 +6,14 @@ in steps. Without it the governor would stop the arm there. The governor never r
 """
 
 from collections import deque
+from typing import NamedTuple
 
 import numpy as np
 
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.robot.barrier_table import BAND_M
 from tickguard.protocol.robot.envelope import Envelope
-from tickguard.protocol.robot.workspace import Workspace
+from tickguard.protocol.robot.workspace import SPEED_LIMIT, Workspace
 
 STANDOFF_M = 0.0025  # beyond the governor's band and the error of its kinematics
 SAFETY_FACTOR = 1.3  # times the governor's own stopping distance and margins
@@ -22,6 +23,15 @@ VELOCITY_SHARE, ACCELERATION_SHARE = 0.8, 0.4  # of a joint's limits, for a resh
 LEAST_WEIGHT = 0.3  # of the largest joint's weight; a cheaper joint would get large corrections
 AHEAD = 100  # ticks that are reshaped, plus twice the longest recent gap between chunks
 MAX_ROUNDS, TOLERANCE = 12, 1e-7
+NOTICED_SHARE = 1e-4  # of a joint's range: a smaller correction is not reported
+
+
+class Correction(NamedTuple):
+    """Why a motion was reshaped, in words and by name, and the joints that it altered."""
+
+    note: str
+    barriers: list[str]
+    joints: list[str]
 
 
 class BarrierFilter:
@@ -41,8 +51,9 @@ class BarrierFilter:
         self._limit_rows = np.concatenate([np.eye(len(scale)), -np.eye(len(scale))])
         self._profile, self._count = profile, envelope.count_size
         self._latest, self._waits = -np.inf, deque[float](maxlen=3)
-        self.note = ""
-        """What the latest `reshape` had to do; empty if nothing."""
+        self.correction: Correction | None = None
+        """What the latest `reshape` had to do."""
+        self._notes: dict[str, str] = {}  # by barrier
         self._pieces = table.pieces
         self._band = BAND_M + table.error
         self._standoff = self._band + STANDOFF_M
@@ -58,7 +69,7 @@ class BarrierFilter:
         Samples that stay clear are unchanged. Later ones, which the next chunk will replace, are
         not checked: they are only shifted by the offset of the last checked one.
         """
-        self.note = ""
+        self.correction, self._notes = None, {}
         self._waits.append(first - self._latest)
         self._latest = first
         last = int(min(len(samples) - 1, (AHEAD + 2 * max(self._waits)) / period + 1))
@@ -73,6 +84,10 @@ class BarrierFilter:
                 deviating = bool((np.abs(path[row + 1] - samples[row + 1]) > self._count).any())
             step = path[row + 1] - path[row]
         path[last + 1 :] += path[last] - samples[last]
+        altered = np.abs(path - samples).max(axis=0) > NOTICED_SHARE * (self._upper - self._lower)
+        if self._notes and altered.any():
+            joints = np.array(self._profile.names)[altered].tolist()
+            self.correction = Correction("; ".join(self._notes.values()), [*self._notes], joints)
         return path
 
     def _violations(self, path: Floats, period: float) -> Floats:
@@ -123,10 +138,10 @@ class BarrierFilter:
         need = np.minimum(need, CLIMB * travel)
         if (gradients @ wanted >= need).all():
             return np.asarray(np.clip(wanted, self._lower - pose, self._upper - pose))
-        if not self.note:
-            rule = self._workspace.rules[int((need - gradients @ wanted).argmax())]
-            point, barrier = self._profile.points[rule.point], self._workspace.names[rule.barrier]
-            self.note = f"the host reshaped the motion to keep {point.name} clear of {barrier}"
+        rule = self._workspace.rules[int((need - gradients @ wanted).argmax())]
+        point, barrier = self._profile.points[rule.point], self._workspace.names[rule.barrier]
+        note = f"the host reshaped the motion to keep {point.name} clear of {barrier}"
+        self._notes.setdefault(barrier, note)
         rows = np.concatenate([gradients, self._limit_rows])
         room = np.minimum(self._lower - pose, 0), np.minimum(pose - self._upper, 0)
         for least in (need, np.minimum(need, 0)):
@@ -139,9 +154,10 @@ class BarrierFilter:
         if not self._limits_speed:
             return step
         excess = np.linalg.norm(step @ jacobians, axis=-1) / (self._speeds * period)
-        if excess.max() > 1 and not self.note:
+        if excess.max() > 1:
             point = self._profile.points[int(excess.argmax())]
-            self.note = f"the host slowed the motion to keep {point.name} within its speed limit"
+            note = f"the host slowed the motion to keep {point.name} within its speed limit"
+            self._notes.setdefault(SPEED_LIMIT, note)
         return np.asarray(step / max(1.0, excess.max()))
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tickguard.app_processor.motion.barrier_filter import BarrierFilter
+from tickguard.app_processor.motion.barrier_filter import BarrierFilter, Correction
 from tickguard.app_processor.motion.bridge import bridge
 from tickguard.app_processor.motion.grid import knot_budget, line_ticks, regrid
 from tickguard.app_processor.motion.trajectory import Trajectory
@@ -29,9 +29,9 @@ class ChunkPlanner:
         self._budget = knot_budget(envelope.profile)
 
     @property
-    def note(self) -> str:
+    def correction(self) -> Correction | None:
         """What the barrier filter did to the latest chunk, if anything."""
-        return self._barriers.note if self._barriers else ""
+        return self._barriers.correction if self._barriers else None
 
     def lead(self, proposal: Proposal) -> float:
         """Ticks from `sent` until a chunk of this proposal can start."""

@@ -3,7 +3,7 @@
 from tickguard.app_processor.record.export import ExportResult, export_csv
 from tickguard.app_processor.record.folder import RECORD, REPORT, SUMMARY, TICKS, check_new
 from tickguard.app_processor.record.layout import JSON, Event, Proposal
-from tickguard.app_processor.record.reader import Run, open_run
+from tickguard.app_processor.record.reader import Run, open_parts, open_run
 from tickguard.app_processor.record.summary import summarize, write_summary
 from tickguard.app_processor.record.writer import RunWriter
 
@@ -20,6 +20,7 @@ __all__ = [
     "RunWriter",
     "check_new",
     "export_csv",
+    "open_parts",
     "open_run",
     "summarize",
     "write_summary",

@@ -1,5 +1,6 @@
 """The file names of a run folder, and writing files without losing existing ones."""
 
+import filecmp
 import os
 import time
 from collections.abc import Iterator
@@ -7,12 +8,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
-from tickguard.protocol.errors import InputError
+from tickguard.protocol.errors import InputError, file_error
 
 RECORD = "run.mcap"
 TICKS = "ticks.bin"
 SUMMARY = "summary.json"
 REPORT = "report.html"
+PARTS = "parts"  # of a daemon's folder
 RUNS = Path("runs")
 
 
@@ -21,6 +23,10 @@ def new_folder(command: str) -> Path:
     stem = f"{command}-{time.strftime('%Y%m%d-%H%M%S')}"
     taken = len(list(RUNS.glob(f"{stem}*")))
     return RUNS / (f"{stem}-{taken + 1}" if taken else stem)
+
+
+def part_folders(folder: Path) -> list[Path]:
+    return sorted((folder / PARTS).glob("[0-9]" * 6))
 
 
 def check_new(folder: Path) -> None:
@@ -42,23 +48,34 @@ def check_new(folder: Path) -> None:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[TextIO]:
-    """Write a text file atomically: it replaces `path` only once it is complete."""
+def replacing(path: Path, ours: bool = True) -> Iterator[TextIO]:
+    """Write a text file atomically: it appears at `path` only once it is complete.
+
+    Unless the file there is `ours`, it is refused if anything would be lost with it.
+    """
     try:
-        if path.exists() and not path.is_file():  # a pipe or a device has no old text to keep
+        if path.is_fifo() or path.is_char_device():  # it has no old text to keep
             with _open(path) as file:
                 yield file
             return
-        target = path.resolve()
+        target = Path(os.path.realpath(path))
         draft = target.with_name(f".tickguard-{os.getpid()}.part")
         try:
             with _open(draft) as file:
                 yield file
+            if not ours and target.exists() and not _adds_nothing(target, draft):
+                raise InputError(
+                    f"{path}: it exists, and is never overwritten; choose another name"
+                )
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
-        raise InputError(f"{path}: cannot be written: {error.strerror}") from None
+        raise file_error(f"{path}: cannot be written", error) from None
+
+
+def _adds_nothing(old: Path, new: Path) -> bool:
+    return old.is_file() and (not old.stat().st_size or filecmp.cmp(old, new, shallow=False))
 
 
 def _open(path: Path) -> TextIO:

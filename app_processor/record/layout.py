@@ -92,6 +92,8 @@ class Event(BaseModel):
     tick: Tick
     kind: str
     text: str
+    barriers: list[str] = []  # for which the host reshaped a chunk,
+    joints: list[str] = []  # and what that altered
 
 
 @dataclass(frozen=True)
@@ -123,9 +125,10 @@ class _TicksMessage(BaseModel):
     rows: str
 
 
-def encode_event(tick: int, kind: str, text: str) -> bytes:
+def encode_event(tick: int, kind: str, text: str, **fields: list[str]) -> bytes:
     kind, text = (part[:MAX_EVENT_CHARS].encode(errors="replace").decode() for part in (kind, text))
-    return Event(tick=tick, kind=kind, text=text).model_dump_json().encode()
+    event = Event(tick=tick, kind=kind, text=text, **fields)
+    return event.model_dump_json(exclude_defaults=True).encode()
 
 
 def encode_proposal(proposal: Proposal, names: tuple[str, ...]) -> bytes:
@@ -204,6 +207,7 @@ def cause_name(code: int) -> str:
 def schemas(profile: Profile) -> dict[str, JSON]:
     """The JSON schema of each topic."""
     whole, number, text = {"type": "integer"}, {"type": "number"}, {"type": "string"}
+    names = {"type": "array", "items": text}
 
     def table(**properties: JSON) -> JSON:
         return {"type": "object", "properties": properties}
@@ -223,7 +227,7 @@ def schemas(profile: Profile) -> dict[str, JSON]:
             command=by_joint(number),
             measured=by_joint(number),
         ),
-        EVENTS_TOPIC: table(tick=whole, kind=text, text=text),
+        EVENTS_TOPIC: table(tick=whole, kind=text, text=text, barriers=names, joints=names),
         PROPOSALS_TOPIC: table(
             tick=whole,
             start=number,

@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tickguard.app_processor.record.layout import StoredScale, cause_name
-from tickguard.app_processor.record.reader import Run, join
+from tickguard.app_processor.record.reader import Run
 from tickguard.protocol import wire
 from tickguard.protocol.arrays import Floats, Ints
 from tickguard.protocol.robot.envelope import TICK_S
 from tickguard.protocol.robot.workspace import name_culprit
-from tickguard.protocol.trace import Trace
+from tickguard.protocol.trace import Trace, armed, join
 
 LIMIT_KINDS = ("position", "velocity", "acceleration", "jerk")
 COUNTERS = (
@@ -29,6 +29,7 @@ CARRIED_ROWS = 3  # kept from the previous block, because one jerk takes four ro
 class Stop:
     tick: int
     cause: str
+    pose: dict[str, float]  # as measured
     joint: str | None = None
     barrier: str | None = None
     point: str | None = None
@@ -44,11 +45,6 @@ class BlockMetrics:
     increments: Ints  # [rows, COUNTERS]: the rise of each counter at that row
     missing: int  # ticks that have no row
     stops: list[Stop]
-
-
-def armed(trace: Trace) -> NDArray[np.bool_]:
-    """Which rows hold a command. A fault keeps the drives powered, so its rows do."""
-    return np.asarray((trace.word(wire.STATE) != wire.DISARMED) & (trace.word(wire.ARMING) > 0))
 
 
 def moving(trace: Trace) -> NDArray[np.bool_]:
@@ -119,10 +115,12 @@ def _stops(trace: Trace, old: int) -> list[Stop]:
     begins = (np.diff(cause) != 0) | (braking[1:] & ~braking[:-1])
     rows = np.flatnonzero(begins & (cause[1:] != wire.CAUSE_NONE)) + 1
     profile, culprits = trace.envelope.profile, trace.word(wire.CULPRIT)
+    measured = trace.measured if len(rows) else np.empty(0)
     return [
         Stop(
             int(trace.ticks[row]),
             cause_name(int(cause[row])),
+            dict(zip(profile.names, measured[row].tolist(), strict=True)),
             **name_culprit(profile, int(cause[row]), int(culprits[row])),
         )
         for row in rows[rows >= old]

@@ -9,18 +9,17 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-import numpy as np
 from mcap.exceptions import McapError
 from pydantic import TypeAdapter, ValidationError
 from zstandard import ZstdError
 
 from tickguard.app_processor.record import layout, scan
-from tickguard.app_processor.record.folder import RECORD, TICKS
+from tickguard.app_processor.record.folder import RECORD, TICKS, part_folders
 from tickguard.app_processor.record.layout import JSON, Event, Proposal, StoredScale
 from tickguard.protocol.arrays import Words
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.robot.profile import Profile
-from tickguard.protocol.trace import Trace
+from tickguard.protocol.trace import Trace, join
 
 BLOCK_ROWS = 4096  # a block is yielded once it has this many
 
@@ -136,6 +135,13 @@ def open_run(folder: Path) -> Run:
         )
 
 
+def open_parts(folder: Path) -> list[Run]:
+    """Each part of a daemon's folder, oldest first. Any other run is its own one part."""
+    home = folder.parent if folder.name == RECORD and folder.is_file() else folder
+    parts = [part for part in part_folders(home) if (part / RECORD).exists()]
+    return [open_run(part) for part in parts or [folder]]
+
+
 def raw_rows(path: Path, scale: StoredScale, skip: int) -> Iterator[Words]:
     """The whole rows of a file like ticks.bin after the first `skip`; none if it is absent."""
     with _reading(path):
@@ -147,11 +153,6 @@ def raw_rows(path: Path, scale: StoredScale, skip: int) -> Iterator[Words]:
                 yield rows
                 if len(rows) < BLOCK_ROWS:  # the writer may be halfway through the next row
                     return
-
-
-def join(parts: list[Trace]) -> Trace:
-    ticks = np.concatenate([part.ticks for part in parts])
-    return Trace(parts[0].envelope, ticks, np.concatenate([part.rows for part in parts]))
 
 
 @contextmanager

@@ -69,9 +69,9 @@ class Sink:
         self._unflushed["proposals"] += 1
         self._add(layout.PROPOSALS_TOPIC, proposal.tick, data)
 
-    def event(self, tick: int, kind: str, text: str) -> None:
+    def event(self, tick: int, kind: str, text: str, **fields: list[str]) -> None:
         self._unflushed["events"] += 1
-        self._add(layout.EVENTS_TOPIC, tick, layout.encode_event(tick, kind, text))
+        self._add(layout.EVENTS_TOPIC, tick, layout.encode_event(tick, kind, text, **fields))
 
     def flush(self) -> None:
         """Pass buffered data to the operating system, so that it survives a killed process."""

@@ -1,4 +1,4 @@
-"""summary.json: a run's figures, computed from its record alone."""
+"""summary.json: a run's figures and its verdict, computed from its record alone."""
 
 import json
 import math
@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from tickguard.app_processor.progress import show_progress
-from tickguard.app_processor.record.folder import SUMMARY, replacing
+from tickguard.app_processor.record.folder import RECORD, SUMMARY, replacing
 from tickguard.app_processor.record.layout import JSON, state_name
 from tickguard.app_processor.record.measures import (
     COUNTERS,
@@ -19,26 +19,58 @@ from tickguard.app_processor.record.measures import (
     measure,
     moving,
 )
-from tickguard.app_processor.record.reader import Run, join
+from tickguard.app_processor.record.reader import Run
 from tickguard.app_processor.record.samples import ProposedSamples
+from tickguard.app_processor.record.verdict import Judge, Problem, decide, incomplete
+from tickguard.app_processor.runtime.events import SWAPPED
 from tickguard.protocol import codes, wire
+from tickguard.protocol.errors import InputError
 from tickguard.protocol.robot.envelope import TICK_S
-from tickguard.protocol.trace import Trace
+from tickguard.protocol.robot.workspace import name_culprit
+from tickguard.protocol.trace import Trace, join
 
 VERSION = 1
 PLANNED_CAUSES = ("stop", "disarm", "chunk_end")  # how a run that goes to plan ends
 PERCENTILES = {"p50": 0.5, "p99": 0.99, "p999": 0.999, "max": 1.0}
+LIMITED = (*codes.LIMITS.values(), "barrier")
 MAX_ERROR = 1e100  # a larger error would overflow when squared
 
 
-def summarize(run: Run) -> dict[str, JSON]:
-    """The run's figures, beside the keys of its `about` and `outcome`."""
-    builder = SummaryBuilder(run)
-    with show_progress("summarizing the run", unit="ticks") as progress:
-        for metrics in measure(run):
-            builder.add(metrics)
-            progress.advance(len(metrics.trace))
-        return builder.summary()
+def summarize(run: Run, record_error: str | None = None) -> dict[str, JSON]:
+    """The run's figures and its verdict, beside the keys of its `about` and `outcome`."""
+    return SummaryBuilder(run, record_error).read()
+
+
+def read_summary(run: Run, anew: bool = False) -> dict[str, JSON]:
+    """What summary.json holds, if that is true of the record as it is; else what it should hold.
+
+    With `anew` only one that tells of a disk error is kept, as the record does not show that.
+    """
+    stored = _stored(run, anew)
+    error = None if run.finished else stored.get("record_error")
+    current = error or (run.finished and stored.get("finished") and not anew)
+    if current and "verdict" in stored:
+        return stored
+    return (stored if error else {}) | summarize(run, error)
+
+
+def _stored(run: Run, may_be_damaged: bool) -> dict[str, JSON]:
+    path = run.folder / SUMMARY
+    if run.path.name != RECORD or not path.exists():  # beside a renamed record, it is another's
+        return {}
+    try:
+        summary: dict[str, JSON] = json.loads(path.read_bytes())
+        newer = summary["version"] > VERSION
+    except (OSError, ValueError, LookupError, TypeError, RecursionError):
+        if may_be_damaged:
+            return {}
+        raise InputError(f"{path}: damaged; `tickguard report` writes it again") from None
+    if newer:
+        raise InputError(
+            f"{path}: version: {summary['version']} is newer than this release reads "
+            f"({VERSION}); upgrade tickguard"
+        )
+    return summary
 
 
 def write_summary(folder: Path, summary: dict[str, JSON]) -> None:
@@ -49,9 +81,10 @@ def write_summary(folder: Path, summary: dict[str, JSON]) -> None:
 class SummaryBuilder:
     """Running totals over the blocks of a run."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, record_error: str | None = None) -> None:
         joints = len(run.profile.joints)
-        self._run = run
+        self._run, self._record_error = run, record_error
+        self.judge = Judge(run)
         self._samples = ProposedSamples(run)
         self._first_tick = 0
         self._last: Trace | None = None  # the newest row
@@ -60,13 +93,21 @@ class SummaryBuilder:
         self._lateness: Counter[int] = Counter()
         self._counts = np.zeros(len(COUNTERS), np.int64)
         self._use = np.zeros((len(LIMIT_KINDS), joints))
-        self._limited = {name: np.zeros(joints, np.int64) for name in codes.LIMITS.values()}
+        self._limited = {name: np.zeros(joints, np.int64) for name in LIMITED}
+        self._barriers: dict[str, set[str]] = {name: set() for name in run.profile.names}
         self._outside = np.zeros(joints, np.int64)
         self._outward = np.zeros(joints, np.int64)
         self._squares = np.zeros(joints)
         self._worst = np.zeros(joints)
 
-    def add(self, metrics: BlockMetrics) -> None:
+    def read(self) -> dict[str, JSON]:
+        with show_progress("judging the run", unit="ticks") as progress:
+            for metrics in measure(self._run):
+                self._add(metrics)
+                progress.advance(len(metrics.trace))
+            return self._summary()
+
+    def _add(self, metrics: BlockMetrics) -> None:
         trace = metrics.trace
         self._rows += len(trace)
         self._missing += metrics.missing
@@ -76,13 +117,53 @@ class SummaryBuilder:
         self._use = np.maximum(self._use, metrics.use.max(axis=0))
         values, counts = np.unique(trace.word(wire.LATENESS), return_counts=True)
         self._lateness.update(dict(zip(values.tolist(), counts.tolist(), strict=True)))
-        limited = trace.joint_word(wire.LIMITED)[moving(trace)]
-        for bit, name in codes.LIMITS.items():
-            self._limited[name] += np.count_nonzero(limited & bit, axis=0)
         if self._last is None:
             self._first_tick = int(trace.ticks[0])
-        self._compare(trace if self._last is None else join([self._last, trace]))
+        with_previous = trace if self._last is None else join([self._last, trace])
+        self.judge.add(trace, with_previous)
+        self._count_limited(trace)
+        self._compare(with_previous)
         self._last = Trace(trace.envelope, trace.ticks[-1:], trace.rows[-1:])
+
+    def _count_limited(self, trace: Trace) -> None:
+        """Braking for a barrier counts as `barrier`. The run's closing stop is left out."""
+        cause = trace.word(wire.CAUSE)
+        closing = (trace.ticks >= self._run.end_tick) & (cause == wire.CAUSE_STOP)
+        limited = trace.joint_word(wire.LIMITED) * (moving(trace) & ~closing)[:, None]
+        barred = limited & wire.LIMITED_BRAKING * (cause == wire.CAUSE_BARRIER)[:, None]
+        for bit, name in codes.LIMITS.items():
+            self._limited[name] += np.count_nonzero((limited ^ barred) & bit, axis=0)
+        commands = trace.joint_word(wire.COMMAND)
+        barred *= np.diff(commands, axis=0, prepend=commands[:1]) != 0  # a still joint lost nothing
+        self._limited["barrier"] += np.count_nonzero(barred, axis=0)
+        profile, culprits = self._run.profile, trace.word(wire.CULPRIT)
+        for joint, rows in zip(profile.names, barred.T, strict=True):
+            for culprit in np.unique(culprits[rows != 0]).tolist():
+                if barrier := name_culprit(profile, wire.CAUSE_BARRIER, culprit).get("barrier"):
+                    self._barriers[joint].add(barrier)
+
+    def _read_events(self) -> tuple[dict[str, JSON], list[Problem]]:
+        """The keys that the host's events give, and each process that died unasked."""
+        first = self._run.about.get("policy")
+        policies, injected, error = [first] if first else [], 0, None
+        deaths: dict[str, Problem] = {}
+        for event in self._run.events():
+            injected += event.kind == "fault"
+            if event.kind == "policy" and event.text.startswith(SWAPPED):
+                policies.append(event.text.removeprefix(SWAPPED))
+            elif event.kind == "error":
+                error = error or event.text
+            elif event.kind in ("governor_died", "policy_died"):
+                deaths[event.kind] = incomplete(event.kind.removesuffix("_died"), event.text)
+            for joint in self._barriers.keys() & event.joints:
+                self._barriers[joint].update(event.barriers)
+        keys = {
+            "policies": list(dict.fromkeys(map(str, policies))),
+            "policy_error": error,
+            "faults_injected": injected,
+            "ticks_lost": self.judge.ticks_lost(injected > 0),
+        }
+        return keys, list(deaths.values())
 
     def _compare(self, trace: Trace) -> None:
         """Compare the samples due in these rows with the command, in state TRACK only."""
@@ -97,14 +178,16 @@ class SummaryBuilder:
         self._squares += (errors**2).sum(axis=0)
         self._worst = np.maximum(self._worst, errors.max(axis=0, initial=0))
 
-    def summary(self) -> dict[str, JSON]:
+    def _summary(self) -> dict[str, JSON]:
         run, samples, last = self._run, self._samples, self._last
         samples.exhaust()
         end = run.end_tick
+        told, deaths = self._read_events()
         stops = [s for s in self._stops if s.tick < end or s.cause not in PLANNED_CAUSES]
         bad_frames, admitted, *refused = self._counts.tolist()
         figures = {
             "version": VERSION,
+            "verdict": None,
             "robot": run.profile.name,
             "finished": run.finished,
             "start_tick": run.start_tick,
@@ -130,9 +213,14 @@ class SummaryBuilder:
             "rows": self._rows,
             "ticks_missing": self._missing,
             "dropped": run.dropped,
-            "record_error": None,
+            "record_error": self._record_error,
+            "first_tick": self._first_tick if last else None,
+            "last_tick": int(last.ticks[0]) if last else None,
+            "sparse": self.judge.sparse,
+            **told,
         }
-        return figures | {k: v for k, v in (run.about | run.outcome).items() if k not in figures}
+        figures |= {k: v for k, v in (run.about | run.outcome).items() if k not in figures}
+        return decide(figures, self.judge.problems(figures, deaths))
 
     def _joint(self, index: int) -> dict[str, JSON]:
         followed = self._followed
@@ -144,6 +232,7 @@ class SummaryBuilder:
             "altered_max": float(self._worst[index]) if followed else None,
             "samples_outside_range": int(self._outside[index]),
             "limited_ticks": {why: int(ticks[index]) for why, ticks in self._limited.items()},
+            "barriers": sorted(self._barriers[self._run.profile.names[index]]),
         }
 
 

@@ -23,7 +23,7 @@ from tickguard.app_processor.record.sink import Sink
 from tickguard.app_processor.record.summary import summarize, write_summary
 from tickguard.app_processor.runtime.events import Recorder
 from tickguard.protocol.arrays import Floats
-from tickguard.protocol.errors import InputError
+from tickguard.protocol.errors import InputError, TickguardError
 from tickguard.protocol.robot.profile import Profile
 
 FLUSH_S = 0.5  # what a killed process loses, at most
@@ -94,10 +94,11 @@ class RunWriter(Recorder):
         proposal = Proposal(int(tick), start, period, kept, latency_ms)
         self._enqueue("proposals", kept.nbytes, partial(self._sink.proposal, proposal))
 
-    def event(self, tick: int, kind: str, text: str) -> None:
+    def event(self, tick: int, kind: str, text: str, **fields: list[str]) -> None:
         """Record an event. The first "start" event gives the run's `start_tick`."""
         text = text[:MAX_EVENT_CHARS]
-        self._enqueue("events", len(text), partial(self._sink.event, int(tick), kind, text))
+        write = partial(self._sink.event, int(tick), kind, text, **fields)
+        self._enqueue("events", len(text), write)
 
     def finish(self, outcome: dict[str, JSON]) -> dict[str, JSON]:
         """Close the record, then write and return its summary.
@@ -119,11 +120,9 @@ class RunWriter(Recorder):
         run = open_run(self.folder)
         if not run.finished:
             run = replace(run, outcome=outcome, dropped=dropped)
-        self._summary = summarize(run) | {"record_error": error}
-        try:
+        self._summary = summarize(run, error)
+        with suppress(TickguardError):  # it can be made again from the record
             write_summary(self.folder, self._summary)
-        except InputError as failure:
-            self._summary["record_error"] = error or str(failure)
         return self._summary
 
     def _enqueue(self, kind: str, size: int, write: Callable[[], None]) -> None:

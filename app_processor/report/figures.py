@@ -8,13 +8,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tickguard.app_processor.stats.clusters import mean_residual_life
-from tickguard.app_processor.stats.fit import Fit, Level
+from tickguard.app_processor.stats.fit import MAX_REACH, Fit, Level
 from tickguard.app_processor.stats.sequential import SequentialTest
 from tickguard.app_processor.stats.tails import ThresholdFit
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.errors import InputError
 
 SHOWN = tuple(10.0**-power for power in range(2, 8))  # chances in a table, down to the one asked
+UNASKED_REACH = 10.0  # for levels that a report offers by itself: see `MAX_REACH`
 POINTS = 300  # of one line, at most
 
 Figure = dict[str, Any]
@@ -53,22 +54,25 @@ class Tail:
     figures: Sequence[Figure] = ()
 
 
-def describe_tail(fit: Fit, unit: str, probability: float) -> Tail:
+def describe_tail(fit: Fit, unit: str, probability: float, reach: float = MAX_REACH) -> Tail:
+    """A level that the samples cannot support is left out."""
     chances = sorted({probability, *(c for c in SHOWN if c > probability)}, reverse=True)
-    return Tail(
-        unit,
-        [fit.describe(), *(f"Doubt: {doubt}." for doubt in fit.caveats(probability))],
-        fit.confidence,
-        {chance: fit.level(chance) for chance in chances},
-        [_return_levels(fit, unit, probability), _mean_excess(fit, unit)],
-    )
+    levels = {c: level for c in chances if (level := fit.supported_level(c, reach))}
+    notes = [fit.describe(), *(f"Doubt: {doubt}." for doubt in fit.caveats(probability))]
+    if any(fit.is_empirical(c, reach) and c <= fit.max_probability for c in levels):
+        notes.append("Where the fit cannot be trusted, a level is read from the samples.")
+    if probability not in levels:
+        notes.append(f"The samples support no rarer level. The largest was {fit.sorted[-1]:,.6g}.")
+    figures = [_return_levels(fit, unit, probability, reach), _mean_excess(fit, unit)]
+    return Tail(unit, notes, fit.confidence, levels, figures)
 
 
 def fit_tail(samples: ArrayLike, unit: str) -> Tail:
     """The default fit of samples in order of time, out to the power of ten above their count."""
     values = np.asarray(samples, np.float64)
     try:
-        return describe_tail(ThresholdFit(values), unit, 10.0 ** -len(str(len(values))))
+        rarest = 10.0 ** -len(str(len(values)))
+        return describe_tail(ThresholdFit(values), unit, rarest, UNASKED_REACH)
     except InputError as error:
         return Tail(unit, [f"No fit: {error}."])
 
@@ -105,12 +109,13 @@ def operating_plots(test: SequentialTest) -> list[Figure]:
     ]
 
 
-def _return_levels(fit: Fit, unit: str, probability: float) -> Figure:
+def _return_levels(fit: Fit, unit: str, probability: float, reach: float) -> Figure:
     count = len(fit.samples)
     chances = np.geomspace(fit.max_probability, min(probability, 0.1 / count), 60).clip(
         max=fit.max_probability
     )
-    levels, lows, highs = np.array([fit.level(float(chance)) for chance in chances]).T
+    found = {c: level for c in chances.tolist() if (level := fit.supported_level(c, reach))}
+    chances, (levels, lows, highs) = np.array([*found]), np.array([*found.values()]).T
     seen, seen_chances = fit.observed()
     kept = np.unique(np.geomspace(1, len(seen), POINTS).astype(int)) - 1
     traces = [

@@ -23,8 +23,8 @@ def render(template: str, /, **values: object) -> str:
     return _environment().get_template(template).render(values)
 
 
-def write_page(path: Path, template: str, /, **values: object) -> None:
-    with replacing(path) as file:
+def write_page(path: Path, template: str, ours: bool = True, /, **values: object) -> None:
+    with replacing(path, ours) as file:
         file.writelines(_environment().get_template(template).generate(values))
 
 

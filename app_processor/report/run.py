@@ -1,7 +1,6 @@
 """Writing a run's report.html from its record, in bounded memory."""
 
-import json
-from contextlib import suppress
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -10,19 +9,23 @@ from pydantic import BaseModel, ValidationError
 from tickguard.app_processor.forecasting.tubes.log import TubeSummary
 from tickguard.app_processor.monitors.findings import Findings
 from tickguard.app_processor.progress import show_progress
-from tickguard.app_processor.record import JSON, REPORT, SUMMARY, Run, open_run, write_summary
-from tickguard.app_processor.record.measures import LIMIT_KINDS, measure
-from tickguard.app_processor.record.summary import SummaryBuilder
+from tickguard.app_processor.record import JSON, RECORD, REPORT, Run, open_parts, write_summary
+from tickguard.app_processor.record.measures import measure
+from tickguard.app_processor.record.parts import merge
+from tickguard.app_processor.record.summary import read_summary
 from tickguard.app_processor.report.drift import DriftChart
 from tickguard.app_processor.report.pages import write_page
+from tickguard.app_processor.report.poses import sketch
 from tickguard.app_processor.report.signals import TimeSeries
 from tickguard.app_processor.report.tails import LatencyTails
 from tickguard.app_processor.report.tubes import tube_figures
 from tickguard.app_processor.report.wording import LIMITED_TEXT, stop_text, verdict
 from tickguard.protocol import codes
+from tickguard.protocol.robot.profile import Profile
 
 MARKED = 1000  # stops on the timeline, and as many events
-LISTED = 200  # of those, in the table; the record has the rest
+LISTED = 200  # of each, in the table; the record has the rest
+PLOTTED_ROWS = 1_000_000  # once there are this many, a daemon's older parts are not plotted
 FLAGS = ("simulated", "dry_run", "virtual_time")  # keys of `about` that become badges
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -31,40 +34,76 @@ Model = TypeVar("Model", bound=BaseModel)
 class Mark(NamedTuple):
     """A stop or an event on the timeline."""
 
-    time: float  # in seconds from the start
+    time: float | None  # in seconds from the start
     kind: str
     label: str  # short enough for the timeline
     text: str
+    part: int
+    tick: int
+    profile: Profile
+    pose: dict[str, float] | None  # at a stop
 
 
-def write_report(folder: Path) -> Path:
-    """Write the run's report.html, and its summary.json if the run could not."""
-    run = open_run(folder)
-    builder, signals, tails = SummaryBuilder(run), TimeSeries(run), LatencyTails(run)
+def write_report(folder: Path, anew: bool = False) -> Path:
+    """Write report.html and summary.json, of a run or of all the parts of a daemon's folder.
+
+    Without `anew`, a part that has been judged already is not judged again.
+    """
+    parts = open_parts(folder)
+    summaries = [read_summary(part, anew) for part in parts]
+    summary, run = merge(summaries), parts[-1]
+    # Beside a record that was renamed, files of these names may be someone else's.
+    home, ours = folder if folder.is_dir() else folder.parent, run.path.name == RECORD
+    if ours:
+        written = {part.folder: each for part, each in zip(parts, summaries, strict=True)}
+        for place, each in (written | {home: summary}).items():
+            write_summary(place, each)
+
+    plotted = _plotted(parts, summaries)
+    signals, tails = TimeSeries(run), LatencyTails([parts[index] for index in plotted])
+    shifts: dict[int, int] = {}
     with show_progress("writing the report", unit="ticks") as progress:
-        for metrics in measure(run):
-            for collector in (builder, signals, tails):
-                collector.add(metrics)
-            progress.advance(len(metrics.trace))
-        summary, fits = builder.summary(), tails.fits()
-    if _needs_summary(run):
-        write_summary(run.folder, summary)
+        for index in plotted:
+            shifts[index] = signals.begin(parts[index], summaries[index]["first_tick"] or 0)
+            for metrics in measure(parts[index]):
+                signals.add(metrics)
+                tails.add(metrics)
+                progress.advance(len(metrics.trace))
+        fits = tails.fits()
 
-    zero = signals.first_tick if run.start_tick is None else run.start_tick
-    marks, total = _marks(run, summary["stops"], zero)
+    starts = ((summaries[index]["start_tick"], shift) for index, shift in shifts.items())
+    zero = next((tick + shift for tick, shift in starts if tick is not None), signals.first_tick)
+    stops, events = list[Mark](), list[Mark]()
+    total = 0
+    for index, (part, each) in enumerate(zip(parts, summaries, strict=True)):
+        origin = zero - shifts[index] if index in shifts else None
+        for mark in _marks(part, each["stops"], origin):
+            kept, total = stops if mark.pose else events, total + 1
+            if len(kept) < MARKED:
+                kept.append(mark)
     drift, tubes = _outcome(run, "drift", Findings), _outcome(run, "tubes", TubeSummary)
     flags = [flag.replace("_", " ") for flag in FLAGS if run.about.get(flag)]
+    timeline = sorted(mark[:4] for mark in stops + events if mark.time is not None)
+    listed = sorted(stops[:LISTED] + events[:LISTED], key=lambda mark: (mark.part, mark.tick))
     write_page(
-        run.folder / REPORT,
+        home / REPORT,
         "run.html",
-        title=run.folder.resolve().name,
+        ours,
+        title=home.resolve().name,
         badges=[run.profile.name, run.about.get("command"), *flags],
         verdict=verdict(summary),
         summary=summary,
-        nearest=max(LIMIT_KINDS[1:], key=summary["limit_use"].get),
-        data=signals.plotted(zero) | {"marks": marks, "timed": summary["lateness_us"]["max"] > 0},
-        listed=marks[:LISTED],
-        unlisted=max(total - LISTED, 0),
+        nearest=max(
+            (use, name, kind)
+            for name, joint in summary["joints"].items()
+            for kind, use in joint["limit_use"].items()
+        ),
+        data=signals.plotted(zero)
+        | {"marks": timeline, "timed": summary["lateness_us"]["max"] > 0},
+        plotted_from=summaries[plotted[0]].get("part"),
+        listed=listed,
+        unlisted=total - len(listed),
+        sketch=sketch,
         drift=drift and DriftChart(drift),
         tubes=tubes,
         tube_figures=tubes and tube_figures(tubes),
@@ -73,17 +112,30 @@ def write_report(folder: Path) -> Path:
         limited_text=LIMITED_TEXT,
         refusal_text=codes.REFUSAL_TEXT,
     )
-    return run.folder / REPORT
+    return home / REPORT
 
 
-def _marks(run: Run, stops: list[dict[str, JSON]], zero: int) -> tuple[list[Mark], int]:
-    """The first stops and events in order of time, and how many there are in all."""
-    marks = [(stop["tick"], "stop", stop["cause"], stop_text(stop)) for stop in stops[:MARKED]]
-    events = 0
+def _plotted(parts: list[Run], summaries: list[dict[str, JSON]]) -> range:
+    """The newest parts that have one profile, as far back as `PLOTTED_ROWS` reach."""
+    first, rows = len(parts) - 1, summaries[-1]["rows"]
+    while first and parts[first - 1].scale == parts[-1].scale and rows < PLOTTED_ROWS:
+        first -= 1
+        rows += summaries[first]["rows"]
+    return range(first, len(parts))
+
+
+def _marks(run: Run, stops: list[dict[str, JSON]], zero: int | None) -> Iterator[Mark]:
+    """A part's stops and events. Without `zero` it is not plotted, and they have no time."""
+
+    def mark(tick: int, kind: str, label: str, text: str, pose: JSON = None) -> Mark:
+        time = None if zero is None else (tick - zero) / 1000
+        return Mark(time, kind, label, text, run.about.get("part", 0), tick, run.profile, pose)
+
+    for stop in stops:
+        yield mark(stop["tick"], "stop", stop["cause"], stop_text(stop), stop["pose"])
     for event in run.events():
-        if event.kind != "start" and (events := events + 1) <= MARKED:
-            marks.append((event.tick, event.kind, event.text[:32], event.text))
-    return [Mark((tick - zero) / 1000, *rest) for tick, *rest in sorted(marks)], events + len(stops)
+        if event.kind != "start":
+            yield mark(event.tick, event.kind, event.text[:32], event.text)
 
 
 def _outcome(run: Run, key: str, model: type[Model]) -> Model | None:
@@ -97,18 +149,10 @@ def _outcome(run: Run, key: str, model: type[Model]) -> Model | None:
 def _facts(run: Run, summary: dict[str, JSON]) -> dict[str, JSON]:
     timing = run.profile.timing
     facts = run.about | run.outcome | {"drift": None, "tubes": None}  # these have their sections
+    facts |= {"policy": summary["policies"], "failures": None}
     facts |= {"start_tick": summary["start_tick"], "rows": summary["rows"]}
     facts |= {"lease": f"{timing.lease_ms} ms", "heartbeat": f"{timing.heartbeat_ms} ms"}
     facts |= {"ticks_missing": summary["ticks_missing"] or None}
-    return facts | {f"{kind} not recorded": count for kind, count in run.dropped.items() if count}
-
-
-def _needs_summary(run: Run) -> bool:
-    """An unfinished record may have grown since its summary was written.
-
-    After a disk error the old summary is kept, because it covers more than the record does.
-    """
-    with suppress(OSError, ValueError, LookupError, TypeError, RecursionError):
-        error = json.loads((run.folder / SUMMARY).read_bytes())["record_error"]
-        return not run.finished and error is None
-    return True
+    return facts | {
+        f"{kind} not recorded": count for kind, count in summary["dropped"].items() if count
+    }

@@ -11,7 +11,6 @@ from tickguard.app_processor.record.measures import (
     COUNTERS,
     LIMIT_KINDS,
     BlockMetrics,
-    armed,
     moving,
 )
 from tickguard.app_processor.record.samples import ProposedSamples
@@ -20,6 +19,7 @@ from tickguard.protocol import codes, wire
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.robot.envelope import TICK_S
 from tickguard.protocol.robot.workspace import Workspace
+from tickguard.protocol.trace import armed
 
 LINE_POINTS = 12_000  # so that a run of up to 12 s shows every tick
 DOTS = 1_500  # a browser draws a dot much more slowly than a line's point
@@ -30,7 +30,6 @@ class TimeSeries:
 
     def __init__(self, run: Run) -> None:
         self._profile = run.profile
-        self._samples = ProposedSamples(run)
         new_line = partial(MinMaxDecimator, LINE_POINTS)
         self._joints = [
             {"command": new_line(), "measured": new_line(), "proposed": MinMaxDecimator(DOTS)}
@@ -43,16 +42,23 @@ class TimeSeries:
         self._counts = [new_line() for _ in COUNTERS]
         self._totals = np.zeros(len(COUNTERS))
         self._changes: list[tuple[int, int, int]] = []  # tick, state, cause
-        self._end = 0
+        self._end = self._shift = 0
 
     @property
     def first_tick(self) -> int:
         return self._changes[0][0] if self._changes else 0
 
+    def begin(self, part: Run, first_tick: int) -> int:
+        """Go on with a part's rows. Return the shift that lays its ticks after those so far."""
+        self._samples = ProposedSamples(part)
+        if self._changes:
+            self._shift = max(self._shift, self._end - first_tick)
+        return self._shift
+
     def add(self, metrics: BlockMetrics) -> None:
         trace = metrics.trace
-        ticks, state = trace.ticks.astype(np.float64), trace.word(wire.STATE)
-        self._end = int(trace.ticks[-1]) + 1
+        ticks, state = trace.ticks.astype(np.float64) + self._shift, trace.word(wire.STATE)
+        self._end = int(ticks[-1]) + 1
         self._add_motion(metrics, ticks)
         for series, use in zip(self._use.values(), metrics.use.max(axis=2).T, strict=True):
             series.add(ticks, np.where(armed(trace), 100 * use, np.nan))
@@ -67,12 +73,12 @@ class TimeSeries:
         pairs = np.column_stack([state, trace.word(wire.CAUSE)])
         before = [self._changes[-1][1:] if self._changes else (-1, -1)]
         for row in np.flatnonzero(np.diff(pairs, axis=0, prepend=before).any(axis=1)):
-            self._changes.append((int(trace.ticks[row]), int(state[row]), int(pairs[row, 1])))
+            self._changes.append((int(ticks[row]), int(state[row]), int(pairs[row, 1])))
 
     def _add_motion(self, metrics: BlockMetrics, ticks: Floats) -> None:
         trace, lower, upper = metrics.trace, self._profile.lower, self._profile.upper
         command, measured = np.where(armed(trace)[:, None], trace.command, np.nan), trace.measured
-        due, proposed = self._samples.until(ticks[-1])
+        due, proposed = self._samples.until(trace.ticks[-1])
         # An outlier would flatten the plot, so it is drawn at most half a range outside.
         proposed = np.clip(proposed, lower - (upper - lower) / 2, upper + (upper - lower) / 2)
         if self._margins:
@@ -82,7 +88,7 @@ class TimeSeries:
         for index, joint in enumerate(self._joints):
             joint["command"].add(ticks, command[:, index])
             joint["measured"].add(ticks, measured[:, index])
-            joint["proposed"].add(due, proposed[:, index])
+            joint["proposed"].add(due + self._shift, proposed[:, index])
 
     def plotted(self, zero: int) -> dict[str, JSON]:
         """What run.js draws, with times in seconds from tick `zero`."""

@@ -15,8 +15,8 @@ FEWEST = 300  # below this the default threshold leaves too little to fit
 
 
 class LatencyTails:
-    def __init__(self, run: Run) -> None:
-        self._run = run
+    def __init__(self, parts: list[Run]) -> None:
+        self._parts = parts
         self._lateness: deque[Floats] = deque()
         self._kept = 0
 
@@ -28,7 +28,8 @@ class LatencyTails:
 
     def fits(self) -> list[tuple[str, str, Tail]]:
         """The name, what one sample is, and the fit, of each series that is long and varies."""
-        calls = deque((proposal.latency_ms for proposal in self._run.proposals()), NEWEST)
+        proposals = (proposal for part in self._parts for proposal in part.proposals())
+        calls = deque((proposal.latency_ms for proposal in proposals), NEWEST)
         series = (
             ("tick lateness", "recorded tick", "µs", np.concatenate([[], *self._lateness])),
             ("source latency", "call", "ms", np.array(calls)),

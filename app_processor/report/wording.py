@@ -11,43 +11,52 @@ from tickguard.protocol import codes
 from tickguard.protocol.robot.workspace import culprit_text
 
 LATCHING = {name for code, name in codes.CAUSES.items() if codes.latches(code)}
-LIMITED_TEXT = {"position": "end of range", "overshoot": "overshoot guard"}
+LIMITED_TEXT = {
+    "position": "end of range",
+    "overshoot": "overshoot guard",
+    "barrier": "braking for it",
+}
+MOST_PROBLEMS = 4  # that are spelled out
+
+Tone = Literal["good", "stopped", "bad"]
 
 
 @dataclass(frozen=True)
 class Verdict:
-    tone: Literal["good", "stopped", "bad"]
+    tone: Tone
     headline: str
     detail: str
 
 
 def verdict(summary: dict[str, JSON]) -> Verdict:
-    """A run's result as a headline, with a sentence or two of detail."""
-    if not summary["rows"]:
-        return Verdict("bad", "Nothing was recorded.", "The governor never reported its state.")
-    if violation := _limit_violation(summary):
-        return violation
-    held = "Every limit held"
-    if summary["ticks_missing"]:
-        held += " on the recorded ticks"
-    stops, notes = summary["stops"], _notes(summary)
+    """A run's verdict as a headline, with a few sentences of detail."""
+    word, stops = summary["verdict"], summary["stops"]
+    problems = [_sentence(problem["text"]) for problem in summary["problems"]]
+    if len(problems) > MOST_PROBLEMS:
+        problems[MOST_PROBLEMS:] = [f"summary.json lists {len(problems) - MOST_PROBLEMS} more."]
+    held = "Every limit held" + " on the recorded ticks" * bool(summary["ticks_missing"])
     faults = [stop for stop in stops if stop["cause"] in LATCHING]
     if summary["final_state"] == "FAULT":
         faults = faults or stops[-1:]
-    if faults:
+    details = [_stops(summary), _notes(summary)]
+    if problems:
+        headline, *more = problems
+        details = [
+            *more,
+            *["Drive no arm until the cause is known."] * (word == "violated"),
+            *details,
+        ]
+    elif faults:
         headline = f"The governor latched a fault: {stop_text(faults[-1])}."
-        return Verdict("stopped", headline, f"{held}. {_stops(summary)} {notes}".strip())
-    if summary["final_state"] == "TRACK":
-        headline = f"{held}, but the record ends with the arm in motion."
-        return Verdict("stopped", headline, f"{_stops(summary)} {notes}".strip())
-    if stops:
+        details.insert(0, f"{held}.")
+    elif stops:
         headline = f"{held}. The governor stopped the arm {_times(len(stops))}."
-        return Verdict("good", headline, f"{_stops(summary)} {notes}".strip())
-    if not summary["chunks_admitted"]:
-        return Verdict(
-            "stopped", "The arm was given no motion.", f"No chunk was admitted. {notes}".strip()
-        )
-    return Verdict("good", f"{held}, and the motion was unbroken.", notes)
+    else:
+        headline = f"{held}, and the motion was unbroken." if word == "clean" else f"{held}."
+    if error := summary["policy_error"]:
+        details.insert(0, _sentence(error))
+    tone: Tone = "bad" if problems else "good" if word == "clean" else "stopped"
+    return Verdict(tone, f"Verdict: {word}. {headline}", " ".join(filter(None, details)))
 
 
 def stop_text(stop: dict[str, JSON]) -> str:
@@ -77,19 +86,13 @@ def plain(value: JSON) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def _limit_violation(summary: dict[str, JSON]) -> Verdict | None:
-    for name, joint in summary["joints"].items():
-        for kind, use in joint["limit_use"].items():
-            # A joint may be armed outside its range, so long as it moves only inward.
-            if joint["ticks_leaving_range"] if kind == "position" else use > 1 + SLACK:
-                detail = f"It used {use:.4%} of it. Drive no arm until the cause is known."
-                return Verdict("bad", f"The command for {name} passed its {kind} limit.", detail)
-    return None
+def _sentence(text: str) -> str:
+    return f"{text[:1].upper()}{text[1:]}."
 
 
 def _stops(summary: dict[str, JSON]) -> str:
     stops, zero = summary["stops"], summary["start_tick"]
-    if len(stops) <= 3 and zero is not None:
+    if len(stops) <= 3 and zero is not None and "parts" not in summary:
         return " ".join(f"At {(s['tick'] - zero) / 1000:.2f} s {stop_text(s)}." for s in stops)
     causes = Counter(map(stop_text, stops)).most_common()
     return " ".join(f"{_times(count).capitalize()}, {text}." for text, count in causes)
@@ -111,18 +114,16 @@ def _notes(summary: dict[str, JSON]) -> str:
         notes.append("The policy is slow for this lease: `tickguard budget` says what it needs.")
     if count := summary["proposals"]["not_finite"]:
         notes.append(f"The host withheld {counted(count, 'proposal')} with a NaN or an infinity.")
-    if summary["limit_use"]["position"] > 1 + SLACK:
+    if summary["limit_use"]["position"] > 1 + SLACK and summary["verdict"] != "violated":
         notes.append("A joint was armed outside its range, and was never moved further out.")
-    if summary.get("ended_by") == "error":
-        notes.append("An error on the host ended the run.")
     if isinstance(drift := summary.get("drift"), dict) and drift.get("first"):
         notes.append(str(drift.get("text")))
     if summary.get("ended_by") == "drift":
         notes.append("A drift alarm ended the run.")
-    if not summary["finished"]:
-        notes.append("The record was cut short, so the run's end may be missing.")
-    if any(summary["dropped"].values()):
-        notes.append("Part of the run could not be recorded.")
+    if "parts" in summary:
+        notes.append(f"The folder has {counted(len(summary['parts']), 'part')}.")
+    if summary.get("command") == "daemon" and summary["policies"]:
+        notes.append(f"It ran {', '.join(summary['policies'])}.")
     return " ".join(notes)
 
 

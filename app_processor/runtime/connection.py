@@ -8,7 +8,7 @@ from tickguard.app_processor.runtime.events import EventLog
 from tickguard.app_processor.runtime.link import Link
 from tickguard.app_processor.runtime.restarter import Restarter
 from tickguard.app_processor.runtime.transport import Transport
-from tickguard.protocol.child import GRACE_S
+from tickguard.protocol.child import GRACE_S, Child
 from tickguard.protocol.messages import State
 from tickguard.protocol.robot.envelope import Envelope
 
@@ -31,6 +31,7 @@ class Connection:
         self.transport, self._log = transport, log
         self.link = Link(envelope, seed + 1 if transport.virtual else secrets.randbits(30))
         self._reopen = reopen
+        self._ended: Child | None = None
         self.restarter = Restarter(self._start_again, lambda text: log.alert("governor", text))
         self._silence_ms, self._listened_at = 0.0, transport.now()
 
@@ -55,9 +56,13 @@ class Connection:
         child = self.transport.child
         if transport := self.restarter.poll(now):
             self.transport, self.link = transport, Link(self.link.envelope, secrets.randbits(30))
-        elif self._reopen and child and not self.restarter.cause and child.wait() is not None:
-            self.restarter.begin(f"the governor failed: {child.ending()}", now)
-            self._log.tick = None
+        elif child and child is not self._ended and child.wait() is not None:
+            self._ended = child
+            if not child.killed:
+                self._log.note("governor_died", f"the governor died: {child.ending()}")
+            if self._reopen:
+                self.restarter.begin(f"the governor failed: {child.ending()}", now)
+                self._log.tick = None
 
     def exchange(self, data: bytes) -> bytes:
         if self.restarter.cause:

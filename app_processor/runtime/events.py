@@ -9,6 +9,7 @@ from tickguard.protocol.arrays import Floats
 
 MAX_TEXT_CHARS = 1000
 RECENT = 40
+SWAPPED = "changed to "  # and the name, in an event of the kind "policy"
 
 Entry = dict[str, Any]
 """`time`, `level`, `event`, `text` and `tick`, and any fields of that event's own."""
@@ -20,8 +21,8 @@ class Recorder:
     def rows(self, data: bytes) -> None:
         """Whole rows of the trace."""
 
-    def event(self, tick: int, kind: str, text: str) -> None:
-        """Something that happened, in words."""
+    def event(self, tick: int, kind: str, text: str, **fields: list[str]) -> None:
+        """Something that happened, in words. `fields` name the `barriers` and `joints` in it."""
 
     def proposal(
         self, tick: int, start: float, period: float, positions: Floats, latency_ms: float

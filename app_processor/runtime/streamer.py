@@ -2,6 +2,7 @@
 
 import math
 import statistics
+import traceback
 from collections import Counter, deque
 from dataclasses import dataclass
 
@@ -142,8 +143,7 @@ class ChunkStreamer:
 
     def _take(self, answer: Answer, request: MotionRequest, now: float) -> None:
         if isinstance(answer, Exception):
-            known = isinstance(answer, TickguardError)
-            self._drop("error", f"the policy failed: {answer if known else repr(answer)}")
+            self._drop("error", f"the policy failed: {_describe(answer)}")
             return
         self._latencies.append(now - self._asked_at)
         if not np.isfinite(answer.positions).all():
@@ -221,8 +221,9 @@ class ChunkStreamer:
     def _transmit(self, chunk: Chunk, proposal: Proposal) -> None:
         sequence = self._link.send(wire.CHUNK, chunk.body())
         self._waiting = _Sent(sequence, chunk, Trajectory.of(chunk), proposal)
-        if note := self._planner.note:
-            self._tell(note, "barrier", note)
+        if correction := self._planner.correction:
+            note, barriers, joints = correction
+            self._tell(str(correction), "barrier", note, barriers=barriers, joints=joints)
 
     def _record(self, proposal: Proposal, now: float) -> None:
         tick = round(self._link.tick_at(now))
@@ -232,10 +233,18 @@ class ChunkStreamer:
     def _drop(self, reason: str, text: str) -> None:
         self._ready, self.warning = None, text
         self.dropped[reason] += 1
-        self._tell(reason, "warning", text)
+        self._tell(reason, "error" if reason == "error" else "warning", text)
 
-    def _tell(self, reason: str, kind: str, text: str) -> None:
+    def _tell(self, reason: str, kind: str, text: str, **fields: list[str]) -> None:
         tick = self._states[-1].tick
         if tick - self._warned.get(reason, -WARN_EVERY) >= WARN_EVERY:
             self._warned[reason] = tick
-            self._recorder.event(tick, kind, text)
+            self._recorder.event(tick, kind, text, **fields)
+
+
+def _describe(error: Exception) -> str:
+    """Ours in its own words, and any other with the place where it was raised."""
+    if isinstance(error, TickguardError):
+        return str(error)
+    frames = list(traceback.walk_tb(error.__traceback__))[-1:]
+    return repr(error) + "".join(f" ({at.f_code.co_filename}, line {line})" for at, line in frames)

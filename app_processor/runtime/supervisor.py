@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
-from tickguard.app_processor.runtime.events import EventLog
+from tickguard.app_processor.runtime.events import SWAPPED, EventLog
 from tickguard.app_processor.runtime.restarter import Restarter
 from tickguard.app_processor.runtime.sources import Source
 from tickguard.protocol.arrays import Floats
@@ -82,6 +82,8 @@ class PolicySupervisor:
                 return
             health = self.latest.source.health()
             if health.dead:
+                if health.child and not health.child.killed:
+                    self._log.note("policy_died", f"the policy died: {health.error}")
                 self._restarter.begin(health.error, now)
             elif health.error and not self._failing:
                 self._warn(health.error)
@@ -121,7 +123,7 @@ class PolicySupervisor:
             self._swapping.release()
             if spare:
                 spare.close()
-        self._log.note("policy", f"changed to {name}")
+        self._log.note("policy", SWAPPED + name)
 
     def close(self) -> None:
         with self._lock:

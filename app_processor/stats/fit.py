@@ -19,6 +19,8 @@ MAX_SHAPE = 5.0
 MAX_MAGNITUDE = 1e100
 MAX_MISFIT = 1.25  # of sqrt(n) times Kolmogorov's distance, which is small for a fitted model
 SIGNIFICANCE = 0.01  # of the tests behind `caveats`
+MAX_REACH = 100.0  # how many times further from the median than any sample an interval may end
+LEAST_SEEN = 4  # samples expected above a level, for the largest to bound it with 98% confidence
 
 
 class Level(NamedTuple):
@@ -111,6 +113,27 @@ class Fit(ABC):
             raise InputError(f"probability: {probability:g} is too far beyond these samples")
         return Level(float(levels[0]), float(levels.min()), float(levels.max()))
 
+    def is_empirical(self, probability: float, reach: float = MAX_REACH) -> bool:
+        """Whether `supported_level` has only the samples to go by, and not the model."""
+        if probability > self.max_probability or self.shape >= 1 or self._overshoots:
+            return True
+        with np.errstate(over="ignore"):
+            high = self._levels(self._region, probability).max()
+        median = np.median(self.sorted)
+        return not high - median <= reach * (self.sorted[-1] - median)
+
+    def supported_level(self, probability: float, reach: float = MAX_REACH) -> Level | None:
+        """From a model that fits, or else from the samples. None if they are too few for it."""
+        check_probability("probability", probability)
+        if not self.is_empirical(probability, reach):
+            return self.level(probability)
+        return self._quantile(probability) if probability * len(self.sorted) >= LEAST_SEEN else None
+
+    @cached_property
+    def _overshoots(self) -> bool:
+        """Whether no sample passed a level that, by the model, almost surely one should have."""
+        return bool(self.level(-math.log(SIGNIFICANCE) / len(self.samples)).low > self.sorted[-1])
+
     def caveats(self, probability: float) -> list[str]:
         """Reasons not to trust the level at that chance."""
         if probability > self.max_probability:
@@ -128,9 +151,7 @@ class Fit(ABC):
                 f"the largest sample, {self.sorted[-1]:.6g}, is larger than the fit can explain; "
                 "another cause may govern the rarest events"
             )
-        # At this chance, some sample should almost surely have passed the level.
-        due = -math.log(SIGNIFICANCE) / len(self.samples)
-        if self.level(due).low > self.sorted[-1]:
+        if self._overshoots:
             caveats.append(
                 f"the fit expects samples well above the largest, {self.sorted[-1]:.6g}, so its "
                 "levels are probably too high; try a higher threshold or a longer block"

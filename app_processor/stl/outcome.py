@@ -41,6 +41,10 @@ class Outcome:
     witness: Witness | None
     margins: tuple[Margin, ...]
 
+    def rank(self) -> tuple[int, float]:
+        """The least is the worst."""
+        return WORST_FIRST.index(self.verdict), self.robustness
+
     def to_json(self) -> dict[str, Any]:
         """JSON has no infinity, so such a robustness is null."""
         robustness = self.robustness if math.isfinite(self.robustness) else None

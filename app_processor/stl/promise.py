@@ -17,6 +17,7 @@ RUNNING = "(state == HOLD or state == TRACK)"
 # Ticks of braking beyond the ramp and the smoothing: to see the standstill, and for a stop, a
 # disarm or a fault that comes in that very tick.
 SETTLING_TICKS = 3
+MEASURED = "measured_barrier"
 
 
 def check_promise(trace: Trace, zero_tick: int | None = None) -> list[Outcome]:
@@ -31,6 +32,15 @@ def check_promise(trace: Trace, zero_tick: int | None = None) -> list[Outcome]:
 def promise(profile: Profile) -> tuple[Specification, ...]:
     """Each margin is scaled by its limit, so a robustness is the share of that limit left."""
     return _clauses(profile.to_json())
+
+
+def measured_clauses(profile: Profile) -> tuple[Specification, ...]:
+    """What the arm itself has to keep to. The governor promises this only of its command."""
+    if not profile.barriers:
+        return ()
+    # The first millimetre is within what a joint's encoder can tell.
+    body = f"armed implies measured_clearance >= {-DIP_M!r} scale {BAND_M!r}"
+    return (Specification(MEASURED, f"always({body})"),)
 
 
 @lru_cache(maxsize=8)

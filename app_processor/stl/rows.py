@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tickguard.app_processor.record.measures import armed
 from tickguard.protocol import wire
 from tickguard.protocol.arrays import Floats, Ints
-from tickguard.protocol.robot.envelope import LOWER, SPAN, TICK_S
+from tickguard.protocol.robot.envelope import LOWER, SPAN, TICK_S, Envelope
 from tickguard.protocol.robot.kinematics import Chain
 from tickguard.protocol.robot.workspace import Workspace
-from tickguard.protocol.trace import Trace
+from tickguard.protocol.trace import Trace, armed
 
 RATE = round(1 / TICK_S)
 POSES_AT_ONCE = 4096
+WELL_CLEAR_M = 0.007  # from here on, the governor keeps out a point that began inside a barrier
 # A change in any of these words resets that age to zero.
 AGE_WORDS = {
     "state_age": (wire.STATE, wire.ARMING, wire.ADMITTED),
@@ -35,13 +35,15 @@ class DerivedColumns:
         # Whether a row carries on the command of the row before.
         self._continues = self.armed & _before(self.armed) & ~self._changed(wire.ARMING)
         self._continues[0] = False
+        # For each point that was armed inside a barrier: the rows in which it is well clear.
+        self._led_out: list[Flags] = []
         ends = trace.envelope.to_units(np.array([[LOWER], [LOWER + SPAN]]))
         self._count_size = (ends[1] - ends[0]) / SPAN
 
     def context(self) -> Trace:
         """The few rows that the next segment needs to get the same values as the whole trace."""
         marks = [self._changed(*words) for words in AGE_WORDS.values()]
-        marks += [self.armed, ~self._continues]
+        marks += [self.armed, ~self._continues, *self._led_out]
         newest = [int(_latest(marked)[-1]) for marked in marks]
         end = len(self.trace)
         wanted = [0, *newest, *(row - 1 for row in newest), *range(end - 4, end)]  # 4 make a jerk
@@ -94,25 +96,45 @@ class DerivedColumns:
     def clearance(self) -> Floats:
         """In metres, between the command and the nearest barrier."""
         workspace = Workspace(self.trace.envelope.profile)
-        return self._of_poses(lambda poses: workspace.margins(poses).min(axis=1))
+        return _of_poses(self._commands, lambda poses: workspace.margins(poses).min(axis=1))
 
     def first_clearance(self) -> Floats:
         return self.clearance[_latest(~self._continues)]
 
+    def measured_clearance(self) -> Floats:
+        """In metres, between the measured arm and the nearest barrier, without the allowances.
+
+        A point that was armed inside one is measured from that depth, until it is well clear.
+        """
+        profile = self.trace.envelope.profile
+        bare = tuple(point.model_copy(update={"allowance": 0.0}) for point in profile.points)
+        workspace = Workspace(profile.model_copy(update={"points": bare}))
+        began = _latest(~self._continues)
+        starts = self._measured[self.armed & ~self._continues]
+        table = Envelope(profile).barriers
+        sink = 3 * table.error if table else 0.0  # as much as the command may lose
+        inside = np.zeros(len(workspace.rules), bool)
+        if len(starts):
+            inside |= (workspace.margins(starts) < sink).any(axis=0)
+
+        def measure(poses: Floats) -> Floats:
+            margins = workspace.margins(poses)
+            others = margins[:, ~inside].min(axis=1, initial=np.inf)
+            return np.column_stack([others, margins[:, inside]])
+
+        clearance, *margins = _of_poses(self._measured, measure).T
+        self._led_out = [margin >= WELL_CLEAR_M for margin in margins]
+        for margin, clear in zip(margins, self._led_out, strict=True):
+            depth = np.where(_latest(clear) > began, 0, np.minimum(margin[began] - sink, 0))
+            clearance = np.minimum(clearance, margin - depth)
+        return np.asarray(clearance)
+
     def speed(self, point: int) -> Floats:
         chain = Chain(self.trace.envelope.profile)
-        places = self._of_poses(lambda poses: chain.place(poses).centers[:, point])
+        places = _of_poses(self._commands, lambda poses: chain.place(poses).centers[:, point])
         ticks = np.maximum(self.trace.ticks - _before(self.trace.ticks), 1)
         moved = np.linalg.norm(places - _before(places), axis=1)
         return np.asarray(moved * self._continues * RATE / ticks)
-
-    def _of_poses(self, measure: Callable[[Floats], Floats]) -> Floats:
-        """Apply `measure` to each row's command. It is computed only where that changed."""
-        changed = (self._commands != _before(self._commands)).any(axis=1)
-        changed[0] = True
-        poses = self._commands[changed]
-        parts = np.array_split(poses, len(poses) // POSES_AT_ONCE + 1)
-        return np.asarray(np.concatenate([measure(part) for part in parts])[np.cumsum(changed) - 1])
 
     def moving(self) -> Flags:
         """Whether a powered command changed. After a gap: only if the state surely did not."""
@@ -147,6 +169,14 @@ class DerivedColumns:
     def _changed(self, *words: int) -> Flags:
         columns = self.trace.rows[:, words]
         return np.asarray((columns != _before(columns)).any(axis=1))
+
+
+def _of_poses(poses: Floats, measure: Callable[[Floats], Floats]) -> Floats:
+    """Apply `measure` to each row's pose. It is computed only where that changed."""
+    changed = (poses != _before(poses)).any(axis=1)
+    changed[0] = True
+    parts = np.array_split(poses[changed], changed.sum() // POSES_AT_ONCE + 1)
+    return np.asarray(np.concatenate([measure(part) for part in parts])[np.cumsum(changed) - 1])
 
 
 def _before(values: NDArray[Any]) -> NDArray[Any]:

@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tickguard.app_processor.record.reader import join
 from tickguard.app_processor.stl.rows import RATE, DerivedColumns
 from tickguard.app_processor.stl.signals import Signal, Signals
 from tickguard.protocol import codes, wire
 from tickguard.protocol.arrays import Ints
 from tickguard.protocol.errors import InputError
-from tickguard.protocol.trace import Trace
+from tickguard.protocol.trace import Trace, join
 
 MAX_TICKS = 10_000_000
 STATES = {name: code for code, name in enumerate(codes.STATES)}
@@ -89,6 +88,7 @@ def _table(rows: DerivedColumns, repeats: Ints, origin: int) -> dict[str, Callab
     if profile.barriers:
         table["clearance"] = held(lambda: rows.clearance, "m")
         table["first_clearance"] = held(rows.first_clearance, "m")
+        table["measured_clearance"] = held(rows.measured_clearance, "m")
     for index, point in enumerate(profile.points):
         table[f"speed.{point.name}"] = held(partial(rows.speed, index), "m/s")
     return table

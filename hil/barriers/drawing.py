@@ -2,6 +2,7 @@
 
 import itertools
 from html import escape
+from pathlib import Path
 
 import numpy as np
 import plotly.graph_objects as go
@@ -12,6 +13,7 @@ from tickguard.protocol.robot.barriers import Barrier
 from tickguard.protocol.robot.profile import Profile
 from tickguard.protocol.robot.workspace import Workspace
 
+CAPTION = "at home, in metres"
 ARM, POINT, BARRIER = "#e0a526", "#2f6fde", "#d6453d"
 LEAST_REACH = 0.1  # m
 
@@ -48,7 +50,15 @@ def draw_profile(profile: Profile) -> str:
         margin=dict.fromkeys("lrtb", 0),
         scene={"aspectmode": "data", "camera": {"eye": {"x": -0.8, "y": -1.6, "z": 0.8}}},
     )
-    return plotly_page(f"{profile.name} at home, in metres", figure)
+    return plotly_page(f"{profile.name} {CAPTION}", figure)
+
+
+def is_drawing(path: Path) -> bool:
+    """Whether the file is an earlier drawing, which a new one may replace."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return f"{CAPTION} · tickguard</title>".encode() in file.read(4096)
 
 
 def _outline(barrier: Barrier, places: dict[str, Floats], reach: float) -> list[Floats]:

@@ -14,7 +14,7 @@ from tickguard.app_processor.record.folder import check_new, replacing
 from tickguard.hil.campaign.plan import Plan
 from tickguard.hil.campaign.verdict import Result
 from tickguard.protocol.config.tables import Table, check_table
-from tickguard.protocol.errors import InputError
+from tickguard.protocol.errors import InputError, file_error
 from tickguard.protocol.robot.profile import Profile
 
 PLAN = "campaign.json"
@@ -62,7 +62,7 @@ class Folder:
             while line:
                 line = line[self._log.write(line) :]
         except OSError as error:
-            raise InputError(f"{self.path / TRIALS}: cannot be written: {error.strerror}") from None
+            raise file_error(f"{self.path / TRIALS}: cannot be written", error) from None
         self.results[result.number] = result
 
     def scenario(self, number: int) -> Path:

@@ -108,7 +108,7 @@ def _record(folder: Folder, runner: TrialRunner, result: Result) -> None:
         end_tick = unwrap(second.end_tick, end_tick)
         rows = np.concatenate([rows, later])
     record.rows(rows.tobytes())
-    record.finish({"ended_by": "time", "end_tick": end_tick})
+    record.finish({"ended_by": "time", "end_tick": end_tick, "failures": result.failures})
     write_report(run)
 
 

@@ -4,8 +4,10 @@ import shlex
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, get_args
 
+from tickguard.app_processor.policies.loading import DEMOS
 from tickguard.app_processor.report.wording import counted
 from tickguard.app_processor.stats.bounds import upper_bound
 from tickguard.app_processor.stats.link import residual_errors
@@ -180,12 +182,19 @@ def _failure(folder: Folder, result: Result) -> Summary:
 def _replay(folder: Folder, number: int) -> str:
     plan, subject = folder.plan, folder.plan.subject
     flags = {
-        "--robot": folder.path / ROBOT,
-        "--scenario": folder.scenario(number),
+        "--robot": (folder.path / ROBOT).absolute(),
+        "--scenario": folder.scenario(number).absolute(),
         "--governor": subject.governor not in ("python", "board") and subject.governor,
-        "--port": plan.port,
+        "--port": _from_anywhere(plan.port),
         "--broken": subject.broken,
-        "--policy": subject.policy,
+        "--policy": _from_anywhere(subject.policy),
     }
     arguments = [part for flag, value in flags.items() if value for part in (flag, str(value))]
     return shlex.join(["tickguard", "campaign", *arguments])
+
+
+def _from_anywhere(name: str | None) -> str | Path | None:
+    """A file's absolute path. A URL or a built-in name stays as it is."""
+    if name and name.lower() not in DEMOS and "://" not in name and Path(name).exists():
+        return Path(name).absolute()
+    return name

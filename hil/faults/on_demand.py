@@ -50,6 +50,7 @@ class _OnDemand(FaultInjector):
         now, button = self.now(), BUTTONS[kind]
         fault = Fault(kind, int(now) / 1000, button.seconds, button.value)
         self.injections = [*self._in_force, Injection(fault)]
+        self.loop.recorder.event(self.loop.state.tick, "fault", kind)
         self.advance(now, 0)
 
     def follow(self, loop: HostLoop) -> None:

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import psutil
 
-from tickguard.app_processor.daemon.archive import PARTS
 from tickguard.app_processor.record import open_run
+from tickguard.app_processor.record.folder import PARTS
 from tickguard.protocol.errors import InputError
 
 # What may still count as flat, from the second sixth of the soak to its last.

@@ -6,7 +6,7 @@ import pytest
 
 import tickguard as api
 from tests.command import tickguard
-from tickguard.app_processor.stl.runs import check_run
+from tickguard.app_processor.record.check import check_run
 from tickguard.app_processor.stl.specification import Specification
 
 EXAMPLES = Path(__file__).parents[2] / "examples"

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Exit, Option
 
 from tickguard.commands import options as flag, output
+from tickguard.commands.records import print_verdict
 
 if TYPE_CHECKING:
+    from tickguard.app_processor.record.check import CheckResult
     from tickguard.app_processor.stl.outcome import Outcome
-    from tickguard.app_processor.stl.runs import CheckResult
 
 STYLES = {"holds": "green", "violated": "bold red", "undecided": "bold yellow"}
 
@@ -29,10 +30,12 @@ def check(
 ) -> None:
     """Check a run against formulas of temporal logic.
 
-    Without a formula it checks the governor's promise. It exits with 1 unless all of them hold.
+    Without a formula it judges the run: it exits with 1 if that is violated or incomplete.
+
+    With formulas it exits with 1 unless all of them hold and no tick was lost.
     """
 
-    from tickguard.app_processor.stl.runs import check_run
+    from tickguard.app_processor.record.check import check_run
     from tickguard.app_processor.stl.specification import Specification, read_specifications
 
     wanted = read_specifications(specs) if specs else []
@@ -45,7 +48,7 @@ def check(
         print(json.dumps(checked.to_json()))
     else:
         _print(checked)
-    if checked.worst.verdict != "holds":
+    if checked.verdict != "holds":
         raise Exit(1)
 
 
@@ -74,6 +77,7 @@ def _print(checked: "CheckResult") -> None:
     if len(checked.outcomes) > 1:
         held = sum(outcome.verdict == "holds" for outcome in checked.outcomes)
         console.print(f"{held} of {len(checked.outcomes)} hold.", style="bold")
+    print_verdict(checked.summary)
 
 
 def _robustness(outcome: "Outcome") -> str:

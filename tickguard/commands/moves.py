@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from typer import Exit, Option
 
 from tickguard.commands import control, options as flag
-from tickguard.commands.records import print_run
+from tickguard.commands.records import end_with, print_run
 from tickguard.protocol.errors import InputError
 
 
@@ -23,7 +23,7 @@ def home(
     """Move a real arm slowly to its home pose, and hold it."""
     from tickguard._moves import move
 
-    print_run(move("home", robot, not yes, out, speed=speed, **flag.keywords(flags)), as_json)
+    end_with(move("home", robot, not yes, out, speed=speed, **flag.keywords(flags)), as_json)
 
 
 @flag.taking(flag.PLACE)
@@ -46,7 +46,7 @@ def park(
     print_run(run, as_json)
     if run.summary.get("released"):
         print("Parked. Torque is off.", file=sys.stderr)
-    elif not hold:
+    if run.summary["problems"] or not (hold or run.summary.get("released")):
         raise Exit(1)
 
 

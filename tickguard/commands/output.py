@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tickguard.protocol.errors import InputError
+from tickguard.protocol.errors import file_error
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -29,7 +29,7 @@ def write_new(path: Path, text: str) -> None:
         with path.open("x", encoding="utf-8", errors="replace") as file:
             file.write(text)
     except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
+        raise file_error(path, error) from None
 
 
 def next_run(robot: str, policy: object, cameras: Iterable[str]) -> str:

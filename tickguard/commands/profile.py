@@ -166,7 +166,7 @@ def show(
     """List a profile's limits and barriers, and draw the arm among them."""
     from tickguard.app_processor.motion.margins import margins_at
     from tickguard.app_processor.record.folder import replacing
-    from tickguard.hil.barriers.drawing import draw_profile
+    from tickguard.hil.barriers.drawing import draw_profile, is_drawing
     from tickguard.protocol.robot.envelope import Envelope, load_profile
 
     profile = load_profile(robot)
@@ -176,7 +176,7 @@ def show(
         drawing = out or Path(f"{Path(robot).stem}.profile.html")
         if drawing.suffix.lower() not in (".html", ".htm"):
             raise InputError(f"--out {drawing}: the drawing is a page; end its name in .html")
-        with replacing(drawing) as file:
+        with replacing(drawing, ours=is_drawing(drawing)) as file:
             file.write(draw_profile(profile))
     margins = margins_at(envelope, profile.home)
     if as_json:

@@ -8,7 +8,7 @@ from typer import Argument, Option
 import tickguard
 from tickguard.commands import options as flag
 from tickguard.commands.daemon import demo_view
-from tickguard.commands.records import print_run
+from tickguard.commands.records import end_with
 from tickguard.protocol.errors import InputError
 
 DEMO_FAULTS = ("stall@2.5+0.9", "bitflip@5.5+2:3e-5")
@@ -36,12 +36,12 @@ def demo(
     if view:
         if flags.pop("virtual_time") or flags.pop("faults") or flags.pop("governor") != "python":
             raise InputError("--view: it cannot go with --virtual-time, --fault or --governor")
-        print_run(demo_view(seconds, out, **flags), as_json)
+        end_with(demo_view(seconds, out, **flags), as_json)
         return
     flags["faults"] = [*DEMO_FAULTS, *(flags["faults"] or ())]
     seconds, out = 10.0 if seconds is None else seconds, out or new_folder("demo")
     result = tickguard.run("so101", "demo", seconds=seconds, out=out, progress=True, **flags)
-    print_run(result, as_json)
+    end_with(result, as_json)
 
 
 @flag.taking(flag.PLACE, flag.STREAM, flag.BENCH, flag.LOADING)
@@ -70,7 +70,7 @@ def run(
     """
     flags |= {"seconds": seconds, "monitor": monitor, "latency_ms": latency_ms}
     keywords = _keywords(flags, sim, dry_run, yes)
-    print_run(tickguard.run(robot, policy, out=out, plant=plant, model=model, **keywords), as_json)
+    end_with(tickguard.run(robot, policy, out=out, plant=plant, model=model, **keywords), as_json)
 
 
 @flag.taking(flag.PLACE, flag.STREAM, flag.BENCH)
@@ -106,7 +106,7 @@ def replay(
     flags |= {"episode": episode, "rate_hz": rate, "units": units, "columns": columns}
     keywords = _keywords(flags, sim or (flags["port"] is None and not flags["drive"]), dry_run, yes)
     result = tickguard.replay(file, robot, out=out, plant=plant, model=model, **keywords)
-    print_run(result, as_json, alterations=True)
+    end_with(result, as_json, alterations=True)
 
 
 def _keywords(flags: dict[str, Any], sim: bool, dry_run: bool, yes: bool) -> dict[str, Any]:

@@ -159,14 +159,20 @@ def tail(
         samples = read_samples(file, column)[skip:]
         try:
             fit = _fit(samples, method, threshold, run_length, block, confidence)
-            found, caveats = fit.level(probability), fit.caveats(probability)
+            found, caveats = fit.supported_level(probability), fit.caveats(probability)
+            if found is None:
+                raise InputError(
+                    f"{len(samples):,} samples support no level as rare as {probability:g}, as "
+                    f"their tail is too heavy or too uncertain (shape {fit.shape:.2f}, largest "
+                    f"{samples.max():.6g}); record more, or raise --probability"
+                )
         except InputError as error:
             raise InputError(f"{file}: column '{column}': {error}") from None
         if plot:
             title = f"Tail of {column} in {file.name}"
             _write_plot(plot, title, tail=describe_tail(fit, "", probability))
     output.warn(caveats)
-    empirical = probability > fit.max_probability
+    empirical = fit.is_empirical(probability)
     figures = found._asdict() | {"shape": fit.shape, "shape_interval": fit.shape_interval}
     figures |= {"probability": probability, "confidence": confidence, "method": fit.method}
     figures |= {"samples": len(samples), "largest": float(samples.max()), "empirical": empirical}

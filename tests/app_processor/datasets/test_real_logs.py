@@ -5,7 +5,7 @@ import pytest
 import tickguard
 from tickguard.app_processor.datasets import read_motion
 from tickguard.app_processor.record import open_run
-from tickguard.app_processor.stl.runs import check_run
+from tickguard.app_processor.record.check import check_run
 from tickguard.protocol.robot.profile import Profile
 
 SO101 = ["shoulder_pan", "shoulder_lift", "elbow_flex", "wrist_flex", "wrist_roll", "gripper"]

@@ -18,7 +18,7 @@ from lerobot.utils.import_utils import register_third_party_plugins
 from tests.arm_kit import SO101, bench_arm
 from tickguard import Client, InputError, TickguardError
 from tickguard.app_processor.record import open_run, summarize
-from tickguard.app_processor.record.measures import armed
+from tickguard.protocol.trace import armed
 
 ROOT = Path(__file__).parents[4]
 PLUGIN = ROOT / "plugins" / "lerobot"

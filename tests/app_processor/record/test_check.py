@@ -3,7 +3,8 @@ import tracemalloc
 import pytest
 
 from tests.app_processor.record.synthetic import make_rows, record, set_state
-from tickguard.app_processor.stl import runs
+from tickguard.app_processor.record import check as runs
+from tickguard.app_processor.stl import checker
 from tickguard.app_processor.stl.specification import Specification
 from tickguard.protocol import wire
 
@@ -27,7 +28,7 @@ def test_a_run_in_stretches_gives_the_same_in_memory_that_does_not_grow(
     folders = [recorded(tmp_path / str(length), length) for length in (20_000, 80_000)]
     whole = runs.check_run(folders[0], specifications)
     assert whole.worst.verdict == "violated"
-    monkeypatch.setattr(runs, "SEGMENT_TICKS", 1)
+    monkeypatch.setattr(checker, "SEGMENT_TICKS", 1)
     assert runs.check_run(folders[0], specifications) == whole
     peaks = []
     for folder in folders:
