@@ -42,8 +42,10 @@ def armed_rows(parts: list[Run]) -> Iterator[ArmedRows]:
     for block in (block for part in parts for block in part.blocks()):
         when = np.column_stack([block.ticks, block.word(wire.ARMING)])
         if newest is not None:
-            fell = when[0] + shift < newest
-            shift = np.where(fell, newest + np.array([1 - when[0, 0], 0]), shift)
+            step = (when[0, 0] + shift[0] - newest[0]) & wire.WRAP
+            restarted = not 0 < step < wire.HALF or when[0, 1] + shift[1] < newest[1]
+            shift[0] = newest[0] + (1 if restarted else step) - when[0, 0]
+            shift[1] = newest[1] if restarted else shift[1]
         when, kept = when + shift, armed(block)
         newest, (tick, arming) = when[-1], when[kept].T
         yield ArmedRows(

@@ -128,7 +128,7 @@ class _TicksMessage(BaseModel):
 def encode_event(tick: int, kind: str, text: str, **fields: list[str]) -> bytes:
     kind, text = (part[:MAX_EVENT_CHARS].encode(errors="replace").decode() for part in (kind, text))
     event = Event(tick=tick, kind=kind, text=text, **fields)
-    return event.model_dump_json(exclude_defaults=True).encode()
+    return event.model_dump_json().encode()
 
 
 def encode_proposal(proposal: Proposal, names: tuple[str, ...]) -> bytes:

@@ -100,8 +100,11 @@ class Judge:
             yield incomplete("record", "part of the run could not be recorded")
         if summary["ticks_lost"]:
             yield lost(summary["ticks_lost"])
+        goes_on = summary["faults_injected"] or summary.get("ended_by") == "rotation"
         if summary.get("stop_confirmed") is False and not summary["faults_injected"]:
             yield incomplete("governor", "the governor was lost before it confirmed the last stop")
+        elif summary["final_state"] == "TRACK" and summary["finished"] and not goes_on:
+            yield incomplete("record", "the record ends with the arm in motion")
         if summary.get("ended_by") == "error":
             yield incomplete("host", "an error on the host ended the run")
         if summary["rows"] and not self._tracked:
@@ -122,6 +125,6 @@ def _breach(outcome: Outcome) -> str:
     size, unit = -(seen.margin or 0), seen.unit
     if clause == MEASURED:
         size += DIP_M  # the depth itself, and not what passes the tolerance
-    if unit in ("m", "s"):
+    if unit in ("m", "s") and size < 1:
         size, unit = size * 1000, f"m{unit}"
     return text + (f", by {size:.3g} {unit}" if size else "") + f" at {seen.time:.2f} s"

@@ -11,7 +11,7 @@ from tickguard.app_processor.stl.syntax import Temporal
 from tickguard.app_processor.stl.trace_signals import TraceSignals
 from tickguard.protocol.trace import Scale, Trace, join
 
-SEGMENT_TICKS = 32_768
+SEGMENT_TICKS = 4000
 MAX_GAP_TICKS = 60_000
 
 

@@ -38,8 +38,9 @@ def test_robustness_is_the_margin_in_the_exported_trace(run, tmp_path):
 
 def test_without_a_formula_it_checks_the_promise(run):
     lines = tickguard("check", run.folder).stdout.splitlines()
-    held, _, total, _ = lines[-1].split()
+    held, _, total, _ = lines[-2].split()
     assert held == total
+    assert lines[-1].startswith("Verdict: clean.")
     assert any(line.split()[:2] == ["lease", "holds"] for line in lines)
 
 

@@ -93,7 +93,8 @@ def test_a_stored_campaign_keeps_its_whole_plan():
 def test_a_stored_summary_is_read_and_its_record_still_gives_all_its_keys(stored_run):
     stored = json.loads((FIXTURES / "summary-v1.json").read_text())
     run = tickguard.open_run(stored_run)
-    assert run.summary == stored
+    assert leaves(stored).items() <= leaves(run.summary).items()
+    assert run.summary["verdict"] == "stopped"
     assert "heartbeats stopped" in str(verdict(run.summary))
     ticks = run.ticks()
     assert (set(ticks.arming), ticks.state[-1], ticks.command.shape[1]) == ({1}, "FAULT", 2)

@@ -64,12 +64,20 @@ def test_an_earlier_daemons_folder_is_only_added_to_when_asked(tmp_path, log):
     assert open_run(tmp_path).about["part"] == 2
 
 
-def test_an_earlier_daemons_report_counts_against_the_budget(tmp_path, log):
+def test_an_earlier_daemons_report_goes_once_it_no_longer_covers_the_folder(tmp_path, log):
     Archive(tmp_path, ARM, {}, 200_000, log).close({})
     (tmp_path / "report.html").write_bytes(bytes(300_000))
-    archive = Archive(tmp_path, ARM, {}, 200_000, log)
-    wait(lambda: [part.name for part in parts(tmp_path)] == ["000002"])
+    Archive(tmp_path, ARM, {}, 200_000, log).close({})
+    assert not list(tmp_path.rglob("report.html"))
+
+
+def test_a_part_names_the_policy_that_runs_when_it_begins(tmp_path, log):
+    archive = Archive(tmp_path, ARM, {"policy": "first"}, 1e8, log)
+    archive.event(0, "policy", "changed to second")
+    archive.rotate()
     archive.close({})
+    summaries = [json.loads((part / "summary.json").read_text()) for part in parts(tmp_path)]
+    assert [each["policies"] for each in summaries] == [["first", "second"], ["second"]]
 
 
 def test_the_log_is_json_lines_in_two_files_at_most(tmp_path, log, monkeypatch):

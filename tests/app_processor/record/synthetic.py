@@ -34,11 +34,19 @@ def make_rows(count, first=0, profile=ARM, command=None):
     rows = np.zeros((count, row_words(joints)), "<u4")
     rows[:, wire.TICK] = ticks & wire.WRAP
     rows[:, wire.EVIDENCE] = (ticks - 20 - ticks % 50) & wire.WRAP
+    rows[:, wire.SENSED] = rows[:, wire.HEARD] = ticks & wire.WRAP
     rows[:, wire.STATE] = wire.TRACK
     rows[:, wire.ARMING] = rows[:, wire.POWER] = 1
     joint_word(rows, wire.COMMAND)[:] = whole
     joint_word(rows, wire.FRACTION)[:] = fraction
     joint_word(rows, wire.MEASURED)[:] = envelope.to_counts(command - 0.01)
+    return rows
+
+
+def still_rows(count, profile=ARM, pose=0.0):
+    """Rows that keep the promise in any state, as nothing moves. The last few are in HOLD."""
+    rows = make_rows(count, profile=profile, command=np.full((count, len(profile.joints)), pose))
+    set_state(rows, slice(-10, None), wire.HOLD)
     return rows
 
 

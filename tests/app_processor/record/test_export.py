@@ -69,9 +69,24 @@ def test_a_bad_target_is_refused_and_the_run_is_untouched(tmp_path, name):
     record(tmp_path, make_rows(5))
     (tmp_path / "link.csv").symlink_to("run.mcap")
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
-    with pytest.raises(InputError, match=r"own files|cannot be written"):
+    with pytest.raises(InputError, match=r"own files|cannot be written|never overwritten"):
         export_csv(tmp_path, tmp_path / name)
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+@pytest.mark.parametrize("name", ["recording.csv", "arm.toml", "link.csv"])
+def test_a_file_of_the_users_is_never_overwritten(tmp_path, name):
+    record(tmp_path / "run", make_rows(5))
+    (tmp_path / "link.csv").symlink_to("arm.toml")
+    (tmp_path / name).write_text("tick,arming,state\n")
+    with pytest.raises(InputError, match="never overwritten"):
+        export_csv(tmp_path / "run", tmp_path / name)
+    assert (tmp_path / name).read_text() == "tick,arming,state\n"
+
+
+def test_the_same_export_may_be_made_twice(tmp_path):
+    record(tmp_path, make_rows(5))
+    assert [export_csv(tmp_path, tmp_path / "trace.csv").rows for _ in range(2)] == [5, 5]
 
 
 def test_a_failed_export_keeps_the_old_file(tmp_path, monkeypatch):

@@ -23,6 +23,8 @@ def test_each_stop_is_listed_once_and_a_planned_end_is_none(tmp_path):
     rows[3100:, wire.CULPRIT] = 2
     summary = record(tmp_path, rows, outcome={"end_tick": 3000})
     assert summary["stop_causes"] == ["lease", "lease", "chunk_end", "following_error"]
+    pose = dict(zip(("shoulder", "elbow"), sway([3100])[0] - 0.01, strict=True))
+    assert summary["stops"][-1].pop("pose") == pytest.approx(pose, abs=1e-6)
     assert summary["stops"][-1] == {"tick": 3100, "cause": "following_error", "joint": "elbow"}
     assert summary["final_state"] == "FAULT"
 

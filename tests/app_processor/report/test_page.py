@@ -48,7 +48,7 @@ def test_a_run_that_never_finished_gets_its_summary_from_the_report(tmp_path):
 
 def test_a_run_without_rows_has_a_page(tmp_path):
     record(tmp_path, make_rows(0))
-    assert "Nothing was recorded." in write_report(tmp_path).read_text("utf-8")
+    assert "Nothing was recorded" in write_report(tmp_path).read_text("utf-8")
 
 
 def test_in_a_browser_the_page_is_offline_linked_and_keeps_text_as_text(tmp_path, require):
@@ -75,7 +75,9 @@ def test_in_a_browser_the_page_is_offline_linked_and_keeps_text_as_text(tmp_path
         page.on("pageerror", lambda error: errors.append(error.message))
         page.on("console", lambda message: errors.append(message.text))
         page.goto(address)
-        assert HOSTILE in page.inner_text("h1")
+        assert HOSTILE in page.inner_text("header")
+        assert f"{HOSTILE} -0.767 rad" in page.inner_text(".pose")
+        assert f"{HOSTILE}, of its " in page.inner_text(".tiles")
         assert page.inner_text("dl").count(HOSTILE) == 2
         assert page.locator("img").count() == 0
         assert "<b>a</b>" in page.text_content("#motion")

@@ -1,45 +1,45 @@
 import numpy as np
 import pytest
 
-from tests.app_processor.record.synthetic import make_rows, record, set_state
+from tests.app_processor.record.synthetic import make_rows, record, set_state, still_rows
 from tickguard.app_processor.report import verdict
 from tickguard.protocol import wire
 
 
 def judge(folder, rows, **about):
     rows[1:, wire.ADMITTED] = 1
-    if rows[-1, wire.STATE] == wire.TRACK:
-        rows[-1, wire.STATE] = wire.HOLD
     return verdict(record(folder, rows, events=[(100, "start", "")], about=about))
 
 
 def test_a_clean_run_is_said_to_be_one(tmp_path):
-    words = judge(tmp_path, make_rows(500))
+    words = judge(tmp_path, still_rows(500))
     assert (words.tone, words.headline) == (
         "good",
-        "Every limit held, and the motion was unbroken.",
+        "Verdict: clean. Every limit held, and the motion was unbroken.",
     )
 
 
 def test_a_record_that_ends_in_motion_is_not_called_unbroken(tmp_path):
     words = verdict(record(tmp_path, make_rows(500)))
-    assert words.headline == "Every limit held, but the record ends with the arm in motion."
+    assert words.headline == "Verdict: incomplete. The record ends with the arm in motion."
 
 
 def test_a_sparse_record_claims_only_what_it_saw(tmp_path):
-    assert "on the recorded ticks" in judge(tmp_path, make_rows(500)[::10]).headline
+    assert "on the recorded ticks" in judge(tmp_path, still_rows(500)[9::10]).headline
 
 
 def test_a_stop_is_told_with_its_time_and_cause(tmp_path):
-    rows = make_rows(500)
+    rows = still_rows(500)
     set_state(rows, slice(350, 400), wire.BRAKE, wire.CAUSE_LEASE)
     words = judge(tmp_path, rows)
-    assert words.headline == "Every limit held. The governor stopped the arm once."
+    assert (
+        words.headline == "Verdict: stopped. Every limit held. The governor stopped the arm once."
+    )
     assert words.detail == "At 0.25 s the evidence behind the motion outlived its lease."
 
 
 def test_a_dry_run_and_a_slow_policy_are_told(tmp_path):
-    rows = make_rows(500)
+    rows = still_rows(500)
     assert judge(tmp_path / "a", rows, shortfall="slow").detail == ""
     set_state(rows, slice(350, 400), wire.BRAKE, wire.CAUSE_LEASE)
     detail = judge(tmp_path / "b", rows, shortfall="slow", dry_run=True).detail
@@ -48,7 +48,7 @@ def test_a_dry_run_and_a_slow_policy_are_told(tmp_path):
 
 
 def test_the_chunk_that_the_closing_stop_supersedes_is_no_refusal(tmp_path):
-    rows = make_rows(500)
+    rows = still_rows(500)
     for since in (200, 450):
         rows[since:, wire.REFUSALS + wire.REFUSED_SUPERSEDED - 1] += 1
     summary = record(tmp_path, rows, outcome={"end_tick": 440})
@@ -56,7 +56,7 @@ def test_the_chunk_that_the_closing_stop_supersedes_is_no_refusal(tmp_path):
 
 
 def test_a_latched_fault_leads_and_names_its_joint(tmp_path):
-    rows = make_rows(500)
+    rows = still_rows(500)
     set_state(rows, slice(350, None), wire.FAULT, wire.CAUSE_FOLLOWING_ERROR)
     rows[350:, wire.CULPRIT] = 2
     words = judge(tmp_path, rows)
@@ -66,14 +66,14 @@ def test_a_latched_fault_leads_and_names_its_joint(tmp_path):
 
 @pytest.mark.parametrize(
     ("start", "speed", "passed"),
-    [(0, 4.001, "velocity"), (1.99, 0.1, "position"), (2.01, 0.1, "position"), (2.01, -0.1, None)],
+    [(0, 4.001, "velocity"), (1.99, 0.1, "range"), (2.01, 0.1, "range"), (2.01, -0.1, None)],
 )
 def test_a_passed_limit_is_never_called_held(tmp_path, start, speed, passed):
     rows = make_rows(200, command=np.array([0, start]) + np.outer(range(200), [0, speed / 1000]))
-    words = judge(tmp_path, rows)
+    words = judge(tmp_path, rows, ended_by="rotation")
     if passed:
         assert words.tone == "bad"
-        assert words.headline == f"The command for elbow passed its {passed} limit."
+        assert f"violated. The command for elbow passed its {passed} limit" in words.headline
     else:
         assert words.tone == "good"
         assert "armed outside its range" in words.detail
