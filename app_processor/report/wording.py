@@ -7,6 +7,7 @@ from typing import Literal
 
 from tickguard.app_processor.record import JSON
 from tickguard.app_processor.record.measures import SLACK
+from tickguard.app_processor.stl.promise import MEASURED
 from tickguard.protocol import codes
 from tickguard.protocol.robot.workspace import culprit_text
 
@@ -41,11 +42,11 @@ def verdict(summary: dict[str, JSON]) -> Verdict:
     details = [_stops(summary), _notes(summary)]
     if problems:
         headline, *more = problems
-        details = [
-            *more,
-            *["Drive no arm until the cause is known."] * (word == "violated"),
-            *details,
-        ]
+        if {problem["kind"] for problem in summary["problems"]} == {MEASURED}:
+            more.append("The command was clear: give the points an allowance for the difference.")
+        elif word == "violated":
+            more.append("Drive no arm until the cause is known.")
+        details = more + details
     elif faults:
         headline = f"The governor latched a fault: {stop_text(faults[-1])}."
         details.insert(0, f"{held}.")

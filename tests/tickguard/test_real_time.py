@@ -82,7 +82,7 @@ def test_a_killed_host_leaves_a_record_of_the_governor_stopping(tmp_path, shared
 def test_a_killed_governor_ends_the_run_and_is_reported(tmp_path, moving):
     host, governor = moving
     governor.kill()
-    assert host.wait(60) == 0
+    assert host.wait(60) == 1
     assert summary_of(tmp_path / "run")["stop_confirmed"] is False
 
 

@@ -184,3 +184,12 @@ def test_the_command_reads_a_spreadsheets_file_and_overwrites_nothing(tmp_path):
 def test_the_other_commands(words, key, value):
     found = json.loads(tickguard("stats", *words.split(), "--json").stdout)
     assert found[key] == pytest.approx(value, rel=1e-4)
+
+
+def test_the_command_gives_no_level_that_the_samples_cannot_support(tmp_path):
+    samples = np.random.default_rng(0).pareto(0.6, 10_000)
+    np.savetxt(tmp_path / "log.csv", samples, header="x", comments="")
+    command = ("stats", "tail", tmp_path / "log.csv", "--column", "x")
+    assert "support no level as rare as 1e-06" in tickguard(*command, status=2).stderr
+    found = json.loads(tickguard(*command, "--probability", 1e-3, "--json").stdout)
+    assert (found["empirical"], found["level"]) == (True, np.quantile(samples, 0.999))
