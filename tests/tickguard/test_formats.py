@@ -18,10 +18,10 @@ from tickguard.app_processor.forecasting.tubes.manifest import TubeManifest
 from tickguard.app_processor.monitors.settings import Settings as MonitorSettings
 from tickguard.app_processor.policies.manifest import Manifest
 from tickguard.app_processor.report import verdict
+from tickguard.app_processor.stl.specification import _File as Specifications
 from tickguard.app_processor.training.recipe import Recipe
 from tickguard.hil.campaign.folder import read_plan
 from tickguard.hil.campaign.scenario import Scenario
-from tickguard.hil.stl.specification import _File as Specifications
 from tickguard.protocol.config.tables import read_toml
 from tickguard.protocol.frames import Deframer
 from tickguard.protocol.robot.envelope import Envelope
@@ -93,7 +93,8 @@ def test_a_stored_campaign_keeps_its_whole_plan():
 def test_a_stored_summary_is_read_and_its_record_still_gives_all_its_keys(stored_run):
     stored = json.loads((FIXTURES / "summary-v1.json").read_text())
     run = tickguard.open_run(stored_run)
-    assert run.summary == stored
+    assert leaves(stored).items() <= leaves(run.summary).items()
+    assert run.summary["verdict"] == "stopped"
     assert "heartbeats stopped" in str(verdict(run.summary))
     ticks = run.ticks()
     assert (set(ticks.arming), ticks.state[-1], ticks.command.shape[1]) == ({1}, "FAULT", 2)

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Exit, Option
 
 from tickguard.commands import control, options as flag, output
-from tickguard.commands.records import print_run
+from tickguard.commands.records import end_with, print_run
 from tickguard.protocol.errors import InputError
 
 
@@ -22,7 +22,7 @@ def home(
     """Move a real arm slowly to its home pose, and hold it."""
     from tickguard._moves import move
 
-    print_run(move("home", robot, not yes, out, speed=speed, **flag.keywords(flags)), as_json)
+    end_with(move("home", robot, not yes, out, speed=speed, **flag.keywords(flags)), as_json)
 
 
 @flag.taking(flag.PLACE, flag.ARMING)
@@ -45,7 +45,7 @@ def park(
     print_run(run, as_json)
     if run.summary.get("released"):
         print("Parked. Torque is off.", file=sys.stderr)
-    elif not hold:
+    if run.summary["problems"] or not (hold or run.summary.get("released")):
         raise Exit(1)
 
 
