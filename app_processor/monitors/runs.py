@@ -8,6 +8,7 @@ import numpy as np
 
 from tickguard.app_processor.monitors import taps
 from tickguard.app_processor.record import RECORD, Run, open_run
+from tickguard.app_processor.record.folder import part_folders
 from tickguard.app_processor.record.marks import read_marks
 from tickguard.protocol import wire
 from tickguard.protocol.arrays import Floats
@@ -19,7 +20,7 @@ Key = tuple[int, int]  # a mark's or an arming's number, and the window within i
 
 def find_runs(path: Path) -> list[Path]:
     """A daemon's parts, the run itself, or the runs within a folder in the order of their names."""
-    if parts := sorted(path.glob(f"parts/*/{RECORD}")):
+    if parts := [part / RECORD for part in part_folders(path) if (part / RECORD).exists()]:
         return parts
     if (path / RECORD).is_file() or path.suffix.lower() == ".mcap":
         return [path]

@@ -8,6 +8,7 @@ from typer import Exit, Option
 
 import tickguard
 from tickguard.commands import options as flag, output
+from tickguard.protocol.terminal import one_line
 
 
 def report(run: flag.RunFolder, as_json: flag.Json = False) -> None:
@@ -45,9 +46,8 @@ def print_verdict(summary: dict[str, Any]) -> None:
 
     console, result = output.console(), verdict(summary)
     for text, style in ((result.headline, "bold"), (result.detail, None)):
-        # A policy's name or its error may hold escape codes.
-        if shown := "".join(each if each.isprintable() else repr(each)[1:-1] for each in text):
-            console.print(shown, style=style, soft_wrap=True)
+        if text:
+            console.print(one_line(text), style=style, soft_wrap=True)
 
 
 def print_run(run: "tickguard.Run", as_json: bool, alterations: bool = False) -> None:
