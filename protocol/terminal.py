@@ -26,7 +26,7 @@ class _PrintableStream:
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream
         # Rich writes its own codes to this, past any proxy.
-        self.rich_proxied_file = _bare(stream)
+        self.rich_proxied_file = bare(stream)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._stream, name)
@@ -37,7 +37,8 @@ class _PrintableStream:
         return len(text)
 
 
-def _bare(stream: TextIO) -> TextIO:
+def bare(stream: TextIO) -> TextIO:
+    """The stream itself, behind any proxies."""
     while hasattr(stream, "rich_proxied_file"):
         stream = stream.rich_proxied_file
     return stream
@@ -64,5 +65,5 @@ def console(stderr: bool = False) -> "Console":
             for text, style, control in super().render(*arguments, **options):
                 yield Segment(text if control else printable(text), style, control)
 
-    file = _bare(sys.stderr if stderr else sys.stdout)
+    file = bare(sys.stderr if stderr else sys.stdout)
     return PrintableConsole(file=file, highlight=False, markup=False, emoji=False)

@@ -320,6 +320,7 @@ def test_at_a_port_enter_arms_speed_lowers_the_limit_and_a_clean_end_leaves_no_f
         assert "fault" not in tickguard(*replay, tmp_path / "b", "--yes").stderr
         with armed(arm.robot, url):
             pass  # a host that dies does leave one
+        assert "heartbeats stopped" in next(line for line in governor.stderr if "FAULT" in line)
         assert "heartbeats stopped" in tickguard(*replay, tmp_path / "c", "--yes").stderr
         governor.send_signal(signal.SIGINT)
-        assert governor.stderr.read().count("FAULT") == 1
+        assert "FAULT" not in governor.stderr.read()

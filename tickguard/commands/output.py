@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TextIO
 
 from tickguard.protocol.errors import file_error
-from tickguard.protocol.terminal import console as console
+from tickguard.protocol.terminal import bare, console as console
 
 STATE_COLOURS = {"HOLD": "blue", "TRACK": "green", "BRAKE": "yellow", "FAULT": "red"}
 
@@ -23,7 +23,7 @@ def reserve_stdout(as_json: bool) -> bool:
     A user's tap, drive or camera runs in this process, and may print from any thread or from C.
     """
     global _json_stream  # noqa: PLW0603 (a process has one standard output)
-    if as_json and sys.stdout and sys.stderr and sys.stdout is sys.__stdout__:
+    if as_json and sys.stdout and sys.stderr and bare(sys.stdout) is sys.__stdout__:
         _json_stream = os.fdopen(os.dup(1), "w")
         os.dup2(2, 1)
         sys.stdout = sys.stderr

@@ -49,9 +49,12 @@ def test_a_fault_has_to_be_acknowledged_and_that_moves_nothing(daemon):
     governor = daemon.client.status()["governor"]["pid"]
     os.kill(governor, signal.SIGUSR2)
     assert daemon.until(lambda s: s["state"] == "FAULT")["text"] == "the emergency stop opened"
+    with pytest.raises(TickguardError, match="will not arm: the emergency stop is open"):
+        daemon.client.arm(acknowledge=True)
+    os.kill(governor, signal.SIGUSR2)
+    daemon.until(lambda s: s["hazard"] is None)
     with pytest.raises(TickguardError, match="a fault is latched: the emergency stop opened"):
         daemon.client.arm()
-    os.kill(governor, signal.SIGUSR2)
     assert daemon.stays_still()["state"] == "FAULT"
     assert daemon.client.acknowledge()["state"] == "DISARMED"
     daemon.stays_still()
@@ -71,6 +74,7 @@ def test_an_order_clears_no_fault_that_came_after_the_status_that_it_answers(dae
     os.kill(seen["governor"]["pid"], signal.SIGUSR2)
     daemon.until(lambda s: s["state"] == "FAULT")
     os.kill(seen["governor"]["pid"], signal.SIGUSR2)
+    daemon.until(lambda s: s["hazard"] is None)
     orders = {"acknowledge": {}, "arm": {"acknowledge": True}, "swap": {"policy": "demo"}}
     for command, fields in orders.items():
         with pytest.raises(TickguardError, match=f"did not {command}: a fault came after"):

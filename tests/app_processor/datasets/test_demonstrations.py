@@ -205,8 +205,11 @@ def test_episodes_marked_failure_are_left_out_across_a_daemons_parts(tmp_path, r
     np.savetxt(tmp_path / "a.csv", table, delimiter=",", header="time,a,b")
     write_event = RunWriter.event
     for part, marks in (
-        ("1", {0.5: "start", 1: "failure: dropped it", 1.5: "success: no failure", 2.5: "start"}),
-        ("2", {1: "failure", 2: "end"}),
+        (
+            "000001",
+            {0.5: "start", 1: "failure: dropped it", 1.5: "success: no failure", 2.5: "start"},
+        ),
+        ("000002", {1: "failure", 2: "end"}),
     ):
 
         def event(writer, tick, kind, text, marks=marks):
@@ -218,7 +221,7 @@ def test_episodes_marked_failure_are_left_out_across_a_daemons_parts(tmp_path, r
         tickguard.replay(
             tmp_path / "a.csv", robot, out=tmp_path / "parts" / part, virtual_time=True
         )
-    (tmp_path / "run.mcap").symlink_to("parts/2/run.mcap")
+    (tmp_path / "run.mcap").symlink_to("parts/000002/run.mcap")
     with pytest.warns(UserWarning, match="marked failure are left out: 2"):
         episodes = read_demonstrations([tmp_path], robot, Selection())
     spans = np.array([10 * episode.actions[[0, -1], 0] for episode in episodes])
