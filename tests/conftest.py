@@ -41,6 +41,29 @@ def micropython(require):
     return program
 
 
+@pytest.fixture(scope="module")
+def browser(require):
+    from playwright.sync_api import sync_playwright
+
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    require(chromium, "Chromium is not on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=chromium, args=["--disable-background-networking"], timeout=300_000
+        )
+
+
+@pytest.fixture
+def watched_page(browser):
+    """A page, and lists that gather the addresses that it asks for and its errors."""
+    with browser.new_page() as page:
+        requests, errors = [], []
+        page.set_default_timeout(90_000)
+        page.on("request", lambda request: requests.append(request.url))
+        page.on("pageerror", lambda error: errors.append(error.message))
+        yield page, requests, errors
+
+
 @pytest.fixture(scope="session")
 def emulator(require):
     from tickguard.firmware_sim.boards.emulator.process import is_installed

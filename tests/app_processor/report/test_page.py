@@ -5,7 +5,6 @@ import shutil
 
 import numpy as np
 import pytest
-from playwright.sync_api import sync_playwright
 
 from tests.app_processor.record.synthetic import ARM, make_rows, record, robot, set_state, sway
 from tickguard.app_processor.record import RunWriter
@@ -51,9 +50,7 @@ def test_a_run_without_rows_has_a_page(tmp_path):
     assert "Nothing was recorded" in write_report(tmp_path).read_text("utf-8")
 
 
-def test_in_a_browser_the_page_is_offline_linked_and_keeps_text_as_text(tmp_path, require):
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    require(chromium, "Chromium is not on PATH")
+def test_in_a_browser_the_page_is_offline_linked_and_keeps_text_as_text(tmp_path, watched_page):
     profile = robot("<b>a</b>", HOSTILE)
     rows = make_rows(3000, profile=profile)
     rows[:, wire.LATENESS] = 40
@@ -65,36 +62,28 @@ def test_in_a_browser_the_page_is_offline_linked_and_keeps_text_as_text(tmp_path
     address = write_report(tmp_path).as_uri()
     ranges = "[...document.querySelectorAll('.js-plotly-plot')].map(p => p.layout.xaxis.range)"
 
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=chromium, args=["--disable-background-networking"]
-        )
-        page, requests, errors = browser.new_page(), [], []
-        page.set_default_timeout(90_000)
-        page.on("request", lambda request: requests.append(request.url))
-        page.on("pageerror", lambda error: errors.append(error.message))
-        page.on("console", lambda message: errors.append(message.text))
-        page.goto(address)
-        assert HOSTILE in page.inner_text("header")
-        assert f"{HOSTILE} -0.767 rad" in page.inner_text(".pose")
-        assert f"{HOSTILE}, of its " in page.inner_text(".tiles")
-        assert page.inner_text("dl").count(HOSTILE) == 2
-        assert page.locator("img").count() == 0
-        assert "<b>a</b>" in page.text_content("#motion")
-        assert "<i>cut</i>" in page.text_content("#state")
-        assert page.locator("#motion .point").count() == 2 * 60
-        assert page.evaluate(ranges) == [[0, 3]] * 6
+    page, requests, errors = watched_page
+    page.on("console", lambda message: errors.append(message.text))
+    page.goto(address)
+    assert HOSTILE in page.inner_text("header")
+    assert f"{HOSTILE} -0.767 rad" in page.inner_text(".pose")
+    assert f"{HOSTILE}, of its " in page.inner_text(".tiles")
+    assert page.inner_text("dl").count(HOSTILE) == 2
+    assert page.locator("img").count() == 0
+    assert "<b>a</b>" in page.text_content("#motion")
+    assert "<i>cut</i>" in page.text_content("#state")
+    assert page.locator("#motion .point").count() == 2 * 60
+    assert page.evaluate(ranges) == [[0, 3]] * 6
 
-        box = page.locator("#motion .nsewdrag").first.bounding_box()
-        page.mouse.move(box["x"] + box["width"] / 3, box["y"] + 20)
-        page.mouse.down()
-        page.mouse.move(box["x"] + box["width"] * 2 / 3, box["y"] + 20, steps=2)
-        page.mouse.up()
-        page.wait_for_selector("#reset:enabled")
-        np.testing.assert_allclose(page.evaluate(ranges), [[1, 2]] * 6, atol=0.01)
-        page.click("#reset")
-        assert page.evaluate(ranges) == [[0, 3]] * 6
-        page.click("text=2.000 s")
-        assert page.evaluate(ranges) == [[1.5, 3]] * 6
-        browser.close()
+    box = page.locator("#motion .nsewdrag").first.bounding_box()
+    page.mouse.move(box["x"] + box["width"] / 3, box["y"] + 20)
+    page.mouse.down()
+    page.mouse.move(box["x"] + box["width"] * 2 / 3, box["y"] + 20, steps=2)
+    page.mouse.up()
+    page.wait_for_selector("#reset:enabled")
+    np.testing.assert_allclose(page.evaluate(ranges), [[1, 2]] * 6, atol=0.01)
+    page.click("#reset")
+    assert page.evaluate(ranges) == [[0, 3]] * 6
+    page.click("text=2.000 s")
+    assert page.evaluate(ranges) == [[1.5, 3]] * 6
     assert (requests, errors) == ([address], [])

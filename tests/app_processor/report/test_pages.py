@@ -1,10 +1,8 @@
 import json
 import re
-import shutil
 
 import numpy as np
 import plotly.graph_objects as go
-from playwright.sync_api import sync_playwright
 
 from tickguard.app_processor.monitors.findings import Findings
 from tickguard.app_processor.report.drift import DriftChart
@@ -28,9 +26,7 @@ def test_a_drift_page_without_episodes_has_only_its_headline():
     assert "<svg" not in page
 
 
-def test_in_a_browser_each_kind_of_page_is_offline_and_keeps_text_as_text(tmp_path, require):
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    require(chromium, "Chromium is not on PATH")
+def test_in_a_browser_each_kind_of_page_is_offline_and_keeps_text_as_text(tmp_path, watched_page):
     axis = {"title": HOSTILE}
     plot = figure([line(HOSTILE, "blue", [0, 1], [0, 1])], axis, axis, showlegend=True)
     tail = fit_tail(np.random.default_rng(0).exponential(size=2000), HOSTILE)
@@ -47,19 +43,11 @@ def test_in_a_browser_each_kind_of_page_is_offline_and_keeps_text_as_text(tmp_pa
         (render("drift.html", drift=DriftChart(findings)), 0, 2),
         (plotly_page(HOSTILE, go.Figure(go.Scatter(y=np.arange(3)))), 1, 1),
     ]
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=chromium, args=["--disable-background-networking"]
-        )
-        page, requests, errors = browser.new_page(), [], []
-        page.set_default_timeout(90_000)
-        page.on("request", lambda request: requests.append(request.url))
-        page.on("pageerror", lambda error: errors.append(error.message))
-        for number, (html, figures, texts) in enumerate(pages):
-            (path := tmp_path / f"{number}.html").write_text(html, "utf-8")
-            requests.clear()
-            page.goto(path.as_uri())
-            assert page.locator(".js-plotly-plot").count() == figures
-            assert page.inner_text("main").count(HOSTILE) == texts
-            assert (requests, errors) == ([path.as_uri()], [])
-        browser.close()
+    page, requests, errors = watched_page
+    for number, (html, figures, texts) in enumerate(pages):
+        (path := tmp_path / f"{number}.html").write_text(html, "utf-8")
+        requests.clear()
+        page.goto(path.as_uri())
+        assert page.locator(".js-plotly-plot").count() == figures
+        assert page.inner_text("main").count(HOSTILE) == texts
+        assert (requests, errors) == ([path.as_uri()], [])

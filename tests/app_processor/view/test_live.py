@@ -3,7 +3,6 @@
 import http.client
 import json
 import os
-import shutil
 import signal
 import socket
 import subprocess
@@ -13,7 +12,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
@@ -49,6 +48,8 @@ DRAW_DRIFT = """async (drift) => {
     return data.filter((blue, at) => at % 4 === 2 && blue > data[at - 2] + 100).length;
 }"""
 
+expect.set_options(timeout=PATIENCE_S * 1000)
+
 
 @pytest.fixture(scope="module")
 def daemon(tmp_path_factory):
@@ -59,15 +60,6 @@ def daemon(tmp_path_factory):
         daemon.view = urlsplit(daemon.client.status()["view"])
         daemon.live = f"ws://{daemon.view.netloc}/live?{daemon.view.fragment}"
         yield daemon
-
-
-@pytest.fixture(scope="module")
-def browser(require):
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    require(chromium, "Chromium is not on PATH")
-    expect.set_options(timeout=PATIENCE_S * 1000)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, timeout=PATIENCE_S * 1000)
 
 
 @pytest.fixture
