@@ -295,23 +295,14 @@ def test_home_takes_longer_at_a_lower_speed(tmp_path):
 
 
 def test_at_a_port_enter_arms_speed_lowers_the_limit_and_a_clean_end_leaves_no_fault(tmp_path):
-    rows = np.tile(SO101.home, (30, 1))
-    rows[3:, 0] -= 1.0  # a step, which the governor would follow at its full speed
+    rows = np.tile(SO101.home, (60, 1))
+    rows[3:-3, 0] -= 1.0  # a step and back, which the governor would follow at its full speed
     np.savetxt(
         tmp_path / "step.csv", rows, delimiter=",", header=",".join(SO101.names), comments=""
     )
     with bench_arm(tmp_path) as arm, governed(*arm.flags[1:]) as (governor, url):
-        replay = [
-            "replay",
-            tmp_path / "step.csv",
-            "--rate",
-            100,
-            "--robot",
-            arm.robot,
-            "--port",
-            url,
-        ]
-        replay += ["--speed", 0.25, "--no-host-filter", "--out"]
+        replay = ["replay", tmp_path / "step.csv", "--robot", arm.robot, "--port", url]
+        replay += ["--rate", 100, "--speed", 0.25, "--no-host-filter", "--out"]
         refusal = tickguard(*replay, tmp_path / "a", status=2, stdin=subprocess.DEVNULL).stderr
         assert "nobody can press Enter" in refusal
         assert not any(servo.writes for servo in arm.servos)
