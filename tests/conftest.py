@@ -16,6 +16,16 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _state_home(tmp_path_factory):
+    os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
+
+
+@pytest.fixture(autouse=True)
+def _no_fault_from_another_test(_state_home):
+    shutil.rmtree(Path(os.environ["XDG_STATE_HOME"], "tickguard"), ignore_errors=True)
+
+
 @pytest.fixture(scope="session")
 def require():
     """Skip for want of something that a fresh clone lacks; in CI, fail instead."""

@@ -114,6 +114,7 @@ def _outside_range(profile: Profile, positions: Floats) -> list[str]:
     return [
         f"{joint.name}: {count} of {len(positions)} samples are outside {joint.min:g}.."
         f"{joint.max:g} {joint.unit}, and are clamped to that range"
+        + ("; check --units and --columns" if 2 * count > len(positions) else "")
         for joint, count in zip(profile.joints, counts, strict=True)
         if count
     ]

@@ -1,5 +1,6 @@
 """A daemon's life: check everything, start its parts, turn the loop, brake and clean up."""
 
+import json
 import signal
 import threading
 import warnings
@@ -19,7 +20,7 @@ from tickguard.app_processor.daemon.systemd import Notifier, prioritising_this_t
 from tickguard.app_processor.daemon.view.process import ViewProcess
 from tickguard.app_processor.progress import no_progress
 from tickguard.app_processor.record import JSON
-from tickguard.app_processor.record.folder import new_folder
+from tickguard.app_processor.record.folder import SUMMARY, new_folder
 from tickguard.app_processor.report import write_report
 from tickguard.app_processor.runtime.supervisor import PolicySupervisor
 from tickguard.protocol import wire
@@ -142,7 +143,9 @@ class Daemon:
             if self._outcome:
                 try:
                     write_report(self.folder)
-                except TickguardError as error:
+                    verdict = json.loads((self.folder / SUMMARY).read_bytes())["verdict"]
+                    self.log.note("exit", f"the verdict is {verdict}", verdict=verdict)
+                except (TickguardError, OSError) as error:
                     self.log.alert("record", f"no report was written: {error}")
                 return
             self.archive.discard()  # it never started, and bad input leaves no folder behind

@@ -20,9 +20,11 @@ from tickguard.app_processor.budget.measure import measure
 from tickguard.app_processor.daemon.claims import claim_port
 from tickguard.app_processor.daemon.settings import Settings
 from tickguard.app_processor.motion.grid import BITS_PER_BYTE, check_line, knot_budget
+from tickguard.app_processor.runtime.explain import cause_text
 from tickguard.app_processor.runtime.loop import HostLoop
 from tickguard.app_processor.runtime.sources import PolicySource
 from tickguard.app_processor.runtime.transport import SerialTransport
+from tickguard.protocol import wire
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.frames import Deframer, line_bytes
 from tickguard.protocol.line import TAKEN, SerialLine
@@ -32,6 +34,7 @@ from tickguard.protocol.robot.profile import Link, Profile
 from tickguard.protocol.robot.wiring import Wiring
 from tickguard.protocol.trace import row_words
 from tickguard.safety_mcu.ports.linux.arm import ArmGovernor
+from tickguard.safety_mcu.ports.linux.latch import ARM_FAULTS, FaultLatch
 from tickguard.safety_mcu.ports.linux.realtime import PRIORITY
 
 USB_SERIAL = Path("/sys/bus/usb-serial/devices")
@@ -159,7 +162,9 @@ def governor(url: str, envelope: Envelope) -> Finding:
         except InputError as error:
             text = str(error)
         else:
-            return Finding("governor", "ok", f"it answers, with the fingerprint of {profile.name}")
+            return _latched_fault("governor", loop.state.words, profile) or Finding(
+                "governor", "ok", f"it answers, with the fingerprint of {profile.name}"
+            )
     link = loop.link
     if link.foreign or link.refusal == "profile":
         text = f"the governor at {url} has other limits than {profile.name}"
@@ -181,6 +186,7 @@ def drives(envelope: Envelope, wirings: Sequence[Wiring]) -> Iterator[Finding]:
     try:
         with closing(ArmGovernor(envelope, wirings, dry_run=True)) as arm:
             notes, alarms = arm.warnings, arm.alarms
+            FaultLatch(envelope.profile, wirings).restore(arm.m)
     except InputError as error:
         yield _from_message("drives", "failed", str(error))
         return
@@ -188,6 +194,15 @@ def drives(envelope: Envelope, wirings: Sequence[Wiring]) -> Iterator[Finding]:
         yield Finding("drives", "ok", "every servo answers, and fits its calibration")
     for note in notes:
         yield _from_message("drives", "failed" if note in alarms else "warning", note)
+    if fault := _latched_fault("drives", arm.m, envelope.profile):
+        yield fault
+
+
+def _latched_fault(check: str, words: Sequence[int], profile: Profile) -> Finding | None:
+    if words[wire.STATE] != wire.FAULT or words[wire.CAUSE] not in ARM_FAULTS.values():
+        return None
+    text = f"a fault is latched: {cause_text(words, profile)}"
+    return Finding(check, "warning", text, "see to the arm, then give the next run --acknowledge")
 
 
 def policy(source: PolicySource) -> Finding:

@@ -143,7 +143,7 @@ def _may_clear_fault(loop: HostLoop, acknowledged: bool) -> bool:
     cause = describe(loop.state, loop.envelope.profile)
     if not (acknowledged or codes.CAUSES[loop.state[wire.CAUSE]] in codes.HOST_CAUSES):
         raise RefusedError(f"a fault is latched: {cause}; see to the arm, then add --acknowledge")
-    loop.log.alert("acknowledge", f"clearing the last run's fault: {cause}")
+    loop.log.alert("acknowledge", f"arming will clear the last run's fault: {cause}")
     return True
 
 

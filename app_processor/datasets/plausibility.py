@@ -56,10 +56,10 @@ def _check_samples(recording: Recording, column: int, values: Floats, joint: Joi
     # A wrap may itself put a joint of small range far outside, so it is named first.
     could_wrap = turn and beyond.max() <= max(joint.span, turn)
     if turn and could_wrap and (at := _first_wrap(values / turn, recording.times)):
+        before, after = recording.values[at - 1 : at + 1, column]
         cause = (
-            f"the angle jumps by a whole turn (2 pi), from {values[at - 1]:.4g} to "
-            f"{values[at]:.4g} {joint.unit}, and '{joint.name}' would go the long way round; "
-            "unwrap the column, as numpy.unwrap does"
+            f"the angle jumps by a whole turn (2 pi), from {before:.4g} to {after:.4g}, and "
+            f"'{joint.name}' would go the long way round; unwrap the column, as numpy.unwrap does"
         )
     elif beyond[at := int((beyond > joint.span).argmax())] > joint.span:
         cause = (

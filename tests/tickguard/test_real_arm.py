@@ -188,7 +188,7 @@ def test_a_governor_of_its_own_outlives_a_vanished_port_and_hosts_that_come_and_
         refusal = tickguard(*home, status=2).stderr
         assert "position feedback was lost; see to the arm, then add --acknowledge" in refusal
         assert [servo.writes for servo in arm.servos] == writes
-        assert "clearing the last run's fault" in tickguard(*home, "--acknowledge").stderr
+        assert "clear the last run's fault" in tickguard(*home, "--acknowledge").stderr
         assert arm.pose == pytest.approx(SO101.home, abs=0.01)
         one.send_signal(signal.SIGINT)
         assert one.wait(60) == 0
@@ -292,6 +292,30 @@ def test_home_takes_longer_at_a_lower_speed(tmp_path):
             assert np.abs(arm.pose - SO101.home).max() < 0.01
         seconds.append(summary_of(folder / "run")["start_tick"])
     assert seconds[1] > seconds[0] + 1000
+
+
+def test_a_fault_of_the_arm_outlasts_its_governor_until_it_is_acknowledged(tmp_path):
+    rows = np.tile(SO101.home, (20, 1))
+    rows[:, 0] -= np.linspace(0, 1, 20)
+    for name, table in (("turn.csv", rows), ("stay.csv", rows[[0, 0]])):
+        np.savetxt(tmp_path / name, table, delimiter=",", header=",".join(SO101.names), comments="")
+    with bench_arm(tmp_path) as arm:
+        flags = [*arm.flags, "--rate", 20, "--yes"]
+        arm.servos[0].shaft.jammed = True
+        with started("replay", "turn.csv", *flags, cwd=tmp_path) as first:
+            assert "(shoulder_pan)" in next(line for line in first.stderr if "FAULT" in line)
+            arm.servos[0].shaft.jammed = False
+            first.communicate()
+        writes = [servo.writes for servo in arm.servos]
+        cause = "a fault is latched: a joint did not follow its command (shoulder_pan)"
+        assert cause in " ".join(tickguard("doctor", *arm.flags).stdout.split())
+        again = "replay", "stay.csv", *flags
+        tickguard(*again, "--dry-run", cwd=tmp_path)
+        assert cause in tickguard(*again, status=2, cwd=tmp_path).stderr
+        assert [servo.writes for servo in arm.servos] == writes
+        tickguard(*again, "--acknowledge", "--out", "cleared", cwd=tmp_path)
+        assert summary_of(tmp_path / "cleared")["verdict"] == "clean"
+        assert "last run" not in tickguard(*again, cwd=tmp_path).stderr
 
 
 def test_at_a_port_enter_arms_speed_lowers_the_limit_and_a_clean_end_leaves_no_fault(tmp_path):

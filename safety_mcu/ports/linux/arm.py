@@ -24,6 +24,7 @@ from tickguard.safety_mcu.drives.diagnose import alarms, check_bus, narrowed_ran
 from tickguard.safety_mcu.drives.dry_run import DryRun
 from tickguard.safety_mcu.drives.group import DriveGroup
 from tickguard.safety_mcu.drives.linux import open_drive
+from tickguard.safety_mcu.ports.linux.latch import FaultLatch
 from tickguard.safety_mcu.ports.linux.loop import LinuxPort
 from tickguard.safety_mcu.ports.linux.process import GovernorProcess
 from tickguard.safety_mcu.ports.linux.rows import RowLog
@@ -47,6 +48,7 @@ class ArmGovernor:
         drive = DryRun(self._group) if dry_run else self._group
         self._port = LinuxPort(Governor(envelope.words), self._no_line, drive)
         m = self.m = self._port.governor.m
+        self._latch = FaultLatch(envelope.profile, () if dry_run else wirings)
         self.warnings = narrowed_ranges(envelope.profile, wirings)
         self.alarms: list[str] = []
         """Those of the warnings in which a servo reports a fault."""
@@ -74,6 +76,7 @@ class ArmGovernor:
                     f"{', '.join(map(str, wirings))}: no positions came within timing.feedback_ms "
                     f"({m[at.FEEDBACK]} ms)"
                 )
+            self._latch.restore(m)
         except BaseException:
             self.close()
             raise
@@ -83,7 +86,7 @@ class ArmGovernor:
         port = self._port
         port.line, port.log = line, log
         with on_signals(lambda: setattr(port, "leaving", True), STOPS):
-            port.run()
+            port.run(lambda: self._latch.follow(self.m))
         with on_signals(lambda: None, STOPS):
             port.line, port.log, port.leaving = self._no_line, None, False
             self._run_for(LAST_TICKS)

@@ -24,7 +24,7 @@ class LinuxPort:
         self.leaving = False
         """Set it, from a signal handler for instance, to brake and then return from `run`."""
 
-    def run(self, done: Callable[[], bool] = lambda: False) -> None:
+    def run(self, done: Callable[[], bool | None] = lambda: False) -> None:
         """Tick until `leaving` is set and the arm is at rest, or until `done` says so."""
         m = self.governor.m
         deadline = time.monotonic_ns()

@@ -77,7 +77,16 @@ def test_on_servos_it_holds_their_port_and_leaves_torque_on(tmp_path):
             assert "may fall" in tickguard("disarm", "--socket", daemon.client.socket).stderr
             wait(lambda: not any(servo.torque for servo in arm.servos))
             daemon.moving()
+
+            arm.servos[1].alarms = 1
+            cause = daemon.until(lambda status: status["state"] == "FAULT")["cause"]
+            arm.servos[1].alarms = 0
+            os.kill(daemon.stays_still()["governor"]["pid"], signal.SIGKILL)
+            daemon.until(lambda status: status["governor"]["restarts"] == 2)
+            assert [daemon.stays_still()[key] for key in ("state", "cause")] == ["FAULT", cause]
+            daemon.moving()
         assert all(servo.torque for servo in arm.servos)
+        assert "the verdict is incomplete" in (daemon.out / "log.jsonl").read_text()
 
 
 def test_a_disk_that_hangs_holds_up_neither_motion_nor_a_stop(tmp_path, monkeypatch):
