@@ -137,11 +137,11 @@ def _home(loop: HostLoop, trial: Trial) -> None:
 
 
 def _await_calm(loop: HostLoop) -> None:
-    """As an operator waits before arming: for hazards to pass, and for the arm to catch up."""
+    """As an operator waits before arming: for the link, for hazards to pass and the arm to rest."""
 
     def is_calm() -> bool:
         gaps = np.abs(loop.state.joints(wire.COMMAND) - loop.state.joints(wire.MEASURED))
-        return not loop.state.hazard and bool((gaps <= still).all())
+        return not (loop.trouble or loop.state.hazard) and bool((gaps <= still).all())
 
     still = [joint.still for joint in loop.envelope.joints]
     loop.wait(is_calm, REBOOT_MS)

@@ -212,3 +212,7 @@ def test_the_daemons_supervision_and_commands_are_on_trial(
 
 def test_a_last_stop_after_an_unanswered_disarming_is_confirmed_by_its_own_answer():
     assert run_one(trial_of("kill@0.017", "disarm@0", seconds=0.02)).failures == {}
+
+
+def test_a_second_arming_waits_for_the_link_to_a_governor_that_was_reset_unheard():
+    assert run_one(trial_of("kill@0", "reset@0.021", "arm@0.241", seconds=0.25)).failures == {}
