@@ -138,6 +138,8 @@ class Link:
             if now - self.heard_at < self.envelope.profile.timing.heartbeat_ms:
                 return None  # a repeat, or overtaken
             self._offsets.clear()  # nothing newer comes: the governor's clock has restarted
+        if self.connected and state[wire.NONCE] != self._nonce:
+            self._offsets.clear()  # it has restarted too, though its clock has passed the old one
         if frame.link != self._link_id:
             self._beats.clear()
         self.state, self.heard_at, self._link_id = state, now, frame.link

@@ -216,3 +216,8 @@ def test_a_last_stop_after_an_unanswered_disarming_is_confirmed_by_its_own_answe
 
 def test_a_second_arming_waits_for_the_link_to_a_governor_that_was_reset_unheard():
     assert run_one(trial_of("kill@0", "reset@0.021", "arm@0.241", seconds=0.25)).failures == {}
+
+
+def test_a_host_learns_the_clock_of_a_governor_that_is_now_older_than_the_one_before():
+    result = run_one(trial_of("kill@0.097", "reset@0.119", "arm@0.338", seconds=0.62))
+    assert (result.failures, result.expectations[-1].fate) == ({}, "met")
