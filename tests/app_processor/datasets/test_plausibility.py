@@ -49,7 +49,7 @@ WRONG = {
     "degrees": (15 * TIMES, {}, r"row 22, column 'a': 10 is far outside .*--units"),
     "one spike": (np.eye(60)[7] * -1e300, {}, r"row 9, .* far outside"),
     "another zero": (3.3 + TIMES, {}, "column 'a': always outside .* at 3.3 to 5.267"),
-    "wrap": (wrapped(3 + TIMES), {}, r"row 7, .*2 pi.*3.133 to -3.117 rad.*unwrap"),
+    "wrap": (wrapped(3 + TIMES), {}, r"row 7, .*2 pi.*3.133 to -3.117, .*unwrap"),
     "fast wrap": (wrapped(-12 * TIMES), {}, "row 10, .*2 pi"),
     "wrap in the last row": (wrapped(1.19 + TIMES), {}, "row 61, .*2 pi"),
     "flicker at pi": (wrapped(np.pi + 1e-3 * (-1) ** np.arange(60)), {}, "row 3, .*2 pi"),

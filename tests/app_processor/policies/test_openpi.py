@@ -220,6 +220,8 @@ def test_a_restarted_server_is_found_again(connect):
     with OpenpiServer(2) as first:
         policy = connect(url=first.url)
         policy.predict(at(0))
+    with pytest.raises(TickguardError):  # the server's goodbye may still be on its way
+        policy.predict(at(0))
     with pytest.raises(TickguardError, match="nothing listens there"):
         policy.predict(at(0))
     with OpenpiServer(2, port=first.port):
