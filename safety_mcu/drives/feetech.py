@@ -172,7 +172,7 @@ def take_feetech_sample(m: ptr32, b: ptr32, s: int, reply: ptr8) -> None:
     note_heat(b, s, reply[base + TEMPERATURE])
     if b[s + on.STAGE] == on.PRIMED:
         note_primed(b, s, int(short_at(reply, base + GOAL_POSITION)))
-    elif b[s + on.STAGE] == on.DRIVEN and cap > b[s + on.FULL_CAP]:
+    elif b[s + on.STAGE] == on.DRIVEN and cap > b[s + on.FULL_CAP] and not b[on.LEAVING]:
         b[s + on.STAGE] = on.DROPPED  # it rebooted between two packets
 
 

@@ -38,6 +38,7 @@ def leave(bench):
     bench.run(150)
     bench.lockstep.drive.words[on.LEAVING] = 1
     bench.run(40)
+    assert bench.lockstep.governor.m[wire.CAUSE] == wire.CAUSE_STOP  # our own writes are no fault
 
 
 @every_make
