@@ -1,5 +1,6 @@
 """The wire's codes by name, and explained for the operator."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, overload
 
 from tickguard.protocol import wire
@@ -86,3 +87,8 @@ def is_armed(state: "Ints") -> "Bools": ...
 def is_armed(state: Any) -> Any:
     """Whether a state is HOLD, TRACK or BRAKE. An array of states gives an array."""
     return (state != wire.DISARMED) & (state != wire.FAULT)
+
+
+def has_arm_fault(words: Sequence[int]) -> bool:
+    """Whether a STATE's words or a governor's memory show a fault that needs a person."""
+    return words[wire.STATE] == wire.FAULT and CAUSES.get(words[wire.CAUSE]) not in HOST_CAUSES

@@ -24,7 +24,7 @@ from tickguard.app_processor.runtime.explain import cause_text
 from tickguard.app_processor.runtime.loop import HostLoop
 from tickguard.app_processor.runtime.sources import PolicySource
 from tickguard.app_processor.runtime.transport import SerialTransport
-from tickguard.protocol import wire
+from tickguard.protocol import codes
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.frames import Deframer, line_bytes
 from tickguard.protocol.line import TAKEN, SerialLine
@@ -34,7 +34,7 @@ from tickguard.protocol.robot.profile import Link, Profile
 from tickguard.protocol.robot.wiring import Wiring
 from tickguard.protocol.trace import row_words
 from tickguard.safety_mcu.ports.linux.arm import ArmGovernor
-from tickguard.safety_mcu.ports.linux.latch import ARM_FAULTS, FaultLatch
+from tickguard.safety_mcu.ports.linux.latch import FaultLatch
 from tickguard.safety_mcu.ports.linux.realtime import PRIORITY
 
 USB_SERIAL = Path("/sys/bus/usb-serial/devices")
@@ -199,7 +199,7 @@ def drives(envelope: Envelope, wirings: Sequence[Wiring]) -> Iterator[Finding]:
 
 
 def _latched_fault(check: str, words: Sequence[int], profile: Profile) -> Finding | None:
-    if words[wire.STATE] != wire.FAULT or words[wire.CAUSE] not in ARM_FAULTS.values():
+    if not codes.has_arm_fault(words):
         return None
     text = f"a fault is latched: {cause_text(words, profile)}"
     return Finding(check, "warning", text, "see to the arm, then give the next run --acknowledge")

@@ -141,7 +141,7 @@ def _may_clear_fault(loop: HostLoop, acknowledged: bool) -> bool:
     if loop.state[wire.STATE] != wire.FAULT:
         return False
     cause = describe(loop.state, loop.envelope.profile)
-    if not (acknowledged or codes.CAUSES[loop.state[wire.CAUSE]] in codes.HOST_CAUSES):
+    if codes.has_arm_fault(loop.state.words) and not acknowledged:
         raise RefusedError(f"a fault is latched: {cause}; see to the arm, then add --acknowledge")
     loop.log.alert("acknowledge", f"arming will clear the last run's fault: {cause}")
     return True

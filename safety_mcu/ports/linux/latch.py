@@ -46,9 +46,9 @@ class FaultLatch:
             settle(m)
             self._latched = True
 
-    def follow(self, m: ptr32) -> None:
+    def follow(self, m: Sequence[int]) -> None:
         """Call it between ticks. It touches the disk only while the command is at rest."""
-        latched = m[wire.STATE] == wire.FAULT and m[wire.CAUSE] in ARM_FAULTS.values()
+        latched = codes.has_arm_fault(m)
         if latched == self._latched:
             return
         self._latched = latched
