@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
+CORE = $(wildcard safety_mcu/*.py safety_mcu/co*/*.py protocol/*.py protocol/robot/*.py)
 
 .PHONY: demo test lint coverage
 
@@ -26,7 +27,8 @@ $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "tickguard needs Python 3.11 or later: name one with PYTHON=")'
 	$(PYTHON) -m venv $(VENV)
 
-$(VENV)/.base: pyproject.toml | $(BIN)/python
+# The install compiles the governor's core.
+$(VENV)/.base: pyproject.toml $(CORE) | $(BIN)/python
 	$(BIN)/pip install --progress-bar off -e .
 	touch $@
 

@@ -1,12 +1,14 @@
 """A governor that runs one tick when told to: the far end of the line in virtual time."""
 
 from abc import ABC, abstractmethod
+from array import array
 from collections.abc import Sequence
 
 from tickguard.protocol import wire
 from tickguard.protocol.robot.envelope import Envelope
 from tickguard.safety_mcu.core import memory as at
 from tickguard.safety_mcu.core.governor import Governor
+from tickguard.safety_mcu.ports.linux.compiled import CompiledGovernor
 from tickguard.safety_mcu.ports.linux.rows import row_reader
 
 
@@ -25,10 +27,12 @@ class Lockstep(ABC):
 
 
 class PythonLockstep(Lockstep):
-    """The core in this interpreter."""
+    """The core as this interpreter runs it: the reference for the proofs, and for all the rest."""
+
+    core = Governor
 
     def __init__(self, envelope: Envelope, first_tick: int = 0) -> None:
-        self.governor = Governor(envelope.words, first_tick)
+        self.governor = self.core(envelope.words, first_tick)
         self._row = row_reader(len(envelope.joints))
         self._backlog = bytearray()
 
@@ -42,8 +46,14 @@ class PythonLockstep(Lockstep):
             governor.inbox[:count] = backlog[:count]
             del backlog[:count]
         if measured is not None:
-            m[at.JOINT + wire.MEASURED : m[at.JOINTS_END] : at.STRIDE] = measured
+            m[at.JOINT + wire.MEASURED : m[at.JOINTS_END] : at.STRIDE] = array("I", measured)
             m[wire.SENSED] = m[wire.TICK]
         m[at.ESTOP] = int(estop)
         sent = governor.tick()
         return bytes(governor.outbox[:sent]) if sent else b"", self._row(m)
+
+
+class CompiledLockstep(PythonLockstep):
+    """The core as Linux runs it."""
+
+    core = CompiledGovernor

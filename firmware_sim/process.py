@@ -16,7 +16,7 @@ from tickguard.protocol.line import Line, SerialLine
 from tickguard.protocol.robot.envelope import Envelope
 from tickguard.protocol.robot.profile import Profile
 from tickguard.protocol.service import PLANT_BAUD
-from tickguard.safety_mcu.core.governor import Governor
+from tickguard.safety_mcu.ports.linux.compiled import timely_governor
 from tickguard.safety_mcu.ports.linux.loop import LinuxPort
 from tickguard.safety_mcu.ports.linux.process import GovernorProcess
 
@@ -44,7 +44,7 @@ class SimulatedGovernor(GovernorProcess):
         elif firmware:
             self._port = PacedFirmware(firmware, opened, rig, record)
         else:
-            self._port = LinuxPort(Governor(envelope.words), opened, rig, self.log)
+            self._port = LinuxPort(timely_governor(envelope), opened, rig, self.log)
         signal.signal(signal.SIGTERM, lambda *_: setattr(self._port, "leaving", True))
         signal.signal(signal.SIGUSR1, lambda *_: setattr(rig.plant, "jammed", not rig.plant.jammed))
         signal.signal(signal.SIGUSR2, lambda *_: setattr(rig, "estop", not rig.estop))

@@ -13,7 +13,7 @@ from tickguard.app_processor.cameras.spec import Spec
 from tickguard.app_processor.motion.grid import bytes_per_tick
 from tickguard.app_processor.runtime.transport import HOST_PERIOD, Transport
 from tickguard.firmware_sim.boards.firmware import RUNTIMES, FirmwareLockstep
-from tickguard.firmware_sim.lockstep import Lockstep, PythonLockstep
+from tickguard.firmware_sim.lockstep import CompiledLockstep, Lockstep
 from tickguard.protocol import wire
 from tickguard.protocol.errors import InputError, suggest
 from tickguard.protocol.robot.envelope import Envelope
@@ -106,7 +106,7 @@ def check_governor(governor: str) -> None:
 def open_lockstep(governor: str, envelope: Envelope, first_tick: int = 0) -> Lockstep:
     if governor in RUNTIMES:
         return FirmwareLockstep(governor, envelope, first_tick)
-    return PythonLockstep(envelope, first_tick)
+    return CompiledLockstep(envelope, first_tick)
 
 
 class SimulatedFeed(Feed):

@@ -14,7 +14,7 @@ from tickguard.app_processor.runtime.sources import Source
 from tickguard.app_processor.runtime.supervisor import PolicySupervisor
 from tickguard.app_processor.runtime.workers import LATENCY_MS, VirtualWorker
 from tickguard.firmware_sim.arm.rig import Rig, World
-from tickguard.firmware_sim.lockstep import Lockstep, PythonLockstep
+from tickguard.firmware_sim.lockstep import CompiledLockstep, Lockstep
 from tickguard.hil.faults.fault import Fault, parse_fault, plant_faults
 from tickguard.hil.faults.injector import FaultInjector
 from tickguard.hil.simulation import LockstepTransport
@@ -74,7 +74,7 @@ def simulate(
     record, random = MemoryRecorder(), np.random.default_rng(seed)
     loop = HostLoop(
         envelope,
-        LockstepTransport(envelope, governor or PythonLockstep(envelope), rig, record.rows),
+        LockstepTransport(envelope, governor or CompiledLockstep(envelope), rig, record.rows),
         PolicySupervisor.of(source, latency_ms + jitter_ms),
         recorder=record,
         options=StreamOptions(seed=seed, host_filter=host_filter, synchronous=synchronous),

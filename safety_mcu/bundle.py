@@ -7,12 +7,12 @@ imports of anything else, such as `machine`, stay. No arithmetic is rewritten.
 
 import ast
 import importlib.util
-from collections.abc import Collection
+from collections.abc import Iterable
 from pathlib import Path
 
 OURS = "tickguard"
 TYPES_ONLY = ("abc", "collections.abc", "typing")
-VIPER_TYPES = ("int", "ptr8", "ptr16", "ptr32")
+VIPER_TYPES = ("int", "ptr8", "ptr32")
 SHIM = "tickguard.safety_mcu.core.native"
 PRELUDE = """\
 import micropython
@@ -29,25 +29,24 @@ def as_words(buffer):
 """
 
 
-def bundle(*modules: str, without: Collection[str] = ()) -> str:
-    """The source of `modules` and all of ours that they import, as one MicroPython module.
+def bundle(*modules: str) -> str:
+    """The source of `modules` and all of ours that they import, as one MicroPython module."""
+    return PRELUDE + "\n" + ast.unparse(ast.Module(_Linker(modules).body, [])) + "\n"
 
-    It leaves out the functions named in `without`, which must then never be reached.
-    """
-    linker = _Linker()
-    for name in modules:
-        linker.add(name)
-    body = [each for each in linker.body if getattr(each, "name", None) not in without]
-    return PRELUDE + "\n" + ast.unparse(ast.Module(body, [])) + "\n"
+
+def bundled_modules(*modules: str) -> list[str]:
+    return list(_Linker(modules).constants)
 
 
 class _Linker:
     """Collects modules in order of dependency, and refuses a name that two of them define."""
 
-    def __init__(self) -> None:
+    def __init__(self, modules: Iterable[str]) -> None:
         self.body: list[ast.stmt] = []
         self.constants: dict[str, dict[str, int]] = {SHIM: {}}
         self.owners: dict[str, str] = {}
+        for module in modules:
+            self.add(module)
 
     def add(self, module: str) -> dict[str, int]:
         """Add a module once. Return its constants."""
@@ -55,7 +54,7 @@ class _Linker:
             return self.constants[module]
         folder = _ConstantFolder()
         self.constants[module] = folder.constants
-        for statement in ast.parse(_path(module).read_text(encoding="utf-8")).body:
+        for statement in ast.parse(module_path(module).read_text(encoding="utf-8")).body:
             if isinstance(statement, ast.ImportFrom) and self._link(statement, folder):
                 continue
             folded = folder.visit(statement)
@@ -75,7 +74,7 @@ class _Linker:
             return source in TYPES_ONLY
         for alias in statement.names:
             name = alias.asname or alias.name
-            if _path(source).name == "__init__.py":
+            if module_path(source).name == "__init__.py":
                 folder.modules[name] = self.add(f"{source}.{alias.name}")
             elif alias.name in self.add(source):
                 folder.constants[name] = self.constants[source][alias.name]
@@ -146,8 +145,8 @@ def _viper_type(annotation: ast.expr | None) -> ast.expr | None:
     return annotation if annotation and ast.unparse(annotation) in VIPER_TYPES else None
 
 
-def _path(module: str) -> Path:
+def module_path(module: str) -> Path:
     spec = importlib.util.find_spec(module)
     if spec is None or spec.origin is None:
-        raise ValueError(f"no module {module}")
+        raise ModuleNotFoundError(f"no module {module}")
     return Path(spec.origin)

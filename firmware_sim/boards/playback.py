@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tickguard.firmware_sim.boards.unix.process import find_micropython
-from tickguard.firmware_sim.lockstep import PythonLockstep
+from tickguard.firmware_sim.lockstep import CompiledLockstep
 from tickguard.protocol import wire
 from tickguard.protocol.child import run_tool
 from tickguard.protocol.errors import TickguardError
@@ -32,8 +32,8 @@ for name, data in (("rows", rows), ("sent", sent[:size])):
 """
 
 
-class RecordingGovernor(PythonLockstep):
-    """A governor on CPython that records its inputs and outputs."""
+class RecordingGovernor(CompiledLockstep):
+    """A governor that records its inputs and outputs."""
 
     def __init__(self, envelope: Envelope, first_tick: int = 0) -> None:
         super().__init__(envelope, first_tick)

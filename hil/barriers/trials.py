@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from tickguard.firmware_sim.lockstep import Lockstep, PythonLockstep
+from tickguard.firmware_sim.lockstep import CompiledLockstep, Lockstep
 from tickguard.hil.barriers.cells import RammingSource, random_cell
 from tickguard.hil.barriers.judge import Judge
 from tickguard.hil.faults.fault import Fault
@@ -34,7 +34,7 @@ class TrialResult:
         return self.margin >= 0 and self.speed_use <= 1
 
 
-def ram(seed: int, runtime: Callable[[Envelope], Lockstep] = PythonLockstep) -> TrialResult:
+def ram(seed: int, runtime: Callable[[Envelope], Lockstep] = CompiledLockstep) -> TrialResult:
     """One trial. The seed picks the robot, its barriers, its start, the policy and a fault."""
     random = np.random.default_rng(seed)
     robot = ROBOTS[seed % len(ROBOTS)]

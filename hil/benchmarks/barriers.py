@@ -7,14 +7,12 @@ import numpy as np
 
 from tickguard.app_processor.stats.bounds import upper_bound
 from tickguard.firmware_sim.boards.emulator.process import require_installed
-from tickguard.firmware_sim.boards.playback import RecordingGovernor
 from tickguard.hil.barriers.cells import RammingSource
 from tickguard.hil.barriers.trials import ROBOTS, ram
 from tickguard.hil.benchmarks.board import time_motion
 from tickguard.hil.benchmarks.result import Result
-from tickguard.hil.benchmarks.tick import tracking_ticks
+from tickguard.hil.benchmarks.tick import ramming_ticks
 from tickguard.hil.parallel import map_in_children
-from tickguard.hil.virtual import simulate
 from tickguard.protocol.robot.envelope import Envelope, load_profile
 from tickguard.protocol.robot.profile import Profile
 from tickguard.safety_mcu.firmware.cost import BUDGET_US
@@ -41,16 +39,11 @@ def with_barriers(barriers: list[dict[str, Any]]) -> Envelope:
 def time_ticks(envelope: Envelope, seconds: float) -> dict[str, float]:
     """In microseconds, under a ramming policy with the host's filter off."""
     board = time_motion(envelope, RammingSource(envelope, 0), seconds, host_filter=False)
-    recording, source = RecordingGovernor(envelope), RammingSource(envelope, 0)
-    simulate(
-        envelope, source, seconds=seconds, massless=True, host_filter=False, governor=recording
-    )
-    cpython = np.median([tracking_ticks(recording) for _ in range(5)], axis=0)
     return {
         "rp2040_ticks": board.ticks,
         "rp2040_mean_us": board.mean_us,
         "rp2040_worst_us": board.worst_us,
-        "cpython_p99_us": round(float(np.percentile(cpython, 99)), 1),
+        "linux_worst_us": round(float(ramming_ticks(envelope, seconds).max()), 1),
     }
 
 

@@ -1,38 +1,42 @@
 """The whole loop of a Pico's firmware, in microseconds of an emulated RP2040 at 125 MHz.
 
 The emulator counts the cycles from one feed of the watchdog to the next, less those asleep, so
-interrupts are included. It ignores misses of the flash cache. The drive is the servo model.
+interrupts are included. It ignores misses of the flash cache.
 """
 
-import contextlib
 import itertools
-from collections.abc import Callable
+import json
+import math
+import tempfile
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from tickguard.app_processor.motion.grid import bytes_per_tick
 from tickguard.app_processor.runtime.loop import HostLoop
 from tickguard.app_processor.runtime.sources import Source
-from tickguard.app_processor.runtime.transport import HOST_PERIOD
 from tickguard.firmware_sim.arm.rig import Rig, World
 from tickguard.firmware_sim.boards.emulator.process import require_installed, running_pico
 from tickguard.firmware_sim.boards.machine import CONSOLE, Machine
 from tickguard.firmware_sim.boards.plant_line import PlantBridge
 from tickguard.firmware_sim.servos.bus import simulated_bus
+from tickguard.hil.barriers.cells import RammingSource
 from tickguard.hil.benchmarks.result import Result
+from tickguard.hil.board.floods import FLOODS, FloodedTransport
 from tickguard.hil.board.selftest import PERIOD_US, exercise, swing
-from tickguard.hil.board.transports import MachineTransport
 from tickguard.protocol import codes, wire
 from tickguard.protocol.errors import TickguardError
-from tickguard.protocol.frames import Frame
 from tickguard.protocol.robot.drives import BUSES
 from tickguard.protocol.robot.envelope import Envelope, load_profile
 from tickguard.protocol.robot.profile import Profile
-from tickguard.protocol.robot.wiring import Wiring
+from tickguard.protocol.robot.wiring import Wiring, read_wiring
+from tickguard.safety_mcu.firmware.boards import PICO
 from tickguard.safety_mcu.firmware.build import Firmware
+
+Drive = str | tuple[Wiring, ...]
 
 
 @dataclass(frozen=True)
@@ -42,14 +46,16 @@ class TickCost:
     ticks: int
     mean_us: float
     worst_us: float
+    stopped_by: str | None  # a fault that a flood caused
 
 
 def time_motion(
     envelope: Envelope,
     source: Source,
     seconds: float | None = None,
-    drive: str | tuple[Wiring, ...] = "model",
+    drive: Drive = "model",
     host_filter: bool = True,
+    flood: str = "",
 ) -> TickCost:
     """Run any source from the profile's home, whether or not a Pico could keep up with it.
 
@@ -58,7 +64,7 @@ def time_motion(
     source.warm_up(envelope.profile.home, 0)
     moving: list[float] = []
     with running_pico(Firmware(envelope, drive=drive, checked=False)) as pico:
-        transport = MachineTransport(pico)
+        transport = FloodedTransport(pico, envelope.profile)
         if drive == "plant":
             rig = Rig(envelope, World(start=tuple(envelope.profile.home), massless=True))
             transport.arm = PlantBridge(rig, len(envelope.joints), lambda row: None).exchange
@@ -67,16 +73,18 @@ def time_motion(
                 transport.arm = _servos(wiring, envelope, pico)
 
         def watch(loop: HostLoop) -> None:
-            if loop.link.state and loop.state[wire.STATE] in (wire.TRACK, wire.BRAKE):
+            is_moving = loop.link.state and loop.state[wire.STATE] in (wire.TRACK, wire.BRAKE)
+            transport.flood = flood if is_moving else ""
+            if is_moving:
                 moving.extend(pico.busy_us)
             pico.busy_us.clear()
 
         last = exercise(transport, envelope, source, watch, seconds, host_filter)
         _check_alive(pico)
-    if not moving or codes.latches(last[wire.CAUSE]):
-        cause = codes.CAUSES[last[wire.CAUSE]]
-        raise TickguardError(f"the arm stopped after {len(moving)} ticks of motion: {cause}")
-    return TickCost(len(moving), round(float(np.mean(moving)), 1), round(max(moving), 1))
+    fault = codes.CAUSES[last[wire.CAUSE]] if codes.latches(last[wire.CAUSE]) else None
+    if not moving or (fault and not flood):
+        raise TickguardError(f"the arm stopped after {len(moving)} ticks of motion: {fault}")
+    return TickCost(len(moving), round(float(np.mean(moving)), 1), round(max(moving), 1), fault)
 
 
 def _servos(wiring: Wiring, envelope: Envelope, pico: Machine) -> Callable[[bytes], bytes]:
@@ -89,92 +97,89 @@ def _check_alive(pico: Machine) -> None:
         raise TickguardError(f"the firmware failed: {pico.take(CONSOLE).decode()}")
 
 
+def tolerant(profile: Profile) -> Envelope:
+    """Of as many bad frames as a profile can be, and of servos that lag, so that it goes on."""
+    tables = profile.model_dump(by_alias=True, exclude_none=True)
+    tables["link"]["max_bad_frames"] = 1000
+    tables["joint"] = [joint | {"following_ms": 60_000} for joint in tables["joint"]]
+    return Envelope(Profile.model_validate(tables))
+
+
 def arm_with(joints: int) -> Envelope:
-    """`arm8`, or its joints over again. It tolerates a flood, which would otherwise stop it."""
+    """`arm8`, or its joints over again."""
     arm = load_profile("arm8").model_dump(by_alias=True)
     chosen = itertools.islice(itertools.cycle(arm["joint"]), joints)
     arm["joint"] = [joint | {"name": f"j{n}", "parent": None} for n, joint in enumerate(chosen)]
-    arm["link"]["max_bad_frames"] = 1000
-    return Envelope(Profile.model_validate(arm | {"point": []}))
+    return tolerant(Profile.model_validate(arm | {"point": []}))
 
 
-class FloodedStation(MachineTransport):
-    """Fills the line's idle time with `garbage`: `random` bytes, or `frames` with a bad CRC."""
-
-    def __init__(self, machine: Machine, envelope: Envelope) -> None:
-        super().__init__(machine)
-        self.garbage = ""
-        self._room = 0.0
-        self._pace = bytes_per_tick(envelope.profile) * HOST_PERIOD
-        self._random = np.random.default_rng(0)
-
-    def exchange(self, data: bytes) -> bytes:
-        self._room = min(self._room + self._pace, 2 * self._pace) - len(data)
-        if self.garbage and self._room > 2 * wire.MIN_FRAME_BYTES:
-            noise = self._random.bytes(int(self._room))
-            if self.garbage == "frames":
-                noise = Frame(wire.CHUNK, 0, 1, noise[20:]).encode()[:-2] + b"\0"
-            data += noise
-            self._room -= len(noise)
-        return super().exchange(data)
+def with_table(arms: int) -> Envelope:
+    """Pandas side by side over one table, each with seven joints and its points."""
+    tables = load_profile("panda").model_dump(by_alias=True, exclude_none=True)
+    joints, points = [], []
+    for arm in range(arms):
+        parent = "base"
+        for joint in tables["joint"][:7]:
+            joints.append(joint | {"name": f"{joint['name']}_{arm}", "parent": parent})
+            parent = joints[-1]["name"]
+        for point in tables["point"]:
+            points.append(point | {key: f"{point[key]}_{arm}" for key in ("name", "joint")})
+    return tolerant(Profile.model_validate(tables | {"joint": joints, "point": points}))
 
 
-def time_ticks(joints: int, loads: dict[str, int]) -> dict[str, dict[str, Any]]:
-    """One run with each load in turn, for so many ticks: `chunks` alone, or with garbage."""
-    envelope = arm_with(joints)
-    pico = running_pico(Firmware(envelope, checked=False))
-    transport = FloodedStation(pico, envelope)
-    marks: list[tuple[int, int]] = []  # where each load starts: ticks timed, and chunks admitted
-    names, ends = [*loads, "chunks"], [0, *itertools.accumulate(loads.values())]
+def on_feetech(profile: Profile) -> tuple[Wiring, ...]:
+    """Its joints on servos whose calibration is their whole turn."""
+    motors = {
+        name: {"id": n, "drive_mode": 0, "homing_offset": 0, "range_min": 0, "range_max": 4095}
+        for n, name in enumerate(profile.names, 1)
+    }
+    with tempfile.NamedTemporaryFile("w", suffix=".json") as file:
+        json.dump(motors, file)
+        file.flush()
+        return read_wiring(profile, ["feetech"], [Path(file.name)])
 
-    def watch(loop: HostLoop) -> None:
-        if not loop.link.state or len(marks) == len(ends):
-            return
-        state = loop.state
-        if marks and state[wire.STATE] != wire.TRACK:
-            raise TickguardError(f"bench board: the arm stopped, for cause {state[wire.CAUSE]}")
-        timed = len(pico.busy_us) - marks[0][0] if marks else 0
-        if state[wire.STATE] == wire.TRACK and timed >= ends[len(marks)]:
-            transport.garbage = names[len(marks)].replace("chunks", "")
-            marks.append((len(pico.busy_us), state[wire.ADMITTED]))
-        if len(marks) == len(ends):
-            loop.interrupt()
 
-    with contextlib.closing(transport):
-        exercise(transport, envelope, swing(envelope, ends[-1] / 1000 + 1), watch)
-        _check_alive(pico)
+def time_loads(
+    envelope: Envelope, seconds: float, floods: Iterable[str], drive: Drive = "model"
+) -> dict[str, Any]:
+    """Its bound, and a run under each flood. An arm with barriers rams them."""
+    costs = {}
+    for flood in floods:
+        ramming = envelope.barriers and envelope.barriers.points
+        source = RammingSource(envelope, 0) if ramming else swing(envelope, seconds)
+        costs[flood or "chunks"] = time_motion(envelope, source, seconds, drive, False, flood)
     return {
-        name: {
-            "ticks": last - first,
-            "mean_us": round(float(np.mean(pico.busy_us[first:last])), 1),
-            "worst_us": round(max(pico.busy_us[first:last]), 1),
-            "chunks_per_s": round((after - before) * 1000 / (last - first), 1),
-        }
-        for name, ((first, before), (last, after)) in zip(
-            loads, itertools.pairwise(marks), strict=True
-        )
+        "worst_us": max(cost.worst_us for cost in costs.values()),
+        "bound_us": math.ceil(Firmware(envelope, drive=drive).bound.worst_us(PICO)),
+        **{name: asdict(cost) for name, cost in costs.items()},
     }
 
 
 def measure(quick: bool) -> Result:
     require_installed()
-    others = 1000 if quick else 10_000
-    plans = {
-        8: {"chunks": 10_000, "random": others, "frames": others},
-        14: {"chunks": others, "random": others},
+    so101 = tolerant(load_profile("so101"))
+    floods = ["zeros"] if quick else ["", *FLOODS]
+    plans: dict[str, tuple[Envelope, Drive]] = {
+        "8_joints": (arm_with(8), "model"),
+        "so101_with_table_and_feetech": (so101, on_feetech(so101.profile)),
+        "14_joints_with_table": (with_table(2), "model"),
     }
     with ThreadPoolExecutor() as pool:
-        eight, fourteen = pool.map(time_ticks, plans, plans.values())
+        runs = {
+            name: pool.submit(time_loads, envelope, 2 if quick else 10, floods, drive)
+            for name, (envelope, drive) in plans.items()
+        }
+    timed = {name: run.result() for name, run in runs.items()}
+    eight = [timed["8_joints"][flood or "chunks"] for flood in floods]
     return Result(
-        ours=max(load["worst_us"] for load in eight.values()),
+        ours=timed["8_joints"]["worst_us"],
         peer=PERIOD_US,
         unit="us, the worst tick of 8 joints on an emulated RP2040",
         peer_name="the period",
         details={
-            "mean_us": eight["chunks"]["mean_us"],
-            "ticks": sum(load["ticks"] for load in eight.values()),
+            "mean_us": eight[0]["mean_us"],
+            "ticks": sum(load["ticks"] for load in eight),
             "heap": "locked throughout",
-            **{f"8_joints_{name}": load for name, load in eight.items()},
-            **{f"14_joints_{name}": load for name, load in fourteen.items()},
+            **timed,
         },
     )

@@ -14,8 +14,10 @@ from tickguard.protocol import wire
 from tickguard.protocol.frames import Frame, cobs_decode
 from tickguard.protocol.messages import Chunk, most_knots, pack
 from tickguard.protocol.robot.envelope import Envelope
+from tickguard.safety_mcu.compiler.library import bind
 from tickguard.safety_mcu.core import memory as at
 from tickguard.safety_mcu.core.governor import Governor
+from tickguard.safety_mcu.ports.linux.compiled import CompiledGovernor
 
 BATCH = 250  # corruptions of one frame in one way
 CHUNK_SHARE = 0.04  # of the frames, and most of the bytes
@@ -115,7 +117,10 @@ def corrupt_frames(
     """A frame counts as admitted if the receiver passes it, whatever later checks would say."""
     random, tally = np.random.default_rng(seed), Tally()
     core = core_module(broken)
-    passed = partial(_passed, core.Governor(envelope.words), core.receive)
+    governor = (core.Governor if broken else CompiledGovernor)(envelope.words)
+    memory = governor.m, governor.frames, governor.inbox
+    receive = partial(core.receive, *memory) if broken else bind("receive", *memory)
+    passed = partial(_passed, governor, receive)
     while (done := tally.corrupted.total()) < count:
         told(done, f"corrupt frames, {tally.admitted} admitted")
         line = _some_frame(random, len(envelope.joints)).encode()
@@ -150,14 +155,15 @@ def _some_frame(random: Generator, joints: int) -> Frame:
     return Frame(kind, link, sequence, bodies.get(kind, pack(tick)))
 
 
-def _passed(governor: Governor, receive: Callable[..., int], data: bytes) -> list[bytes]:
+def _passed(governor: Governor, receive: Callable[[], int], data: bytes) -> list[bytes]:
     """The frames that are called good, of bytes that come an inbox at a time."""
     m, frames, passed = governor.m, governor.frames, []
     for start in range(0, len(data), wire.RECEIVE_BYTES):
         inbox = data[start : start + wire.RECEIVE_BYTES]
+        governor.inbox[: len(inbox)] = inbox
         m[at.UNREAD] = len(inbox)
         while m[at.UNREAD]:
-            if receive(m, frames, inbox):
+            if receive():
                 slot = 4 * m[at.INCOMING]
                 size = int.from_bytes(frames[slot + 2 : slot + 4], "little")
                 passed.append(bytes(frames[slot : slot + size]))

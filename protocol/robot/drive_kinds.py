@@ -34,7 +34,7 @@ class ProcessKind(DriveKind):
 class BoardKind(DriveKind):
     """A drive that runs within the tick, on Linux or on a board."""
 
-    tick_us: int  # the most that it adds to a tick of an RP2040
+    tick_us: int  # the most that its methods add to a tick of an RP2040, compiled code aside
 
 
 class PwmKind(BoardKind):
@@ -64,11 +64,11 @@ class DynamixelKind(BusKind):
 
 
 KINDS: dict[str, DriveKind] = {
-    "feetech": BusKind("feetech:FeetechBus", tick_us=390, goal_bytes=(8, 3)),
+    "feetech": BusKind("feetech:FeetechBus", tick_us=170, goal_bytes=(8, 3)),
     "dynamixel": DynamixelKind(
-        "dynamixel:DynamixelBus", tick_us=600, goal_bytes=(14, 5), inverts=True
+        "dynamixel:DynamixelBus", tick_us=170, goal_bytes=(14, 5), inverts=True
     ),
-    "pwm": PwmKind("pwm:PwmServos", "CHIP", tick_us=240),
+    "pwm": PwmKind("pwm:PwmServos", "CHIP", tick_us=120),
     "python": ProcessKind("", "FILE:CLASS"),
 }
 BOARD_KINDS = {name: kind for name, kind in KINDS.items() if isinstance(kind, BoardKind)}

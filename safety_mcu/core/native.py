@@ -1,6 +1,6 @@
 """What MicroPython has built in, for CPython. A firmware build leaves this file out."""
 
-from collections.abc import Callable
+from collections.abc import Callable, MutableSequence
 from typing import Protocol, TypeVar
 
 Function = TypeVar("Function", bound=Callable[..., object])
@@ -23,7 +23,7 @@ class micropython:  # noqa: N801
         return function
 
 
-def new_words(count: int) -> list[int]:
+def new_words(count: int) -> MutableSequence[int]:
     """Zeroed words: a list, because CPython indexes that fastest."""
     return [0] * count
 

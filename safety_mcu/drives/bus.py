@@ -10,7 +10,6 @@ from tickguard.safety_mcu.drives import bus_memory as on
 from tickguard.safety_mcu.drives.base import Drive
 from tickguard.safety_mcu.drives.servos import follow_power, plan_reads, plan_writes, report_status
 
-READ_BYTES = 96  # in a tick: about what 1 Mbaud brings
 PACKET_BYTES = 200  # the priming of 16 Feetech servos takes 168
 GRACE_TICKS = 3  # after the last servo's reply, in case it was a late one to an earlier request
 LEAST_TICK_US = 500
@@ -35,13 +34,13 @@ class ServoBus(Drive):
                 b[on.SERVO + index * on.SERVO_WORDS + word] = value
         b[on.PACKETS] = self.packets
         b[on.END] = end
-        self.inbox = bytearray(READ_BYTES)
+        self.inbox = bytearray(on.READ_BYTES)
         self.reply = bytearray(PACKET_BYTES)
         self.outbox = bytearray(PACKET_BYTES)
         self.unsent = 0
 
     def sense(self, m: ptr32) -> None:
-        count = self.line.receive(self.inbox, READ_BYTES)
+        count = self.line.receive(self.inbox, on.READ_BYTES)
         if count:
             self.scan(m, self.words, count)
         report_status(m, self.words)

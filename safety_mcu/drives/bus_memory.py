@@ -3,6 +3,7 @@
 TURN = 4096  # steps
 TURN_MASK = 4095
 HALF_TURN = 2048
+READ_BYTES = 96  # from the line in a tick: about what 1 Mbaud brings
 
 # The packets of one cycle, as bits, in the order in which they go out.
 INSPECT = 0x1  # read the settings that the calibration rests on

@@ -132,11 +132,7 @@ def scan_feetech(m: ptr32, b: ptr32, inbox: ptr8, count: int, reply: ptr8) -> No
             have += 1
             if have >= size:
                 have = 0
-                s = int(claim_reply(b, reply[2], int(total & 0xFF == 0xFF)))
-                if s and b[on.REQUEST] == on.SAMPLE:
-                    take_feetech_sample(m, b, s, reply)
-                elif s:
-                    take_feetech_settings(b, s, reply)
+                take_feetech_reply(m, b, reply, int(total & 0xFF == 0xFF))
         elif byte == 0xFF:
             if have != 2:
                 have = have % 3 + 1
@@ -150,6 +146,15 @@ def scan_feetech(m: ptr32, b: ptr32, inbox: ptr8, count: int, reply: ptr8) -> No
             have = 0
     b[on.RX_AT] = have
     b[on.RX_CHECK] = total
+
+
+@micropython.viper
+def take_feetech_reply(m: ptr32, b: ptr32, reply: ptr8, intact: int) -> None:
+    s = int(claim_reply(b, reply[2], intact))
+    if s and b[on.REQUEST] == on.SAMPLE:
+        take_feetech_sample(m, b, s, reply)
+    elif s:
+        take_feetech_settings(b, s, reply)
 
 
 @micropython.viper

@@ -36,19 +36,19 @@ class PwmServos(Drive):
         self.round = max(len(outputs), LEAST_ROUND)
         self.turn = 0
         self.powered = 0
+        self.released = 0  # until then, outputs that were found sending are left to send
 
     def sense(self, m: ptr32) -> None:
         assume_positions(m, self.words, self.end)
 
     def actuate(self, m: ptr32) -> None:
         if must_release(m, self.powered):
-            for index in range(len(self.outputs)):
-                self.set_pulse(index, 0)
+            self.released = 1
         self.powered = m[wire.POWER]
-        if self.powered:
+        if self.powered or self.released:
             turn = self.turn = (self.turn + 1) % self.round
             if turn < len(self.outputs):
-                self.set_pulse(turn, pulse_for(m, self.words, turn * OUTPUT_WORDS))
+                self.set_pulse(turn, self.powered and pulse_for(m, self.words, turn * OUTPUT_WORDS))
 
     def set_pulse(self, index: int, microseconds: int) -> None:
         if self.words[index * OUTPUT_WORDS + PULSE] != microseconds:

@@ -14,6 +14,7 @@ class BoardType:
     name: str
     port: str  # of MicroPython
     chip: str  # as `os.uname().machine` has it
+    cpu: str  # whose instructions it runs
     mhz: int
     estop: PinName
     enable: PinName
@@ -39,13 +40,14 @@ class BoardType:
 
 
 def _pico(
-    name: str, chip: str, mhz: int, ram_kib: int, addresses: tuple[int, int], request: int
+    name: str, chip: str, cpu: str, mhz: int, ram_kib: int, addresses: tuple[int, int], request: int
 ) -> BoardType:
     """From the Pico SDK: the addresses of UART0 and UART1, and DREQ_UART0_TX."""
     return BoardType(
         name=name,
         port="rp2",
         chip=chip,
+        cpu=cpu,
         mhz=mhz,
         estop=14,
         enable=15,
@@ -59,12 +61,13 @@ def _pico(
     )
 
 
-PICO = _pico("pico", "RP2040", 125, 256, (0x40034000, 0x40038000), 20)
-PICO2 = _pico("pico2", "RP2350", 150, 512, (0x40070000, 0x40078000), 28)
+PICO = _pico("pico", "RP2040", "cortex-m0plus", 125, 256, (0x40034000, 0x40038000), 20)
+PICO2 = _pico("pico2", "RP2350", "cortex-m4", 150, 512, (0x40070000, 0x40078000), 28)
 NUCLEO = BoardType(
     name="nucleo-f446re",
     port="stm32",
     chip="NUCLEO-F446RE",
+    cpu="cortex-m4",
     mhz=168,
     estop="PA10",
     enable="PA8",

@@ -2,7 +2,6 @@
 
 import hashlib
 import importlib.util
-import inspect
 import struct
 import sys
 import tempfile
@@ -19,11 +18,10 @@ from tickguard.protocol.robot.envelope import Envelope
 from tickguard.protocol.robot.profile import Profile
 from tickguard.protocol.robot.wiring import AS_IN_PROFILE, Wiring, read_wiring
 from tickguard.safety_mcu.bundle import bundle
-from tickguard.safety_mcu.core import barrier, clearance, kinematics
 from tickguard.safety_mcu.drives.parameters import board_drive
 from tickguard.safety_mcu.firmware.boards import BOARDS, PICO, BoardType
-from tickguard.safety_mcu.firmware.cost import Load, check_cost, report_bytes_a_tick
-from tickguard.safety_mcu.firmware.pointers import point_at_blocks
+from tickguard.safety_mcu.firmware.cost import Load, TickBound, report_bytes_a_tick
+from tickguard.safety_mcu.firmware.machine_code import MachineCode
 from tickguard.safety_mcu.firmware.room import check_room, heap_needed
 
 LINKS = ("uart", "usb")
@@ -55,7 +53,7 @@ def main():
     governor = Governor(ENVELOPE, {first_tick})
     m = governor.m
     board = Board(governor, {link}, {drive}, {diagnostics}(m, IDENTITY),
-                  {pins}, {interrupt}, {spread_load})
+                  {pins}, {interrupt})
     print("tickguard: fingerprint %08x%08x," % ENVELOPE[:2], "memory at", addressof(m))
     board.run({watchdog_ms})
 """
@@ -82,7 +80,7 @@ class Firmware:
             raise InputError("--link usb: it is for a bench build; real drives need the UART")
         self._drive()
         if self.checked and not self.virtual:
-            check_cost(self.envelope, self.board, self.loads)
+            self.bound.check(self.board)
 
     @property
     def loads(self) -> list[Load]:
@@ -91,13 +89,17 @@ class Firmware:
             return [(self.drive, len(self.envelope.joints), baud)]
         return [(wiring.kind, len(wiring.joints), wiring.table.baud) for wiring in self.drive]
 
+    @cached_property
+    def bound(self) -> TickBound:
+        return TickBound(self.source(), self.envelope, self.loads)
+
     @property
     def watchdog_ms(self) -> int:
         """Twice the lateness that latches a fault, so that a loop which is only late can brake."""
         return min(max(2 * self.envelope.profile.timing.late_ms, 20), 8000)
 
     def source(self) -> str:
-        """The firmware as one MicroPython module."""
+        """The firmware as one MicroPython module, with nothing compiled."""
         bench = BENCH_DRIVES[self.drive] if isinstance(self.drive, str) else 0
         identity = *self.digest, list(BOARDS).index(self.board.name), bench
         return f"{self._code}\nIDENTITY = {identity}\n"
@@ -128,27 +130,12 @@ class Firmware:
             diagnostics="BenchDiagnostics" if isinstance(self.drive, str) else "Diagnostics",
             pins=(board.estop, board.enable, board.led),
             interrupt=-1 if self.link == "usb" else 3,
-            spread_load=int(not self.virtual),
             watchdog_ms=self.watchdog_ms,
         )
         imports = "from uctypes import addressof\n"
         if any(kind == "pwm" for kind, _, _ in self.loads):
             imports += "from machine import PWM\n"
-        return imports + point_at_blocks(bundle(*modules, without=self._unused())) + entry
-
-    def _unused(self) -> list[str]:
-        """The barrier code that this profile never reaches. A Nucleo has little flash."""
-        table = self.envelope.barriers
-        if table is None or not table.points:
-            return [
-                name
-                for module in (barrier, clearance, kinematics)
-                for name, function in inspect.getmembers(module, inspect.isfunction)
-                if function.__module__ == module.__name__
-            ]
-        unused = ["measure_spheres"] if all(rule.flat for rule in table.rules) else []
-        limited = any(point.max_speed for point in self.envelope.profile.points)
-        return unused if limited else [*unused, "find_speeding"]
+        return imports + bundle(*modules) + entry
 
     def _drive(self) -> tuple[list[str], str]:
         """Its modules, and the source text that builds it."""
@@ -175,9 +162,10 @@ class Firmware:
 
     def files(self) -> dict[str, bytes]:
         """What goes on the board, by name."""
-        files = {f"{MODULE}.mpy": compile_module(self.source()), "main.py": self.main().encode()}
+        module = compile_module(MachineCode(self.source(), self.board.cpu).module())
+        files = {f"{MODULE}.mpy": module, "main.py": self.main().encode()}
         if self.checked:
-            check_room(self.envelope, self.board, self.loads, sum(map(len, files.values())))
+            check_room(self.bound, self.board, sum(map(len, files.values())))
         return files
 
     def heap_needed(self, size: int) -> int:
@@ -234,7 +222,7 @@ def require_tool(module: str) -> None:
 
 
 def compile_module(source: str) -> bytes:
-    """Machine code for a Cortex-M0+. The other boards run it too, so all get what is tested."""
+    """What is left to viper becomes code for a Cortex-M0+, which the other boards run too."""
     require_tool("mpy_cross")
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, f"{MODULE}.py").write_text(source, encoding="utf-8")

@@ -1,11 +1,13 @@
-"""Whether a board can keep time for a robot, judged before any firmware is built.
+"""Whether a board can keep time for a robot, judged from its machine code.
 
-The costs are microseconds of an emulated RP2040, and a test holds them to the emulator. Other
-boards are taken to need as many cycles. `firmware selftest` measures a real one.
+The compiled code's share is a bound over every path and every input. MicroPython's share is a
+fixed series of calls, whose time on the emulated RP2040 is allowed for; a test holds the sum to
+the emulator. Other boards are taken to need as many cycles. `firmware selftest` times a real one.
 """
 
 import warnings
 from collections.abc import Sequence
+from functools import cached_property
 
 from tickguard.protocol import service
 from tickguard.protocol.errors import InputError
@@ -14,72 +16,116 @@ from tickguard.protocol.robot.drive_kinds import BOARD_KINDS, BusKind
 from tickguard.protocol.robot.envelope import Envelope
 from tickguard.protocol.robot.profile import Profile
 from tickguard.protocol.trace import row_words
+from tickguard.safety_mcu.compiler.cycles import most_cycles
 from tickguard.safety_mcu.core.report import MOST_WAITS, WAITING_PERIOD
 from tickguard.safety_mcu.firmware.boards import BOARDS, PICO, BoardType
+from tickguard.safety_mcu.firmware.loops import tick_limits
+from tickguard.safety_mcu.firmware.machine_code import MachineCode
 
 BUDGET_US = 900  # the rest of the period is for what the emulator leaves out: flash and USB
 PERIOD_US = 1000  # a drive's rare peak may take that rest: the next tick catches up
 WAITING_US = 700  # of each tick, at most, for UARTs whose `write` waits
-LOOP_US = 340
-JOINT_US = 38
-SPREAD_LOAD_US = 90  # saved by a board with barriers, which takes fewer bytes in its busy ticks
-DRIVE_US = {"model": 0, "plant": 170} | {name: kind.tick_us for name, kind in BOARD_KINDS.items()}
+BYTE_CYCLES = 100  # of the interrupt that an STM32 takes for each byte that it receives
+UART_CYCLES = 7500  # of the calls of its `UART` for each line, beyond those that a Pico makes
+
+# MicroPython's own time in a tick of an RP2040, at most.
+LOOP_US = 180
+DRIVE_US = {"model": 0, "plant": 120} | {name: kind.tick_us for name, kind in BOARD_KINDS.items()}
+GROUP_US = 70  # for each drive, if there are several
 
 Load = tuple[str, int, int]  # a drive's kind, its number of joints, and its line's baud rate
 
 
-def worst_tick_us(envelope: Envelope, board: BoardType, drives: Sequence[Load]) -> float:
-    """The longest tick while the arm follows chunks."""
-    cost = LOOP_US + JOINT_US * len(envelope.joints)
-    cost += sum(DRIVE_US[kind] for kind, _, _ in drives)
-    return (cost + _barriers_us(envelope)) * PICO.mhz / board.mhz
+class TickBound:
+    """Of the firmware with this `source`."""
 
+    def __init__(self, source: str, envelope: Envelope, drives: Sequence[Load]) -> None:
+        self._source, self.envelope, self.drives = source, envelope, drives
 
-def _barriers_us(envelope: Envelope) -> float:
-    """The barriers' worst cost: every piece of a stop is checked, and the step is then undone."""
-    table, profile = envelope.barriers, envelope.profile
-    if table is None or not table.points:
-        return 0
-    joints, passes = table.stage_counts
-    planes = sum(rule.flat for rule in table.rules)
-    speeds = sum(point.max_speed is not None for point in profile.points)
-    kinematics = 10 + 4 * joints + 3 * passes
-    piece = kinematics + 3.5 * planes + 13 * (len(table.rules) - planes) + 10 * speeds
-    return 12 * joints + kinematics + table.pieces * piece - SPREAD_LOAD_US
+    @cached_property
+    def cycles(self) -> float:
+        code, drives = MachineCode(self._source, PICO.cpu), self.drives
+        servos = sum(joints for kind, joints, _ in drives if _bus(kind))
+        compiled = max(
+            most_cycles(code.code, tick_limits(code, self.envelope, servos, arming))
+            for arming in (False, True)
+        )
+        calls = LOOP_US + sum(DRIVE_US[kind] for kind, _, _ in drives)
+        calls += GROUP_US * len(drives) * (len(drives) > 1)
+        return compiled + calls * PICO.mhz
 
+    def worst_us(self, board: BoardType) -> float:
+        """No tick but the first takes longer."""
+        return self.cycles / board.mhz + self._waiting_us(board) + self._uarts_us(board)
 
-def check_cost(envelope: Envelope, board: BoardType, drives: Sequence[Load]) -> None:
-    """Raise `InputError` unless the board's processor and lines can carry the robot."""
-    profile = envelope.profile
-    if shortfall := _shortfall(envelope, board, drives):
-        choices = [name for name, other in BOARDS.items() if keeps_time(envelope, other, drives)]
-        choices.append("`tickguard governor`")
-        if _barriers_us(envelope):
-            choices.append("fewer points, barriers or stop_pieces")
-        raise InputError(f"{profile.name}: {shortfall}; use {' or '.join(choices)}")
-    for kind, _, baud in (("link", 0, profile.link.baud), *drives):
-        if baud > board.most_baud:
+    def keeps_time(self, board: BoardType) -> bool:
+        return self.worst_us(board) <= PERIOD_US and self._computes_in_time(board)
+
+    def check(self, board: BoardType) -> None:
+        """Raise `InputError` unless the board's processor and lines can carry the robot."""
+        profile = self.envelope.profile
+        for kind, _, baud in (("link", 0, profile.link.baud), *self.drives):
+            if baud > board.most_baud:
+                raise InputError(
+                    f"{profile.name}: the {kind}'s baud is {baud}, and the {board.name} keeps up "
+                    f"with {board.most_baud} at most"
+                )
+        if (needed := report_bytes_a_tick(profile) * 10_000) > profile.link.baud:
             raise InputError(
-                f"{profile.name}: the {kind}'s baud is {baud}, and the {board.name} keeps up "
-                f"with {board.most_baud} at most"
+                f"{profile.name}: link.baud is {profile.link.baud}, and STATE frames alone need "
+                f"{needed}; raise link.baud or link.state_ms"
             )
-    if (needed := report_bytes_a_tick(profile) * 10_000) > profile.link.baud:
-        raise InputError(
-            f"{profile.name}: link.baud is {profile.link.baud}, and STATE frames alone need "
-            f"{needed}; raise link.baud or link.state_ms"
-        )
-    if (waiting := _waiting_us(profile, board, drives)) > WAITING_US:
-        raise InputError(
-            f"{profile.name}: the {board.name} would wait {waiting:.0f} us of a tick for its "
-            f"UARTs, and has {WAITING_US} to spare; raise link.baud or link.state_ms"
-        )
-    if (longest := worst_tick_us(envelope, board, drives) + waiting) > PERIOD_US:
+        if (waiting := self._waiting_us(board)) > WAITING_US:
+            raise InputError(
+                f"{profile.name}: the {board.name} would wait {waiting:.0f} us of a tick for its "
+                f"UARTs, and has {WAITING_US} to spare; raise link.baud or link.state_ms"
+            )
+        if self.keeps_time(board):
+            return
+        late = f"a tick could take {self.worst_us(board):.0f} us on the {board.name}"
+        moves_nothing = all(kind not in BOARD_KINDS for kind, _, _ in self.drives)
+        if not moves_nothing or not self._computes_in_time(board):
+            most = PERIOD_US if self.worst_us(board) > PERIOD_US else BUDGET_US
+            choices = " or ".join(self._choices(board))
+            raise InputError(f"{profile.name}: {late}, of {most} at most; use {choices}")
         warnings.warn(
-            f"{profile.name}: with its waits for the UARTs, the busiest ticks of the {board.name} "
-            f"may take {longest:.0f} us, and the next ones start late; to shorten the waits, "
-            "raise link.baud or link.state_ms",
+            f"{profile.name}: with its waits for the UARTs, {late}, and the next ones would start "
+            "late; to shorten the waits, raise link.baud or link.state_ms",
             stacklevel=2,
         )
+
+    def _computes_in_time(self, board: BoardType) -> bool:
+        driveless = all(kind == "model" for kind, _, _ in self.drives)
+        return self.cycles / board.mhz <= (BUDGET_US if driveless else PERIOD_US)
+
+    def _choices(self, board: BoardType) -> list[str]:
+        choices = [name for name, other in BOARDS.items() if self.keeps_time(other)]
+        choices.append("`tickguard governor`")
+        if self.worst_us(board) - self._link_waiting_us(board) < PERIOD_US < self.worst_us(board):
+            choices.append("a longer link.state_ms")
+        if self.envelope.barriers and self.envelope.barriers.points:
+            choices.append("fewer points, barriers or stop_pieces")
+        return choices
+
+    def _link_waiting_us(self, board: BoardType) -> float:
+        profile = self.envelope.profile
+        return _byte_us(board, profile.link.baud) * report_bytes_a_tick(profile)
+
+    def _waiting_us(self, board: BoardType) -> float:
+        """In a tick that writes to every line."""
+        waiting = self._link_waiting_us(board)
+        for kind, joints, baud in self.drives:
+            if kind == "plant":
+                waiting += _byte_us(board, baud) * sample_bytes(joints)
+            elif bus := _bus(kind):
+                waiting += _byte_us(board, baud) * (bus.goal_bytes[0] + bus.goal_bytes[1] * joints)
+        return waiting
+
+    def _uarts_us(self, board: BoardType) -> float:
+        """With every line full."""
+        bauds = self.envelope.profile.link.baud, *(baud for _, _, baud in self.drives if baud)
+        cycles = sum(UART_CYCLES + baud / 10_000 * BYTE_CYCLES for baud in bauds)
+        return cycles / board.mhz if board.port == "stm32" else 0
 
 
 def report_bytes_a_tick(profile: Profile) -> int:
@@ -97,26 +143,10 @@ def sample_bytes(joints: int) -> int:
     return service.SYNC_BYTES + 4 * (service.SAMPLE_COMMANDS + joints + (joints + 1) // 2 + 1)
 
 
-def _shortfall(envelope: Envelope, board: BoardType, drives: Sequence[Load]) -> str:
-    for loads, most in (((), BUDGET_US), (drives, PERIOD_US)):
-        if (cost := worst_tick_us(envelope, board, loads)) > most:
-            return f"a tick would take up to {cost:.0f} us on the {board.name}, of {most} at most"
-    return ""
+def _byte_us(board: BoardType, baud: int) -> float:
+    """The wait for each byte that is sent, of ten bits. A Pico's DMA needs none."""
+    return 1e7 / baud if board.port == "stm32" else 0
 
 
-def keeps_time(envelope: Envelope, board: BoardType, drives: Sequence[Load]) -> bool:
-    longest = worst_tick_us(envelope, board, drives) + _waiting_us(envelope.profile, board, drives)
-    return longest <= PERIOD_US and not _shortfall(envelope, board, drives)
-
-
-def _waiting_us(profile: Profile, board: BoardType, drives: Sequence[Load]) -> float:
-    """The wait for UARTs in a tick that writes to every line. A Pico's DMA needs none."""
-    if board.port != "stm32":
-        return 0
-    waiting = report_bytes_a_tick(profile) / profile.link.baud
-    for kind, joints, baud in drives:
-        if kind == "plant":
-            waiting += sample_bytes(joints) / baud
-        elif isinstance(bus := BOARD_KINDS.get(kind), BusKind):
-            waiting += (bus.goal_bytes[0] + bus.goal_bytes[1] * joints) / baud
-    return waiting * 1e7  # ten bits a byte
+def _bus(kind: str) -> BusKind | None:
+    return found if isinstance(found := BOARD_KINDS.get(kind), BusKind) else None

@@ -10,7 +10,7 @@ from tickguard.protocol.errors import InputError
 from tickguard.protocol.robot.envelope import Envelope
 from tickguard.safety_mcu.core.governor import Governor
 from tickguard.safety_mcu.firmware.boards import BOARDS, BoardType
-from tickguard.safety_mcu.firmware.cost import Load, keeps_time
+from tickguard.safety_mcu.firmware.cost import Load, TickBound
 
 LOADED = 1.05  # bytes of heap for each byte of a file
 BASE_BYTES = 10_500  # MicroPython's own, our names and objects, and the least history
@@ -28,8 +28,9 @@ def heap_needed(envelope: Envelope, board: BoardType, drives: Sequence[Load], si
     return BASE_BYTES + round(LOADED * size) + data
 
 
-def check_room(envelope: Envelope, board: BoardType, drives: Sequence[Load], size: int) -> None:
+def check_room(bound: TickBound, board: BoardType, size: int) -> None:
     """Raise `InputError` unless the board has room for a build whose files take `size` bytes."""
+    envelope, drives = bound.envelope, bound.drives
 
     def lack(board: BoardType) -> str:
         for place, needed, room in (
@@ -42,7 +43,7 @@ def check_room(envelope: Envelope, board: BoardType, drives: Sequence[Load], siz
 
     if cause := lack(board):
         roomy = [other for other in BOARDS.values() if not lack(other)]
-        choices = [other.name for other in roomy if keeps_time(envelope, other, drives)]
+        choices = [other.name for other in roomy if bound.keeps_time(other)]
         choices.append("`tickguard governor`")
         if envelope.profile.barriers:
             choices.append("a profile without barriers")

@@ -1,11 +1,13 @@
 """The bundled core on CPython, failing wherever a 32-bit board would silently differ."""
 
 import ast
+from array import array
 from functools import cache
 
 from tickguard.firmware_sim.lockstep import PythonLockstep
 from tickguard.safety_mcu.bundle import PRELUDE, bundle
 from tickguard.safety_mcu.core import native
+from tickguard.safety_mcu.ports.linux.compiled import CompiledGovernor
 
 
 def fits(value):
@@ -48,6 +50,25 @@ def strict_core():
 
 
 class StrictLockstep(PythonLockstep):
+    """Before each tick the compiled core is given the same memory, and has to leave the same."""
+
     def __init__(self, envelope, first_tick=0):
         super().__init__(envelope, first_tick)
         self.governor = strict_core()["Governor"](envelope.words, first_tick)
+        self.governor.tick = beside_compiled(self.governor, CompiledGovernor(envelope.words))
+
+
+def beside_compiled(ours, theirs):
+    interpreted = ours.tick
+
+    def memory(governor):
+        words = array("I", governor.m), array("I", governor.b)
+        return *words, governor.frames, governor.inbox, governor.outbox
+
+    def tick():
+        theirs.m[:], theirs.b[:], theirs.frames[:], theirs.inbox[:], theirs.outbox[:] = memory(ours)
+        sent = interpreted()
+        assert (theirs.tick(), *memory(theirs)) == (sent, *memory(ours))
+        return sent
+
+    return tick

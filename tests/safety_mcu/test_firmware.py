@@ -6,12 +6,14 @@ import pytest
 
 from tests.arm_kit import write_calibration
 from tests.kit import profile_of
+from tests.safety_mcu.drives.benches import MOTORS, wire_up
 from tickguard.firmware_sim.boards.emulator.process import Pico
 from tickguard.firmware_sim.boards.machine import CONSOLE, LINK
 from tickguard.firmware_sim.boards.unix.process import running_unix
-from tickguard.hil.benchmarks.board import arm_with, time_motion, time_ticks
+from tickguard.hil.benchmarks.board import arm_with, time_loads, tolerant, with_table
 from tickguard.hil.board.client import BoardClient
-from tickguard.hil.board.selftest import selftest, swing
+from tickguard.hil.board.floods import FLOODS
+from tickguard.hil.board.selftest import selftest
 from tickguard.hil.board.transports import BenchBuild, MachineTransport
 from tickguard.protocol import service, wire
 from tickguard.protocol.errors import InputError, TickguardError
@@ -19,7 +21,7 @@ from tickguard.protocol.messages import State
 from tickguard.protocol.robot.envelope import Envelope, load_profile
 from tickguard.safety_mcu.firmware.boards import BOARDS, LARGE_NUCLEO, NUCLEO, PICO, PICO2
 from tickguard.safety_mcu.firmware.build import Firmware, read_drive, run_tool
-from tickguard.safety_mcu.firmware.cost import worst_tick_us
+from tickguard.safety_mcu.firmware.cost import PERIOD_US
 
 
 def on_a_bus(folder, kind, joints):
@@ -29,27 +31,45 @@ def on_a_bus(folder, kind, joints):
     return Envelope(profile), read_drive(profile, [kind], [calibration])
 
 
+def so101_on_servos(folder):
+    profile, calibration = load_profile("so101"), write_calibration(folder / "arm.json")
+    return Envelope(profile), read_drive(profile, ["feetech"], [calibration])
+
+
 def on_pins(*pins):
     drive = {"kind": "pwm", "pins": pins, "pulse_us": [(500, 2500)] * len(pins)}
     profile = profile_of(len(pins), drive=[drive])
     return Envelope(profile), read_drive(profile, ["profile"], [])
 
 
-def test_eight_joints_fit_the_budget_under_a_flood(emulator):
-    loads = time_ticks(8, {"chunks": 1000, "random": 500, "frames": 500})
-    assert max(loads["chunks"]["mean_us"], loads["random"]["mean_us"]) <= 350
-    assert max(load["worst_us"] for load in loads.values()) <= 700
-    assert min(load["chunks_per_s"] for load in loads.values()) >= 14
-    estimate = worst_tick_us(arm_with(8), PICO, [("model", 8, 0)])
-    assert 0.8 * estimate < loads["chunks"]["worst_us"] <= estimate
+def test_eight_joints_keep_to_their_target_and_their_bound_under_every_flood(emulator):
+    loads = time_loads(arm_with(8), 0.4, FLOODS)
+    assert loads["worst_us"] <= 350 < loads["bound_us"] < 2 * loads["worst_us"]
 
 
-def test_a_pico_drives_six_servos_with_its_heap_locked_at_the_stated_cost(emulator, tmp_path):
-    envelope, drive = on_a_bus(tmp_path, "feetech", 6)
-    cost = time_motion(envelope, swing(envelope, 0.6), drive=drive)
-    estimate = worst_tick_us(envelope, PICO, Firmware(envelope, PICO2, drive).loads)
-    assert cost.ticks > 600
-    assert 0.7 * estimate < cost.worst_us <= estimate
+def with_pwm_gripper(_):
+    pwm = {"kind": "pwm", "joints": ["d"], "pins": [2], "pulse_us": [[2400, 600]]}
+    profile = profile_of(4, drive=[{"kind": "feetech", "joints": list("abc")}, pwm])
+    return Envelope(profile), wire_up(profile, MOTORS)
+
+
+LOADS = {
+    "so101": (so101_on_servos, 550),
+    "14-joints": (lambda _: (with_table(2), "model"), 600),
+    "dynamixel": (lambda folder: on_a_bus(folder, "dynamixel", 6), PERIOD_US),
+    "plant": (lambda _: (arm_with(8), "plant"), PERIOD_US),
+    "pwm": (lambda _: on_pins(2, 3, *range(6, 14)), PERIOD_US),
+    "group": (with_pwm_gripper, PERIOD_US),
+}
+
+
+@pytest.mark.parametrize("name", LOADS)
+def test_a_pico_with_its_heap_locked_keeps_to_its_bound_with_each_drive(emulator, tmp_path, name):
+    build, target = LOADS[name]
+    envelope, drive = build(tmp_path)
+    loads = time_loads(tolerant(envelope.profile), 0.6, ["zeros"], drive)
+    assert loads["zeros"]["ticks"] > 200
+    assert loads["worst_us"] <= min(target, loads["bound_us"])
 
 
 def test_real_drives_take_no_faults_and_no_selftest_arms_them(micropython, tmp_path):
@@ -82,20 +102,21 @@ def test_the_hash_follows_everything_that_is_built_in():
     assert Firmware(envelope).digest == builds[0].digest
 
 
-def test_a_robot_too_heavy_for_a_board_is_refused_with_one_that_would_do():
-    envelope = Envelope(profile_of(16))
-    with pytest.raises(InputError, match=r"a tick would take up to \d+ us on the pico.*use pico2"):
-        Firmware(envelope)
-    Firmware(envelope, PICO2)
-
-
-def test_a_nucleo_that_overruns_while_it_sends_is_warned_of_and_not_advised(tmp_path):
-    envelope, drive = on_a_bus(tmp_path, "feetech", 8)
-    with pytest.raises(InputError, match="use pico2 or `tickguard governor`"):
+def test_a_robot_too_heavy_for_a_board_is_refused_with_one_that_would_do(tmp_path):
+    envelope, drive = on_a_bus(tmp_path, "feetech", 16)
+    with pytest.raises(
+        InputError, match=r"a tick could take \d+ us on the pico.*use pico2 or `tick"
+    ):
         Firmware(envelope, PICO, drive)
+    Firmware(envelope, PICO2, drive)
+
+
+def test_a_nucleo_that_would_overrun_is_refused_servos_and_warned_on_a_bench(tmp_path):
     envelope, drive = on_a_bus(tmp_path, "feetech", 6)
-    with pytest.warns(UserWarning, match=r"busiest ticks of the nucleo-f446re may take 1\d{3} us"):
+    with pytest.raises(InputError, match=r"1\d{3} us on the nucleo-f446re.*use pico or pico2 or `"):
         Firmware(envelope, NUCLEO, drive)
+    with pytest.warns(UserWarning, match=r"a tick could take 1\d{3} us on the nucleo-f446re"):
+        Firmware(envelope, NUCLEO, "plant")
 
 
 @pytest.mark.parametrize(
@@ -117,13 +138,10 @@ def test_firmware_too_large_for_the_flash_is_refused(tmp_path):
         Firmware(envelope, NUCLEO, drive).files()
 
 
-def so101_on_servos(folder):
-    profile, calibration = load_profile("so101"), write_calibration(folder / "arm.json")
-    return Envelope(profile), read_drive(profile, ["feetech"], [calibration])
-
-
 # A Nucleo's firmware, with the pins and UARTs that the emulated RP2040 has.
-NUCLEO_ON_A_PICO = replace(NUCLEO, estop=14, enable=15, led=25, repl=22, uarts=((0,), (1,)))
+NUCLEO_ON_A_PICO = replace(
+    NUCLEO, cpu=PICO.cpu, estop=14, enable=15, led=25, repl=22, uarts=((0,), (1,))
+)
 BUILDS = {
     "arm8": lambda _: (Envelope(load_profile("arm8")), "model"),
     "so101": lambda _: (Envelope(load_profile("so101")), "plant"),

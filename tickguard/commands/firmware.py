@@ -52,8 +52,10 @@ def build(
     sizes = firmware.write(out)
     listed = ", ".join(f"{name} ({size} bytes)" for name, size in sizes.items())
     heap = firmware.heap_needed(sum(sizes.values()))
-    room = f"It needs up to {heap} bytes of heap, of {firmware.board.heap_bytes}."
-    facts = firmware.facts() | {"files": sizes, "heap_bytes": heap}
+    most = firmware.board.heap_bytes
+    tick = math.ceil(firmware.bound.worst_us(firmware.board))
+    room = f"It needs up to {tick} us of a tick, and {heap} bytes of heap of {most}."
+    facts = firmware.facts() | {"files": sizes, "heap_bytes": heap, "worst_tick_us": tick}
     output.show(as_json, facts, f"{out}: {listed}", room, _describe(facts))
 
 

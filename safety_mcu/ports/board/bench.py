@@ -20,21 +20,26 @@ class ServoModel(Drive):
 
     @micropython.viper
     def sense(self, m: ptr32) -> None:
-        m[wire.SENSED] = m[wire.TICK]
-        if m[wire.POWER] == 0:
-            return
-        for j in range(at.JOINT, m[at.JOINTS_END], at.STRIDE):
-            gap = m[j + wire.COMMAND] - m[j + wire.MEASURED]
-            top = m[j + at.VELOCITY] * 3 >> 1
-            if gap > top:
-                gap = top
-            elif gap < -top:
-                gap = -top
-            m[j + wire.MEASURED] = m[j + wire.MEASURED] + gap
+        follow_commands(m)
 
     @micropython.viper
     def actuate(self, m: ptr32) -> None:
         """The model reads its commands in `sense`."""
+
+
+@micropython.viper
+def follow_commands(m: ptr32) -> None:
+    m[wire.SENSED] = m[wire.TICK]
+    if m[wire.POWER] == 0:
+        return
+    for j in range(at.JOINT, m[at.JOINTS_END], at.STRIDE):
+        gap = m[j + wire.COMMAND] - m[j + wire.MEASURED]
+        top = m[j + at.VELOCITY] * 3 >> 1
+        if gap > top:
+            gap = top
+        elif gap < -top:
+            gap = -top
+        m[j + wire.MEASURED] = m[j + wire.MEASURED] + gap
 
 
 class BenchDiagnostics(Diagnostics):

@@ -7,7 +7,7 @@ from machine import WDT_RESET, reset_cause
 from tickguard.protocol import service, wire
 from tickguard.safety_mcu.core import memory as at
 from tickguard.safety_mcu.core.native import micropython, new_words
-from tickguard.safety_mcu.core.report import begin_frame
+from tickguard.safety_mcu.core.report import begin_frame, copy_row
 from tickguard.safety_mcu.ports.board.viper import ptr32
 
 # Words of `stats`. It opens with the status words of `protocol.service`.
@@ -24,7 +24,8 @@ NEXT_ROW = 21
 ROWS_LEFT = 22  # rows still to record after a latching cause
 KEPT_ARMING = 23  # the arming that the rows belong to
 ANSWERED = 24  # the sequence number of the STATE frame before the last answer
-STATS_WORDS = 25
+LAST_BUSY_US = 25  # of the tick before, to its very end
+STATS_WORDS = 26
 
 ENCODING_TICKS = 4  # of the longest frame
 LEAST_ROWS = 4
@@ -32,8 +33,9 @@ MOST_ROWS = 400  # the host reads them one at a time
 
 
 @micropython.viper
-def record_tick(m: ptr32, stats: ptr32, history: ptr32, busy_us: int) -> None:
+def record_tick(m: ptr32, stats: ptr32, history: ptr32) -> None:
     """Time a tick and, if armed, keep its row. Three quarters of the rows precede a fault."""
+    busy_us = stats[LAST_BUSY_US]
     if stats[service.BUSY_US] < wire.HALF:
         stats[service.TIMED_TICKS] = stats[service.TIMED_TICKS] + 1
         stats[service.BUSY_US] = stats[service.BUSY_US] + busy_us
@@ -54,32 +56,54 @@ def record_tick(m: ptr32, stats: ptr32, history: ptr32, busy_us: int) -> None:
     elif m[wire.CAUSE] >= wire.CAUSE_HEARTBEAT:
         stats[ROWS_LEFT] = stats[ROWS_LEFT] - 1
     row = stats[NEXT_ROW]
-    # As `report.copy_row`, in a third of the time: four words at once, by moving pointers.
-    source = m
-    words = wire.STATUS_WORDS + wire.JOINT_WORDS * m[at.JOINTS]
-    target = ptr32(int(history) + 4 * row * words)
-    for _ in range(wire.STATUS_WORDS + 3 >> 2):
-        target[0] = source[0]
-        target[1] = source[1]
-        target[2] = source[2]
-        target[3] = source[3]
-        source = ptr32(int(source) + 16)
-        target = ptr32(int(target) + 16)
-    source = ptr32(int(m) + 4 * at.JOINT)
-    target = ptr32(int(history) + 4 * (row * words + wire.STATUS_WORDS))
-    for _ in range(m[at.JOINTS]):
-        target[wire.COMMAND] = source[wire.COMMAND]
-        target[wire.FRACTION] = source[wire.FRACTION]
-        target[wire.MEASURED] = source[wire.MEASURED]
-        target[wire.LIMITED] = source[wire.LIMITED]
-        source = ptr32(int(source) + 4 * at.STRIDE)
-        target = ptr32(int(target) + 4 * wire.JOINT_WORDS)
+    copy_row(m, history, row * (wire.STATUS_WORDS + wire.JOINT_WORDS * m[at.JOINTS]))
     row += 1
     if row > stats[service.ROWS]:
         stats[service.ROWS] = row
     if row == capacity:
         row = 0
     stats[NEXT_ROW] = row
+
+
+@micropython.viper
+def take_question(m: ptr32, w: ptr32, stats: ptr32) -> int:
+    """Return 1 for a disturbance: once, however often it is repeated."""
+    m[at.ASKED] = 0
+    frame = m[at.INCOMING]
+    question = stats[UNANSWERED] = w[frame + service.QUESTION]
+    stats[ASKED_ARGUMENT] = w[frame + service.ARGUMENT]
+    if question == service.LEAVE and m[wire.POWER] == 0:
+        stats[LEAVING] = 1
+    repeated = w[frame + wire.SEQUENCE] == stats[ASKED_SEQUENCE]
+    stats[ASKED_SEQUENCE] = w[frame + wire.SEQUENCE]
+    return int(question >= service.JAM and not repeated)
+
+
+@micropython.viper
+def write_answer(m: ptr32, w: ptr32, stats: ptr32, history: ptr32) -> None:
+    # An answer waits for a gap between STATE frames. A full line has none, so one answer
+    # after each STATE frame may delay the next. The host repeats a question that is lost.
+    if stats[ANSWERED] != m[at.TX_SEQUENCE] and m[at.TX_WAIT] < ENCODING_TICKS:
+        m[at.TX_WAIT] = ENCODING_TICKS
+    if m[at.TX_SIZE] or stats[SENDING] or m[at.TX_WAIT] < ENCODING_TICKS or stats[UNANSWERED] == 0:
+        return
+    stats[ANSWERED] = m[at.TX_SEQUENCE]
+    end = at.REPORT_SLOT + wire.BODY
+    if stats[UNANSWERED] != service.HISTORY:
+        for word in range(service.STATUS_WORDS):
+            w[end + word] = stats[word]
+        end += service.STATUS_WORDS
+    elif stats[ROWS_LEFT] == 0 and stats[ASKED_ARGUMENT] < stats[service.ROWS]:
+        row = (stats[NEXT_ROW] + stats[ASKED_ARGUMENT]) % stats[service.ROWS]
+        words = wire.STATUS_WORDS + wire.JOINT_WORDS * m[at.JOINTS]
+        for word in range(words):
+            w[end + word] = history[row * words + word]
+        end += words
+    begin_frame(m, w, wire.ANSWER, stats[ASKED_SEQUENCE], end)
+    if stats[UNANSWERED] == service.STATUS and stats[ASKED_ARGUMENT]:
+        for word in range(service.TIMED_TICKS, service.STATUS_WORDS):
+            stats[word] = 0
+    stats[UNANSWERED] = 0
 
 
 class Diagnostics:
@@ -118,44 +142,6 @@ class Diagnostics:
 
     @micropython.viper
     def answer(self, m: ptr32, w: ptr32, stats: ptr32) -> None:
-        if m[at.ASKED]:
-            m[at.ASKED] = 0
-            frame = m[at.INCOMING]
-            question = w[frame + service.QUESTION]
-            argument = w[frame + service.ARGUMENT]
-            if question == service.LEAVE and m[wire.POWER] == 0:
-                stats[LEAVING] = 1
-            if question >= service.JAM and w[frame + wire.SEQUENCE] != stats[ASKED_SEQUENCE]:
-                self.inject(question, argument)  # once, however often it is repeated
-            stats[UNANSWERED] = question
-            stats[ASKED_ARGUMENT] = argument
-            stats[ASKED_SEQUENCE] = w[frame + wire.SEQUENCE]
-        # An answer waits for a gap between STATE frames. A full line has none, so one answer
-        # after each STATE frame may delay the next. The host repeats a question that is lost.
-        if stats[ANSWERED] != m[at.TX_SEQUENCE] and m[at.TX_WAIT] < ENCODING_TICKS:
-            m[at.TX_WAIT] = ENCODING_TICKS
-        if (
-            m[at.TX_SIZE]
-            or stats[SENDING]
-            or m[at.TX_WAIT] < ENCODING_TICKS
-            or stats[UNANSWERED] == 0
-        ):
-            return
-        stats[ANSWERED] = m[at.TX_SEQUENCE]
-        end = at.REPORT_SLOT + wire.BODY
-        if stats[UNANSWERED] != service.HISTORY:
-            for word in range(service.STATUS_WORDS):
-                w[end + word] = stats[word]
-            end += service.STATUS_WORDS
-        elif stats[ROWS_LEFT] == 0 and stats[ASKED_ARGUMENT] < stats[service.ROWS]:
-            row = (stats[NEXT_ROW] + stats[ASKED_ARGUMENT]) % stats[service.ROWS]
-            words = wire.STATUS_WORDS + wire.JOINT_WORDS * m[at.JOINTS]
-            history = ptr32(self.history)
-            for word in range(words):
-                w[end + word] = history[row * words + word]
-            end += words
-        begin_frame(m, w, wire.ANSWER, stats[ASKED_SEQUENCE], end)
-        if stats[UNANSWERED] == service.STATUS and stats[ASKED_ARGUMENT]:
-            for word in range(service.TIMED_TICKS, service.STATUS_WORDS):
-                stats[word] = 0
-        stats[UNANSWERED] = 0
+        if m[at.ASKED] and int(take_question(m, w, stats)):
+            self.inject(stats[UNANSWERED], stats[ASKED_ARGUMENT])
+        write_answer(m, w, stats, self.history)

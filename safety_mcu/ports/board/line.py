@@ -1,4 +1,4 @@
-"""A serial line that never makes a tick wait, and its form for any port of MicroPython."""
+"""A serial line that never makes a tick wait."""
 
 from typing import Any
 
@@ -12,10 +12,7 @@ class Line:
     """Neither call allocates."""
 
     def receive(self, buffer: bytearray, most: int) -> int:
-        """Move up to `most` waiting bytes to the start of `buffer`. Return how many.
-
-        Buffers are whole words long, and the rest of the last word may be overwritten.
-        """
+        """Move up to `most` waiting bytes to the start of `buffer`. Return how many."""
         raise NotImplementedError
 
     def send(self, buffer: Any, count: int) -> int:
@@ -29,48 +26,7 @@ class Line:
         """Stop whatever would go on using the line's memory."""
 
 
-class SlicedLine(Line):
-    """Over a stream whose `write` waits for its last byte, as the STM32's UART does.
-
-    Each tick writes a slice of `per_tick` bytes at most.
-    """
-
-    def __init__(self, stream: Any, per_tick: int) -> None:
-        self.stream = stream
-        self.per_tick = per_tick
-        self.packet = bytearray(SEND_BYTES)
-        self.sent = 0
-        self.size = 0
-
-    @micropython.viper
-    def receive(self, buffer: bytearray, most: int) -> int:
-        # Asked for more than it has, `readinto` waits for milliseconds.
-        count = int(self.stream.any())
-        if count > most:
-            count = most
-        if count:
-            self.stream.readinto(buffer, count)
-        return count
-
-    @micropython.viper
-    def send(self, buffer: ptr8, count: int) -> int:
-        sent = int(self.sent)
-        size = int(self.size)
-        if sent == size:
-            packet = ptr8(self.packet)
-            for place in range(count):
-                packet[place] = buffer[place]
-            sent = 0
-            size = count
-        count = int(self.per_tick)
-        if count > size - sent:
-            count = size - sent
-        if count:
-            self.stream.write(self.packet, sent, count)
-        self.advance(sent + count, size)
-        return size - sent - count
-
-    def advance(self, sent: int, size: int) -> None:
-        """Viper cannot store a native integer in an attribute."""
-        self.sent = sent
-        self.size = size
+@micropython.viper
+def copy_bytes(source: ptr8, target: ptr8, count: int) -> None:
+    for place in range(count):
+        target[place] = source[place]

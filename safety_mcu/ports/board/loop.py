@@ -7,8 +7,7 @@ from machine import WDT, Pin, Timer
 from micropython import heap_lock, heap_unlock, kbd_intr
 from utime import sleep_us, ticks_us
 
-from tickguard.protocol import service, wire
-from tickguard.protocol.robot import barrier_layout as bar
+from tickguard.protocol import wire
 from tickguard.safety_mcu.core import memory as at
 from tickguard.safety_mcu.core.governor import Governor, run_tick
 from tickguard.safety_mcu.core.native import micropython
@@ -19,11 +18,7 @@ from tickguard.safety_mcu.ports.board.line import Line
 from tickguard.safety_mcu.ports.board.viper import ptr8, ptr32
 
 PERIOD_US = 1000
-TICKS_IN_A_ROW = 32  # then bytecode runs, and with it Ctrl-C, the USB stack and the LED
-SWITCH_BYTES = 28  # read in a tick that starts a chunk, and in the tick before
-KNOT_BYTES = 64  # read in a tick that enters a new spline segment, as every second one may
-GUARDED_BYTES = 36  # read in one that checks barriers, and also enters a segment or encodes
-REPLIES_US = 200  # into a tick: a drive that senses for longer has had a burst of replies
+ATTEND_TICKS = 32
 CTRL_C = 3
 LONGEST_WATCHDOG_MS = 8000
 FEED_MS = 100  # an STM32 takes a longer timeout only when next fed, and may have just 200 ms left
@@ -34,9 +29,7 @@ watchdog_timers: list[Any] = []  # a timer stops when it is collected
 class Board:
     """`pins` names the e-stop input, the enable output and the LED.
 
-    `interrupt` is Ctrl-C's code, or -1 where the console carries the link. With `spread_load`, a
-    busy tick reads fewer bytes from the link, as if the rest had come a millisecond later. It also
-    leaves real drives to the next tick, which is safe because they run at a lower rate.
+    `interrupt` is Ctrl-C's code, or -1 where the console carries the link.
     """
 
     def __init__(
@@ -47,14 +40,12 @@ class Board:
         diagnostics: Diagnostics,
         pins: tuple[Any, Any, Any],
         interrupt: int,
-        spread_load: int,
     ) -> None:
         self.governor = governor
         self.link = link
         self.drive = drive
         self.diagnostics = diagnostics
         self.interrupt = interrupt
-        self.spread_load = spread_load
         self.estop = Pin(pins[0], Pin.IN, Pin.PULL_UP)  # only a closed loop to ground reads 0
         self.enable = Pin(pins[1], Pin.OUT, value=0)
         self.led = Pin(pins[2], Pin.OUT, value=0)
@@ -74,7 +65,7 @@ class Board:
         stats[diag.DUE] = stats[diag.BEGAN] + PERIOD_US & wire.WRAP
         try:
             heap_lock()
-            self.govern()
+            self.govern(self.governor.m, stats)
         except KeyboardInterrupt:
             pass
         finally:
@@ -88,21 +79,19 @@ class Board:
         watchdog_timers.append(Timer(-1, period=FEED_MS, callback=lambda _: watchdog.feed()))
         kbd_intr(CTRL_C)
 
-    def govern(self) -> None:
+    def attend(self) -> None:
+        """While bytecode runs, so do Ctrl-C and the USB stack."""
         m = self.governor.m
-        stats = self.diagnostics.stats
-        while not stats[diag.LEAVING]:
-            self.run_ticks(m, stats)
-            # A stray Ctrl-C must not drop an arm that holds torque.
-            kbd_intr(-1 if m[wire.POWER] else self.interrupt)
-            if m[wire.STATE] == wire.DISARMED:
-                self.led(m[wire.TICK] & 0x380 == 0)  # a flash a second
-            else:
-                self.led(m[wire.STATE] != wire.FAULT or m[wire.TICK] & 0x40)  # lit, or flickering
+        # A stray Ctrl-C must not drop an arm that holds torque.
+        kbd_intr(-1 if m[wire.POWER] else self.interrupt)
+        if m[wire.STATE] == wire.DISARMED:
+            self.led(m[wire.TICK] & 0x380 == 0)  # a flash a second
+        else:
+            self.led(m[wire.STATE] != wire.FAULT or m[wire.TICK] & 0x40)  # lit, or flickering
 
     @micropython.viper
-    def run_ticks(self, memory: Any, stats: ptr32) -> None:
-        """Run each tick exactly once: a late one starts at once. Return early if power changes."""
+    def govern(self, memory: Any, stats: ptr32) -> None:
+        """Run each tick exactly once: a late one starts at once."""
         governor = self.governor
         diagnostics = self.diagnostics
         m = ptr32(memory)
@@ -110,7 +99,8 @@ class Board:
         b = ptr32(governor.b)
         frames = ptr8(governor.frames)
         inbox = governor.inbox
-        outbox = governor.outbox
+        received = ptr8(inbox)
+        outbox = ptr8(governor.outbox)
         history = ptr32(diagnostics.history)
         receive = self.receive
         send = self.send
@@ -118,13 +108,12 @@ class Board:
         actuate = self.actuate
         estop = self.estop
         feed = self.feed
-        spread_load = int(self.spread_load)
-        power = m[wire.POWER]
 
-        for _ in range(TICKS_IN_A_ROW):
+        while not stats[diag.LEAVING]:
+            power = m[wire.POWER]
             due = stats[diag.DUE]
             began = int(ticks_us())
-            busy = began - stats[diag.BEGAN] & wire.WRAP  # of the tick before, to its very end
+            stats[diag.LAST_BUSY_US] = began - stats[diag.BEGAN] & wire.WRAP
             while began - due & wire.WRAP >= wire.HALF:
                 sleep_us(due - began & wire.WRAP)
                 began = int(ticks_us())
@@ -132,34 +121,14 @@ class Board:
             m[wire.LATENESS] = began - due & wire.WRAP
             stats[diag.DUE] = due + PERIOD_US & wire.WRAP
 
-            most = wire.RECEIVE_BYTES
-            driving = 1
-            if spread_load and m[wire.STATE] == wire.TRACK:
-                start = w[m[at.WAITING] + wire.CHUNK_START] - (m[at.WINDOW] >> 1)
-                if m[wire.PENDING] and start - m[wire.TICK] & wire.WRAP <= 2:
-                    most = SWITCH_BYTES
-                elif m[at.PHASE] + w[m[at.RUNNING] + wire.CHUNK_RATE] >> wire.PHASE_BITS:
-                    most = KNOT_BYTES
-                if most < wire.RECEIVE_BYTES:
-                    driving = stats[service.BENCH]
-                if b[bar.STAGES_END] and most > SWITCH_BYTES:
-                    busy_too = m[at.TX_SIZE] != 0 or m[at.TX_WAIT] == 0 or most == KNOT_BYTES
-                    most = GUARDED_BYTES if busy_too else most
-
             m[at.ESTOP] = int(estop())
-            if driving:
-                sense(memory)
-                real = stats[service.BENCH] == 0 and m[wire.STATE] == wire.TRACK
-                if real and int(ticks_us()) - began & wire.WRAP > REPLIES_US:
-                    most = SWITCH_BYTES
-                    driving = 0
+            sense(memory)
             if stats[diag.INJECTED]:
                 diagnostics.disturb(memory)
             if m[at.UNREAD] == 0:
-                m[at.UNREAD] = int(receive(inbox, most))
-            count = int(run_tick(m, w, b, frames, ptr8(inbox), ptr8(outbox)))
-            if driving:
-                actuate(memory)
+                m[at.UNREAD] = int(receive(inbox, wire.RECEIVE_BYTES))
+            count = int(run_tick(m, w, b, frames, received, outbox))
+            actuate(memory)
             if m[wire.POWER] != power:
                 self.enable(m[wire.POWER])
 
@@ -167,7 +136,7 @@ class Board:
                 stats[diag.SENDING] = int(send(outbox, count))
             if m[at.ASKED] or stats[diag.UNANSWERED]:
                 diagnostics.answer(m, w, stats)
-            record_tick(m, stats, history, busy)
+            record_tick(m, stats, history)
             feed()
-            if m[wire.POWER] != power or stats[diag.LEAVING]:
-                return
+            if m[wire.POWER] != power or m[wire.TICK] & ATTEND_TICKS - 1 == 0:
+                self.attend()

@@ -4,8 +4,9 @@ from tickguard.protocol import service, wire
 from tickguard.safety_mcu.core import memory as at
 from tickguard.safety_mcu.core.native import micropython
 from tickguard.safety_mcu.drives.base import Drive
+from tickguard.safety_mcu.drives.bus_memory import READ_BYTES
 from tickguard.safety_mcu.ports.board.line import Line
-from tickguard.safety_mcu.ports.board.viper import ptr8, ptr16, ptr32
+from tickguard.safety_mcu.ports.board.viper import ptr8, ptr32
 
 PACKET_BYTES = 160  # holds the longer packet, for 16 joints
 
@@ -21,7 +22,7 @@ def check_word(packet: ptr32, first: int, end: int) -> int:
 class HostPlant(Drive):
     def __init__(self, line: Line) -> None:
         self.line = line
-        self.arrived = bytearray(2 * PACKET_BYTES)
+        self.arrived = bytearray(READ_BYTES)
         self.pose = bytearray(PACKET_BYTES)
         self.sample = bytearray(b"\xff" * PACKET_BYTES)
         self.progress = bytearray(2)  # bytes of 0xFF in a row, and of the pose after them
@@ -29,53 +30,60 @@ class HostPlant(Drive):
     def close(self) -> None:
         self.line.close()
 
-    @micropython.viper
     def sense(self, m: ptr32) -> None:
-        count = int(self.line.receive(self.arrived, 2 * PACKET_BYTES))
-        arrived = ptr8(self.arrived)
-        pose = ptr8(self.pose)
-        progress = ptr8(self.progress)
-        run = progress[0]
-        size = progress[1]
-        whole = service.POSE_MEASURED + m[at.JOINTS] + 1 << 2
-        for place in range(count):
-            byte = arrived[place]
-            if size < whole:
-                pose[size] = byte
-                size += 1
-                if size == whole:
-                    take_pose(m, pose)
-            run += 1
-            if byte != 0xFF:
-                run = 0
-            if run == service.SYNC_BYTES:
-                run = size = 0
-        progress[0] = run
-        progress[1] = size
+        if count := self.line.receive(self.arrived, READ_BYTES):
+            scan_poses(m, self.arrived, count, self.pose, self.pose, self.progress)
 
-    @micropython.viper
     def actuate(self, m: ptr32) -> None:
-        words = ptr32(self.sample)
-        halves = ptr16(words)
-        first = service.SYNC_BYTES >> 2
-        state = m[wire.STATE] | m[wire.POWER] << 3 | m[wire.CAUSE] << 4 | m[wire.CULPRIT] << 12
-        words[first + service.SAMPLE_TICK] = m[wire.TICK]
-        words[first + service.SAMPLE_STATE] = state
-        words[first + service.SAMPLE_ARMING] = m[wire.ARMING]
-        words[first + service.SAMPLE_EVIDENCE] = m[wire.EVIDENCE]
-        words[first + service.SAMPLE_LATENESS] = m[wire.LATENESS]
-        words[first + service.SAMPLE_IN_TURN] = m[m[wire.TICK] % wire.STATUS_WORDS]
-        word = first + service.SAMPLE_COMMANDS
-        half = word + m[at.JOINTS] << 1
-        for j in range(at.JOINT, m[at.JOINTS_END], at.STRIDE):
-            words[word] = m[j + wire.COMMAND]
-            halves[half] = m[j + wire.FRACTION] | m[j + wire.LIMITED] << 8
-            word += 1
-            half += 1
-        halves[half] = 0
-        end = half + 1 >> 1
-        words[end] = int(check_word(words, first, end))
-        self.line.send(self.sample, end + 1 << 2)
+        self.line.send(self.sample, compose_sample(m, self.sample))
+
+
+@micropython.viper
+def scan_poses(
+    m: ptr32, arrived: ptr8, count: int, pose: ptr8, words: ptr32, progress: ptr8
+) -> None:
+    """`pose` and `words` are the same memory."""
+    run = progress[0]
+    size = progress[1]
+    whole = service.POSE_MEASURED + m[at.JOINTS] + 1 << 2
+    for place in range(count):
+        byte = arrived[place]
+        if size < whole:
+            pose[size] = byte
+            size += 1
+            if size == whole:
+                take_pose(m, words)
+        run += 1
+        if byte != 0xFF:
+            run = 0
+        if run == service.SYNC_BYTES:
+            run = size = 0
+    progress[0] = run
+    progress[1] = size
+
+
+@micropython.viper
+def compose_sample(m: ptr32, words: ptr32) -> int:
+    """Return its length in bytes."""
+    first = service.SYNC_BYTES >> 2
+    state = m[wire.STATE] | m[wire.POWER] << 3 | m[wire.CAUSE] << 4 | m[wire.CULPRIT] << 12
+    words[first + service.SAMPLE_TICK] = m[wire.TICK]
+    words[first + service.SAMPLE_STATE] = state
+    words[first + service.SAMPLE_ARMING] = m[wire.ARMING]
+    words[first + service.SAMPLE_EVIDENCE] = m[wire.EVIDENCE]
+    words[first + service.SAMPLE_LATENESS] = m[wire.LATENESS]
+    words[first + service.SAMPLE_IN_TURN] = m[m[wire.TICK] % wire.STATUS_WORDS]
+    word = first + service.SAMPLE_COMMANDS
+    half: int = word + m[at.JOINTS] << 1
+    for j in range(at.JOINT, m[at.JOINTS_END], at.STRIDE):
+        words[word] = m[j + wire.COMMAND]
+        bits = m[j + wire.FRACTION] | m[j + wire.LIMITED] << 8
+        words[half >> 1] = words[half >> 1] | bits << 16 if half & 1 else bits
+        word += 1
+        half += 1
+    end = half + 1 >> 1
+    words[end] = int(check_word(words, first, end))
+    return end + 1 << 2
 
 
 @micropython.viper

@@ -10,7 +10,7 @@ from uctypes import addressof
 
 from tickguard.safety_mcu.core.native import micropython, new_words
 from tickguard.safety_mcu.ports.board.line import SEND_BYTES, Line
-from tickguard.safety_mcu.ports.board.viper import ptr32, uint
+from tickguard.safety_mcu.ports.board.viper import ptr8, ptr32
 
 RING_BITS = 12  # 44 ms of a full line at 921,600 baud
 RING_BYTES = 4096
@@ -22,7 +22,7 @@ COUNT = 2
 COUNT_AND_START = 7
 READ_ADDRESS_AND_START = 15
 
-# Words of `DmaLine.words`: viper reaches an address fastest as a plain number.
+# Words of `DmaLine.words`, mostly addresses.
 RECEIVER = 0
 SENDER = 1
 RING = 2
@@ -46,6 +46,36 @@ def by_bytes(dma: DMA, request: int, receiving: bool) -> int:
         treq_sel=request,
     )
     return control
+
+
+@micropython.viper
+def take_from_ring(words: ptr32, buffer: ptr8, most: int) -> int:
+    channel = ptr32(words[RECEIVER])
+    if channel[COUNT] == 0:  # an RP2040 stops after 2^32 bytes; to an RP2350, -1 is endless
+        channel[COUNT_AND_START] = -1
+    taken = words[TAKEN]
+    count: int = channel[WRITE_ADDRESS] - taken & RING_BYTES - 1
+    if count > most:
+        count = most
+    words[TAKEN] = taken + count & RING_BYTES - 1
+    ring = ptr8(words[RING])
+    for place in range(count):
+        buffer[place] = ring[taken + place & RING_BYTES - 1]
+    return count
+
+
+@micropython.viper
+def start_sending(words: ptr32, buffer: ptr32, count: int) -> int:
+    channel = ptr32(words[SENDER])
+    left: int = channel[COUNT]
+    if left or count == 0:
+        return left
+    packet = ptr32(words[PACKET])
+    for word in range(count + 3 >> 2):
+        packet[word] = buffer[word]
+    channel[COUNT] = count
+    channel[READ_ADDRESS_AND_START] = words[PACKET]
+    return count
 
 
 class DmaLine(Line):
@@ -72,39 +102,12 @@ class DmaLine(Line):
         words[PACKET] = addressof(self.packet)
 
     @micropython.viper
-    def receive(self, buffer: ptr32, most: int) -> int:
-        words = ptr32(self.words)
-        channel = ptr32(words[RECEIVER])
-        if channel[COUNT] == 0:  # an RP2040 stops after 2^32 bytes; to an RP2350, -1 is endless
-            channel[COUNT_AND_START] = -1
-        taken = words[TAKEN]
-        count: int = channel[WRITE_ADDRESS] - taken & RING_BYTES - 1
-        if count > most:
-            count = most
-        words[TAKEN] = taken + count & RING_BYTES - 1
-        # Whole words, each made of two of the ring's: a Cortex-M0+ reads none that is unaligned.
-        ring = ptr32(words[RING])
-        shift = (taken & 3) << 3
-        taken >>= 2
-        for word in range(count + 3 >> 2):
-            early = int(uint(ring[taken]) >> shift)
-            taken = taken + 1 & (RING_BYTES >> 2) - 1
-            buffer[word] = ring[taken] << 1 << 31 - shift | early
-        return count
+    def receive(self, buffer: ptr8, most: int) -> int:
+        return int(take_from_ring(self.words, buffer, most))
 
     @micropython.viper
     def send(self, buffer: ptr32, count: int) -> int:
-        words = ptr32(self.words)
-        channel = ptr32(words[SENDER])
-        left: int = channel[COUNT]
-        if left or count == 0:
-            return left
-        packet = ptr32(words[PACKET])
-        for word in range(count + 3 >> 2):
-            packet[word] = buffer[word]
-        channel[COUNT] = count
-        channel[READ_ADDRESS_AND_START] = words[PACKET]
-        return count
+        return int(start_sending(self.words, buffer, count))
 
     def close(self) -> None:
         for channel in (self.receiver, self.sender):

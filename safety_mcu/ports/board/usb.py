@@ -10,7 +10,7 @@ from uselect import POLLIN, POLLOUT, poll
 
 from tickguard.protocol import wire
 from tickguard.safety_mcu.core.native import micropython
-from tickguard.safety_mcu.ports.board.line import SEND_BYTES, Line
+from tickguard.safety_mcu.ports.board.line import SEND_BYTES, Line, copy_bytes
 from tickguard.safety_mcu.ports.board.viper import ptr8
 
 READ_BYTES = 32  # in a tick
@@ -105,8 +105,7 @@ class UsbLine(Line):
         state = ptr8(self.state)
         if state[SENT] == state[TO_SEND]:
             packet = ptr8(self.packet)
-            for place in range(count):
-                packet[place] = buffer[place]
+            copy_bytes(buffer, packet, count)
             for place in range(count, count + USB_PACKET_BYTES):
                 packet[place] = 0
             state[SENT] = 0

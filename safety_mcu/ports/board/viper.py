@@ -3,6 +3,4 @@
 from typing import Any
 
 ptr8: Any
-ptr16: Any
 ptr32: Any
-uint: Any

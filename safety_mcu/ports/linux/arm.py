@@ -15,7 +15,6 @@ from tickguard.protocol.robot.profile import Profile
 from tickguard.protocol.robot.wiring import Wiring
 from tickguard.protocol.signals import ENDINGS, on_signals
 from tickguard.safety_mcu.core import memory as at
-from tickguard.safety_mcu.core.governor import Governor
 from tickguard.safety_mcu.core.states import STANDING_TICKS
 from tickguard.safety_mcu.drives import bus_memory as on
 from tickguard.safety_mcu.drives.base import Drive
@@ -24,6 +23,7 @@ from tickguard.safety_mcu.drives.diagnose import alarms, check_bus, narrowed_ran
 from tickguard.safety_mcu.drives.dry_run import DryRun
 from tickguard.safety_mcu.drives.group import DriveGroup
 from tickguard.safety_mcu.drives.linux import open_drive
+from tickguard.safety_mcu.ports.linux.compiled import timely_governor
 from tickguard.safety_mcu.ports.linux.latch import FaultLatch
 from tickguard.safety_mcu.ports.linux.loop import LinuxPort
 from tickguard.safety_mcu.ports.linux.process import GovernorProcess
@@ -42,11 +42,12 @@ class ArmGovernor:
     def __init__(
         self, envelope: Envelope, wirings: Sequence[Wiring], dry_run: bool = False
     ) -> None:
+        governor = timely_governor(envelope)
         drives: list[Drive] = []
         self._group = DriveGroup(drives)
         self._no_line = Line(os.open(os.devnull, os.O_RDWR))
         drive = DryRun(self._group) if dry_run else self._group
-        self._port = LinuxPort(Governor(envelope.words), self._no_line, drive)
+        self._port = LinuxPort(governor, self._no_line, drive)
         m = self.m = self._port.governor.m
         self._latch = FaultLatch(envelope.profile, () if dry_run else wirings)
         self.warnings = narrowed_ranges(envelope.profile, wirings)

@@ -20,7 +20,7 @@ from tickguard.protocol.robot.workspace import Workspace
 from tickguard.safety_mcu.core import governor
 from tickguard.safety_mcu.firmware.boards import PICO
 from tickguard.safety_mcu.firmware.build import Firmware
-from tickguard.safety_mcu.firmware.cost import BUDGET_US, worst_tick_us
+from tickguard.safety_mcu.firmware.cost import BUDGET_US
 
 
 def test_ramming_passes_no_barrier_and_no_limit_and_stays_within_32_bits():
@@ -75,11 +75,11 @@ def _has_every_part(seed):
 def test_the_cost_model_covers_the_emulator_and_admits_four_barriers(emulator):
     envelope = with_barriers(CELLS["four_spheres"])
     measured = time_motion(envelope, RammingSource(envelope, 0), 0.6, host_filter=False)
-    assert measured.worst_us <= worst_tick_us(envelope, PICO, []) <= BUDGET_US
+    assert measured.worst_us <= Firmware(envelope).bound.worst_us(PICO) <= BUDGET_US
 
 
 def test_a_profile_too_heavy_for_its_board_is_refused():
     for robot in ("so101", "panda"):
         Firmware(Envelope(load_profile(robot)))
     with pytest.raises(InputError, match="fewer points, barriers or stop_pieces"):
-        Firmware(with_barriers(CELLS["four_spheres"] * 3))
+        Firmware(with_barriers(CELLS["four_spheres"] * 8))

@@ -21,6 +21,8 @@ from tickguard.hil.campaign.subject import TrialRunner
 from tickguard.hil.faults.kinds import KINDS
 from tickguard.protocol import wire
 from tickguard.protocol.robot.envelope import Envelope, load_profile
+from tickguard.safety_mcu.core import memory as at
+from tickguard.safety_mcu.core.crc import fill_crc_table
 
 # What has to object to each broken governor. Others may object too.
 OBJECTIONS = {
@@ -132,10 +134,14 @@ def test_bounds_come_from_the_profile_and_the_response_is_timed():
 
 
 def test_a_governor_that_crashes_fails(monkeypatch):
-    monkeypatch.setattr("tickguard.safety_mcu.core.governor.smooth", lambda m: m[10**6])
+    def lose_the_ring(m):
+        fill_crc_table(m)
+        m[at.RING_END] = 10**6
+
+    monkeypatch.setattr("tickguard.safety_mcu.core.governor.fill_crc_table", lose_the_ring)
     result = run_one(trial_of())
     assert result.verdict == "fail"
-    assert "IndexError" in result.failures["crash"]
+    assert "is out of bounds" in result.failures["crash"]
 
 
 def test_a_governor_that_arms_itself_after_a_restart_fails(monkeypatch):

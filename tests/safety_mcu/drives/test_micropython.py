@@ -11,7 +11,6 @@ from tickguard.protocol.robot.envelope import Envelope
 from tickguard.safety_mcu.bundle import bundle
 from tickguard.safety_mcu.core import memory as at
 from tickguard.safety_mcu.drives.parameters import board_drive
-from tickguard.safety_mcu.firmware.pointers import point_at_blocks
 from tickguard.safety_mcu.ports.linux.rows import row_reader
 
 FIRST_TICK = wire.WRAP - 400
@@ -120,7 +119,7 @@ def test_a_bus_and_a_pwm_gripper_allocate_nothing_and_match_cpython(kind, microp
         path=str(tmp_path / "tape"),
         **places,
     )
-    firmware = point_at_blocks(bundle("tickguard.safety_mcu.core.governor", *modules))
+    firmware = bundle("tickguard.safety_mcu.core.governor", *modules)
     (tmp_path / "main.py").write_text(firmware + player)
     done = subprocess.run(
         [micropython, tmp_path / "main.py"], capture_output=True, text=True, check=False

@@ -1,0 +1,143 @@
+"""How often the compiled code's loops can turn in a tick: what the bound on its time rests on.
+
+A loop over a constant range, the joints or the servos needs no entry. Any other has to be listed,
+or nothing builds. Tests count the turns under hostile input, and hold them to these tables.
+"""
+
+import ast
+from collections.abc import Iterator, Sequence
+
+from tickguard.protocol import service, wire
+from tickguard.protocol.frames import line_bytes
+from tickguard.protocol.robot import barrier_layout as bar
+from tickguard.protocol.robot.envelope import Envelope
+from tickguard.protocol.trace import row_words
+from tickguard.safety_mcu.compiler.cycles import Limit
+from tickguard.safety_mcu.compiler.translate import ENTRY, loops_of, mark_name
+from tickguard.safety_mcu.core import memory as at
+from tickguard.safety_mcu.core.report import ENCODE_BYTES
+from tickguard.safety_mcu.core.spline import MAX_WALL_SAMPLES
+from tickguard.safety_mcu.drives import bus_memory as on
+from tickguard.safety_mcu.drives.bus import PACKET_BYTES
+from tickguard.safety_mcu.drives.bus_memory import READ_BYTES
+from tickguard.safety_mcu.firmware.machine_code import MachineCode
+
+Turns = dict[str, tuple[int, ...]]
+"""By function, for those of its loops that need an entry, in the order of the source."""
+
+
+def tick_limits(
+    code: MachineCode, envelope: Envelope, servos: int, arming: bool
+) -> Iterator[Limit]:
+    """For a tick that arms, or for any other but the first. `servos` are those on the bus."""
+    joints = len(envelope.joints)
+    plain = {
+        f"range({at.JOINT}, m[{at.JOINTS_END}], {at.STRIDE})": joints,
+        f"range(m[{at.JOINTS}])": joints,
+        f"range({on.SERVO}, b[{on.END}], {on.SERVO_WORDS})": servos,
+    }
+    calls, in_a_tick = _calls(envelope, servos), _turns_in_a_tick(envelope, servos)
+    calls |= dict.fromkeys(("load_segment", "evaluate", "guard") if arming else ("rest",), 0)
+    listed = _turns_in_a_call(envelope, servos) | in_a_tick
+    for name in code.entries:
+        yield Limit(mark_name(ENTRY, name), calls.get(name, 1))
+    for name, function in code.functions.items():
+        if name in calls:
+            yield Limit(mark_name(name), calls[name])
+        given, loops = list(listed.get(name, ())), loops_of(function)
+        for loop in loops:
+            mark = mark_name(name, loops.index(loop) + 1)
+            if (turns := _plain_turns(loop, plain)) is not None:
+                outer = [n for n, each in enumerate(loops, 1) if loop in loops_of(each)]
+                yield Limit(mark, turns, mark_name(name, max(outer, default=0)))
+            elif given:
+                yield Limit(mark, given.pop(0), None if name in in_a_tick else mark_name(name))
+            else:
+                raise ValueError(f"{name}: give the turns of each of its loops, in {__name__}")
+
+
+def _plain_turns(loop: ast.stmt, plain: dict[str, int]) -> int | None:
+    match loop:
+        case ast.For(iter=ast.Call(args=[ast.Constant(int(end))])):
+            return end
+        case ast.For(iter=over):
+            return plain.get(ast.unparse(over))
+    return None
+
+
+def _calls(envelope: Envelope, servos: int) -> dict[str, int]:
+    """In a tick, where the code's own paths would allow more. MicroPython calls the rest once."""
+    b = _head(envelope)
+    return {
+        "fill_crc_table": 0,
+        "narrow_ranges": 0,
+        "is_framed": wire.RECEIVE_BYTES // wire.MIN_FRAME_BYTES + 1,
+        "plan_stop": 1,
+        "find_walls": 1,
+        "guard": int(b[bar.STAGES_END] > 0),
+        "take_stock": 1,
+        "find_speeding": b[bar.PIECES] * int(b[bar.SLOWEST] < wire.WRAP),
+        "take_from_ring": 2,
+        "start_sending": 3,
+        "copy_bytes": 2,
+        "take_pose": 1 + READ_BYTES // 4 // (service.POSE_MEASURED + len(envelope.joints) + 2),
+        "take_feetech_reply": READ_BYTES // 30 + 1,  # by the length of the shortest reply
+        "take_dynamixel_reply": min(servos, READ_BYTES // 12 + 1),
+        "take_dynamixel_settings": 1,
+        "claim_reply": READ_BYTES // 7 + 1,
+    }
+
+
+def _turns_in_a_call(envelope: Envelope, servos: int) -> Turns:
+    b, joints = _head(envelope), len(envelope.joints)
+    stages, passes = envelope.barriers.stage_counts if envelope.barriers else (0, 0)
+    points = (b[bar.POINTS_END] - b[bar.POINTS]) // bar.POINT_WORDS
+    planes = (b[bar.PLANES_END] - b[bar.POINTS_END]) // bar.RULE_WORDS
+    spheres = (b[bar.RULES_END] - b[bar.PLANES_END]) // bar.RULE_WORDS
+    words = row_words(joints)
+    return {
+        "floor_divide": (2,),  # it takes 8 cycles
+        "receive": (wire.RECEIVE_BYTES, wire.RECEIVE_BYTES),
+        "scan_range": (wire.CHUNK_POINTS, wire.RECEIVE_BYTES // 4 + 1),
+        "rest": (joints * envelope.window,),
+        "stoppable": (3,),
+        "find_walls": (joints * (MAX_WALL_SAMPLES + 1),),
+        "guard": (stages,),
+        "size_up": (stages,),
+        "draw_line": (stages,),
+        "check_line": (b[bar.PIECES],),
+        "pose_stages": (stages,),
+        "locate_points": (points, passes),
+        "measure_planes": (planes,),
+        "measure_spheres": (spheres,),
+        "take_stock": (planes + spheres,),
+        "find_broken": (planes + spheres,),
+        "find_speeding": (points,),
+        "write_answer": (words, service.STATUS_WORDS),
+        "check_word": (service.SAMPLE_COMMANDS + 2 * joints,),
+        "scan_poses": (READ_BYTES,),
+        "assume_positions": (joints,),
+        "scan_feetech": (READ_BYTES,),
+        "compose_feetech": (5 + 10 * servos,),
+        "scan_dynamixel": (READ_BYTES,),
+        "compose_dynamixel": (3 * servos,),
+        "frame_dynamixel": (5 + 9 * servos, 8 + 12 * servos),
+        "follow_blocks": (wire.RECEIVE_BYTES,),
+    }
+
+
+def _turns_in_a_tick(envelope: Envelope, servos: int) -> Turns:
+    sent = line_bytes(row_words(len(envelope.joints))) + PACKET_BYTES
+    return {
+        "encode": (ENCODE_BYTES + wire.CRC_BYTES,),
+        "take_from_ring": (wire.RECEIVE_BYTES + READ_BYTES,),
+        "start_sending": (sent // 4 + 2,),
+        "copy_bytes": (sent,),
+        "put_number": (8 * servos + 2,),
+    }
+
+
+def _head(envelope: Envelope) -> Sequence[int]:
+    """The first words of its table of barriers."""
+    words = envelope.barriers.words if envelope.barriers else ()
+    return (*words, *[0] * bar.SINES)[: bar.SINES]
