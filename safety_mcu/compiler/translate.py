@@ -132,6 +132,8 @@ class Translator:
                 return self.counted_loop(name, bounds, self.turn(node, body))
             case ast.Return(value):
                 return f"return {self.value(value) if value else 0};"
+            case ast.Expr(ast.Call(ast.Name("wait_cycles"), [ast.Constant(int(cycles))])):
+                return '__asm__ volatile("nop");' * cycles
             case ast.Expr(value):
                 return f"{self.value(value)};"
             case ast.Break() | ast.Continue():

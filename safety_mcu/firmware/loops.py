@@ -96,7 +96,6 @@ def _turns_in_a_call(envelope: Envelope, servos: int) -> Turns:
     spheres = (b[bar.RULES_END] - b[bar.PLANES_END]) // bar.RULE_WORDS
     words = row_words(joints)
     return {
-        "floor_divide": (2,),  # it takes 8 cycles
         "receive": (wire.RECEIVE_BYTES, wire.RECEIVE_BYTES),
         "scan_range": (wire.CHUNK_POINTS, wire.RECEIVE_BYTES // 4 + 1),
         "rest": (joints * envelope.window,),

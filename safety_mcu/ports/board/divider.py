@@ -4,17 +4,16 @@ An interrupt that divides too saves and restores it, if the last quotient has no
 """
 
 from tickguard.safety_mcu.core.native import micropython
-from tickguard.safety_mcu.ports.board.viper import ptr32
+from tickguard.safety_mcu.ports.board.viper import ptr32, wait_cycles
 
 SIO = 0xD0000000
+DIVISION_CYCLES = 8
 
 # Its registers, in words.
 SIGNED_DIVIDEND = 26
 SIGNED_DIVISOR = 27
 QUOTIENT = 28
 REMAINDER = 29
-STATUS = 30
-READY = 1
 
 
 @micropython.viper
@@ -23,8 +22,7 @@ def floor_divide(dividend: int, divisor: int) -> int:
     sio = ptr32(SIO)
     sio[SIGNED_DIVIDEND] = dividend
     sio[SIGNED_DIVISOR] = divisor
-    while not sio[STATUS] & READY:
-        pass
+    wait_cycles(DIVISION_CYCLES)
     too_high: int = sio[REMAINDER] >> 31
     quotient: int = sio[QUOTIENT]
     return quotient + too_high

@@ -4,3 +4,4 @@ from typing import Any
 
 ptr8: Any
 ptr32: Any
+wait_cycles: Any  # in compiled code alone
