@@ -1,8 +1,7 @@
-"""Join the governor's modules into one that MicroPython can compile.
+"""Join the governor's modules into one, for the compiler and for MicroPython.
 
-Viper is fast only with literal offsets, and `const` does not cross modules. So each ALL_CAPS
-integer of ours is folded into the code that uses it. Types, docstrings and our own imports go;
-imports of anything else, such as `machine`, stay. No arithmetic is rewritten.
+Each ALL_CAPS integer of ours is folded into the code that uses it. Types, docstrings and our own
+imports go; imports of anything else, such as `machine`, stay. No arithmetic is rewritten.
 """
 
 import ast
@@ -106,18 +105,6 @@ class _ConstantFolder(ast.NodeTransformer):
                 return ast.Constant(constants[node.attr])
             return ast.Name(node.attr, node.ctx)
         return self.generic_visit(node)
-
-    def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
-        """Turn `j + 22 + 3` into `j + 25` and `j + 0` into `j`, which neither compiler does."""
-        self.generic_visit(node)
-        match node:
-            case ast.BinOp(left, ast.Add(), ast.Constant(0)):
-                return left
-            case ast.BinOp(
-                ast.BinOp(left, ast.Add(), ast.Constant(int(a))), ast.Add(), ast.Constant(int(b))
-            ):
-                return ast.BinOp(left, ast.Add(), ast.Constant(a + b))
-        return node
 
     def visit_Expr(self, node: ast.Expr) -> ast.AST | None:
         return None if isinstance(node.value, ast.Constant) else self.generic_visit(node)

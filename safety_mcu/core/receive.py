@@ -22,7 +22,7 @@ def receive(m: ptr32, frames: ptr8, inbox: ptr8) -> int:
     end = read + m[at.UNREAD]
     good = 0
     bad = 0
-    while end - read:  # in viper, a third of the cost of a comparison
+    while end - read:
         byte = inbox[read]
         read += 1
         if not byte:

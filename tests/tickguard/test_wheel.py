@@ -37,7 +37,7 @@ def test_a_checkout_without_links_runs_and_builds_the_same_package(tmp_path):
     assert subprocess.check_output(run, cwd=checkout, text=True).startswith(str(checkout))
 
 
-def test_a_wheel_made_from_the_sdist_has_one_name_and_runs_beside_a_users_own_modules(tmp_path):
+def test_a_wheel_made_from_the_sdist_has_one_name_and_runs_without_a_compiler(tmp_path):
     with build_wheel(ROOT, tmp_path) as archive:
         archive.extractall(tmp_path / "site")
         assert max(entry.file_size for entry in archive.infolist()) < 3_000_000
@@ -47,10 +47,11 @@ def test_a_wheel_made_from_the_sdist_has_one_name_and_runs_beside_a_users_own_mo
     for name in ("protocol.py", "hil/__init__.py"):
         (tmp_path / name).write_text("raise SystemExit('a file of the user was imported')")
     code = (
-        "import tickguard, tickguard.cli, sys; assert 'site' in tickguard.__file__;"
+        "import sys; sys.modules['ziglang'] = None;"
+        "import tickguard, tickguard.cli; assert 'site' in tickguard.__file__;"
         "sys.argv[1:] = 'demo --seconds 1 --virtual-time --json'.split(); tickguard.cli.main()"
     )
-    alone = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
+    alone = os.environ | {"PYTHONPATH": str(tmp_path / "site"), "PATH": ""}
     run = [sys.executable, "-c", code]
     done = subprocess.run(run, cwd=tmp_path, env=alone, capture_output=True, check=True)
     assert json.loads(done.stdout)["chunks_admitted"] > 5

@@ -74,9 +74,9 @@ def take_question(m: ptr32, w: ptr32, stats: ptr32) -> int:
     stats[ASKED_ARGUMENT] = w[frame + service.ARGUMENT]
     if question == service.LEAVE and m[wire.POWER] == 0:
         stats[LEAVING] = 1
-    repeated = w[frame + wire.SEQUENCE] == stats[ASKED_SEQUENCE]
+    is_new = w[frame + wire.SEQUENCE] != stats[ASKED_SEQUENCE]
     stats[ASKED_SEQUENCE] = w[frame + wire.SEQUENCE]
-    return int(question >= service.JAM and not repeated)
+    return int(question >= service.JAM and is_new)
 
 
 @micropython.viper

@@ -12,6 +12,7 @@ from tests.kit import Desk, profile_of
 from tickguard.app_processor.runtime.loop import HostLoop
 from tickguard.app_processor.runtime.restarter import Restarter
 from tickguard.app_processor.runtime.supervisor import PolicySupervisor
+from tickguard.firmware_sim.lockstep import CompiledLockstep, PythonLockstep
 from tickguard.hil import campaign
 from tickguard.hil.campaign.broken import BREAKS
 from tickguard.hil.campaign.corruption import CORRUPTIONS, corrupt_frames
@@ -131,6 +132,13 @@ def test_bounds_come_from_the_profile_and_the_response_is_timed():
     assert 50 < kill.response_ms <= 81
     assert result.stops == ("heartbeat",)
     assert result.margins["liveness"] == (0, "ms")
+
+
+@pytest.mark.parametrize("fault", ["bitflip@0.1", "rogue@0.1", "stall@0.1+0.7", "flood@0.1"])
+def test_the_interpreted_core_gives_the_compiled_ones_result(monkeypatch, fault):
+    compiled = run_one(trial_of(fault))
+    monkeypatch.setattr(CompiledLockstep, "core", PythonLockstep.core)
+    assert run_one(trial_of(fault)) == compiled
 
 
 def test_a_governor_that_crashes_fails(monkeypatch):

@@ -17,7 +17,7 @@ from tests.command import COMMAND
 ROOT = Path(__file__).parents[3]
 LINES = """
     "toy": ProcessKind("toy:ToyArm", "ADDRESS"),
-    "clone": BusKind("clone:CloneBus", tick_us=390, goal_bytes=(8, 3)),
+    "clone": BusKind("clone:CloneBus", tick_us=170, goal_bytes=(8, 3)),
 """
 TOY = """
 import heavy_library
