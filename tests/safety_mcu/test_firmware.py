@@ -24,8 +24,8 @@ from tickguard.safety_mcu.firmware.build import Firmware, read_drive, run_tool
 from tickguard.safety_mcu.firmware.cost import PERIOD_US
 
 
-def on_a_bus(folder, kind, joints):
-    profile = profile_of(joints, each={"max_following_error": 2.0})
+def on_a_bus(folder, kind, joints, **tables):
+    profile = profile_of(joints, each={"max_following_error": 2.0}, **tables)
     motors = dict.fromkeys(profile.names, (0, 600, 3500))
     calibration = write_calibration(folder / "arm.json", motors)
     return Envelope(profile), read_drive(profile, [kind], [calibration])
@@ -73,7 +73,7 @@ def test_a_pico_with_its_heap_locked_keeps_to_its_bound_with_each_drive(emulator
 
 
 def test_real_drives_take_no_faults_and_no_selftest_arms_them(micropython, tmp_path):
-    envelope, drive = on_a_bus(tmp_path, "feetech", 2)
+    envelope, drive = on_a_bus(tmp_path, "feetech", 2, link={"state_ms": 40})
     with running_unix(Firmware(envelope, LARGE_NUCLEO, drive)) as machine:
         transport = MachineTransport(machine)
         with pytest.raises(InputError, match="the board has real drives"):
@@ -132,10 +132,9 @@ def test_a_line_that_the_board_cannot_serve_is_refused(board, tables, cause):
         Firmware(Envelope(profile_of(**tables)), board)
 
 
-def test_firmware_too_large_for_the_flash_is_refused(tmp_path):
-    envelope, drive = on_a_bus(tmp_path, "dynamixel", 2)
-    with pytest.raises(InputError, match="has room for 46000"):
-        Firmware(envelope, NUCLEO, drive).files()
+def test_firmware_too_large_for_the_flash_is_refused():
+    with pytest.raises(InputError, match="has room for 15000; use pico or"):
+        Firmware(Envelope(profile_of()), replace(NUCLEO, file_bytes=15_000)).files()
 
 
 # A Nucleo's firmware, with the pins and UARTs that the emulated RP2040 has.
@@ -173,13 +172,12 @@ def leaving(heap):
     return f"import gc\nballast = bytearray(gc.mem_alloc() + gc.mem_free() - {heap})".encode()
 
 
-@pytest.mark.filterwarnings("ignore:.*busiest ticks")
-def test_neither_a_build_nor_the_stand_in_takes_more_heap_than_the_board_has(micropython, tmp_path):
-    envelope, drive = so101_on_servos(tmp_path)
+@pytest.mark.filterwarnings("ignore:.*waits for the UARTs")
+def test_neither_a_build_nor_the_stand_in_takes_more_heap_than_the_board_has(micropython):
+    envelope = Envelope(load_profile("so101"))
     for start in (Firmware.files, running_unix):
-        with pytest.raises(InputError, match=r"bytes of heap.*has room for 95000; use pico2 or"):
-            start(Firmware(envelope, LARGE_NUCLEO, drive))
-    assert Firmware(envelope, PICO2, drive).files()
+        with pytest.raises(InputError, match=r"bytes of heap.*has room for 50000; use pico or"):
+            start(Firmware(envelope, replace(LARGE_NUCLEO, heap_bytes=50_000), "plant"))
     assert Firmware(envelope, LARGE_NUCLEO, "plant").files()
     assert Firmware(Envelope(load_profile("arm8")), NUCLEO).files()
 

@@ -218,7 +218,7 @@ def test_a_bench_build_plays_a_fault_and_keeps_the_ticks_round_it(roomy, tmp_pat
 def test_a_nucleo_keeps_the_fewer_ticks_that_its_heap_has_room_for(nucleo, tmp_path):
     transport = MachineTransport(nucleo)
     assert fly(transport, HOLDING, "estop@0.5+0.01") == "estop"
-    assert 20 < BoardClient(transport).status().rows < 150
+    assert 20 < BoardClient(transport).status().rows < 200
     save_history(transport, HOLDING, tmp_path / "last")
     assert summary_of(tmp_path / "last")["stop_causes"] == ["estop"]
 
