@@ -27,11 +27,16 @@ def frames(camera: Camera, observation: Observation, history: int) -> NDArray[An
     pixels: NDArray[Any] = np.stack(
         [fit_frame(frame, camera) for frame in last_rows(captured, history)]
     )
+    channels: tuple[int, ...] = (3,)
+    if camera.layout == "chw":
+        pixels, channels = pixels.transpose(0, 3, 1, 2), (3, 1, 1)
+    pixels = np.ascontiguousarray(pixels, camera.dtype)
     if camera.dtype == "float32":
-        pixels = pixels / np.float32(255)
+        pixels /= np.float32(255)
         if camera.mean is not None:
-            pixels = (pixels - np.array(camera.mean, np.float32)) / np.array(camera.std, np.float32)
-    return np.ascontiguousarray(pixels.transpose(0, 3, 1, 2) if camera.layout == "chw" else pixels)
+            pixels -= np.array(camera.mean, np.float32).reshape(channels)
+            pixels /= np.array(camera.std, np.float32).reshape(channels)
+    return pixels
 
 
 def fit_frame(frame: Image, camera: Camera) -> Image:
