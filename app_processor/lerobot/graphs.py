@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import torch
 from torch import Tensor, nn
@@ -17,9 +18,13 @@ OPSET = 17
 
 def export_act(model: LeRobotModel, folder: Path) -> dict[str, Any]:
     """Write the graph, and return the keys of `policy.toml` that describe it."""
+    backbone = model.policy.model.backbone
 
     def act(state: Tensor, *images: Tensor) -> Tensor:
-        actions: Tensor = model.policy.model({STATE: state, IMAGES: list(images)})[0]
+        # One batch for all cameras reads the backbone's weights once.
+        maps = backbone(torch.cat(images))["feature_map"].split(1)
+        with mock.patch.object(backbone, "forward", side_effect=[{"feature_map": m} for m in maps]):
+            actions: Tensor = model.policy.model({STATE: state, IMAGES: list(images)})[0]
         return actions
 
     _export(model.policy, act, _blank_observation(model, (1,)), "actions", folder / MODEL)

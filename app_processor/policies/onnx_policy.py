@@ -15,7 +15,9 @@ from tickguard.app_processor.policies.network import Network, NetworkSpec
 from tickguard.app_processor.policies.seams import guidance_weights
 from tickguard.app_processor.policies.sessions import Port, Session, Tensors, choose_device
 from tickguard.app_processor.policies.signature import Signature
-from tickguard.app_processor.policies.speed.stages import staged_network
+from tickguard.app_processor.policies.speed.graph import Graph
+from tickguard.app_processor.policies.speed.int8 import check_support, quantised_networks
+from tickguard.app_processor.policies.speed.stages import Stages
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.robot.profile import Profile
@@ -23,6 +25,8 @@ from tickguard.protocol.robot.profile import Profile
 # How far a rewritten network's output may differ, as a share of its largest value.
 REWRITE_TOLERANCE = 1e-3
 LEAST_SPANNED = 0.85  # of a diffusion's timesteps, by its steps together
+# Of `int8_tolerance`: what the trials aim for, since other inputs may move an action further.
+INT8_MARGIN = 0.75
 TRIALS = 8  # chunks that are compared, for int8 weights or another count of steps
 
 
@@ -89,10 +93,11 @@ class OnnxPolicy(InspectedPolicy):
         """Whether int8 weights met `int8_tolerance`, and are in use."""
         self.int8_error: float | None = None
         """If int8 was tried: the most it moved an action, as a share of the joint's range."""
-        if manifest.rewrite and manifest.iterative:
-            self._rewrite(threads)
+        del model  # so that its memory is freed once a faster form has replaced it
+        is_costly = manifest.iterative or bool(manifest.cameras)
+        stages = self._rewrite() if manifest.rewrite and is_costly else None
         if int8:
-            self._try_int8(threads)
+            self._try_int8(stages)
         self.reset(0)
 
     def reset(self, seed: int) -> None:
@@ -147,16 +152,21 @@ class OnnxPolicy(InspectedPolicy):
         chunks: Floats = np.array([self.predict(example) for example in examples])
         return chunks / (self._profile.upper - self._profile.lower)
 
-    def _rewrite(self, threads: int) -> None:
+    def _stages(self) -> Stages | None:
+        graph = Graph(self._graph, self._spec.example | self._spec.steps[0])
+        return None if graph.opaque else Stages(graph, self._spec, self.device, self._threads)
+
+    def _rewrite(self) -> Stages | None:
         """Switch to the staged network, if that gives the outputs of the original."""
         try:
-            staged = staged_network(self._graph, self._spec, self.device, threads)
-            if staged is not None:
-                self._check_agreement(staged)
+            if stages := self._stages():
+                self._check_agreement(staged := stages.network())
                 self.network = staged
         except Exception as error:  # A failed speed-up must not stop a graph that runs.
             text = f"{self._graph}: running as exported, since {_cause(error)}"
             warnings.warn(text, stacklevel=2)
+            return None
+        return stages
 
     def _check_agreement(self, staged: Network) -> None:
         feeds = self._encode(self._signature.example(self._rng))
@@ -169,29 +179,28 @@ class OnnxPolicy(InspectedPolicy):
             if not np.allclose(found, expected, 0, REWRITE_TOLERANCE * size, equal_nan=True):
                 raise InputError("its faster form gives other outputs")
 
-    def _try_int8(self, threads: int) -> None:
+    def _try_int8(self, stages: Stages | None) -> None:
         """Switch to int8 weights, if whole chunks stay within the manifest's tolerance."""
-        refusal = f"{self._graph}: keeping float32, since int8"
-        if self.device != "cpu":
-            return warnings.warn(f"{refusal} is for the CPU only", stacklevel=2)
+        exact, tolerance = self.network, self._manifest.int8_tolerance
         try:
-            quantised = staged_network(self._graph, self._spec, self.device, threads, int8=True)
+            check_support(self.device)
+            if not (stages := stages or self._stages()):
+                raise InputError("the graph cannot be rewritten")
+            expected = self._trials()
+            for self.network in quantised_networks(stages):  # noqa: B020
+                self.int8_error = moved = float(np.abs(self._trials() - expected).max())
+                if moved <= INT8_MARGIN * tolerance:
+                    break
+            self.int8 = moved <= tolerance
+            cause = (
+                f"moves an action by {moved:.2%} of its joint's range; "
+                f"int8_tolerance allows {tolerance:.2%}"
+            )
         except Exception as error:  # As in `_rewrite`.
-            return warnings.warn(f"{refusal} cannot be applied: {_cause(error)}", stacklevel=2)
-        if quantised is None:
-            return warnings.warn(f"{refusal} has no large product to work on", stacklevel=2)
-        exact, expected = self.network, self._trials()
-        self.network = quantised
-        error_share = float(np.abs(self._trials() - expected).max())
-        self.int8_error, self.int8 = error_share, error_share <= self._manifest.int8_tolerance
+            cause = f"cannot be applied: {_cause(error)}"
         if not self.int8:
             self.network = exact
-            warnings.warn(
-                f"{refusal} moves an action by {error_share:.2%} of its joint's range; "
-                f"int8_tolerance allows {self._manifest.int8_tolerance:.2%}",
-                stacklevel=2,
-            )
-        return None
+            warnings.warn(f"{self._graph}: keeping float32, since int8 {cause}", stacklevel=2)
 
     def _encode(self, observation: Observation) -> Tensors:
         feeds = self._signature.feeds(observation) | self._draw_noise(observation)

@@ -153,6 +153,10 @@ class Session:
 
 def _start(model: Path | bytes, options: Any, device: str) -> Any:
     if device == "cpu":
+        # On the CPU the fused kernel takes several times as long as its two parts.
+        options.add_session_config_entry(
+            "optimization.disable_specified_optimizers", "SkipLayerNormFusion"
+        )
         return ort.InferenceSession(model, options, [CPU])
     # Why a provider fails is printed to standard output, which may be carrying JSON.
     with redirect_stdout(sys.stderr):

@@ -1,5 +1,6 @@
 """An ONNX graph in a form that is easy to rewrite: nodes in order, weights and shapes by name."""
 
+import copy
 import itertools
 import tempfile
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -41,6 +42,7 @@ class Graph:
     """The graph at `path`, for inputs of the shapes in `example` only."""
 
     def __init__(self, path: Path, example: Tensors) -> None:
+        self.path = path
         model, self.weights = _read_model(path, example)
         model = onnx.shape_inference.infer_shapes(_fold_constants(model), data_prop=True)
         self._header = {"opset_imports": list(model.opset_import), "ir_version": model.ir_version}
@@ -66,12 +68,23 @@ class Graph:
         """Whether a tensor may depend on more than the inputs that lead to it."""
         return any(node.op_type.startswith(OPAQUE) for node in self.nodes)
 
+    def copy(self) -> "Graph":
+        """A graph that can be rewritten apart from this one. The arrays are shared."""
+        other = copy.copy(self)
+        other.nodes, other.weights = list(self.nodes), dict(self.weights)
+        return other
+
     def add(self, op: str, *inputs: str | NDArray[Any], out: str = "", **settings: Any) -> str:
         """Append a node and return its output's name. An array as input becomes a weight."""
-        names = [self._weight(item) if isinstance(item, np.ndarray) else item for item in inputs]
+        names = [self.constant(item) if isinstance(item, np.ndarray) else item for item in inputs]
         out = out or self.fresh_name()
         self.nodes.append(helper.make_node(op, names, [out], **settings))
         return out
+
+    def constant(self, array: NDArray[Any]) -> str:
+        name = self.fresh_name()
+        self.weights[name] = array
+        return name
 
     def reshape(self, name: str, shape: Sequence[int], out: str = "") -> str:
         return self.add("Reshape", name, np.array(shape, np.int64), out=out)
@@ -157,14 +170,9 @@ class Graph:
         model = helper.make_model(part, **self._header).SerializeToString()
         return Session(model, source, device, threads, large)
 
-    def _weight(self, array: NDArray[Any]) -> str:
-        name = self.fresh_name()
-        self.weights[name] = array
-        return name
-
 
 def _is_large(array: NDArray[Any]) -> bool:
-    return array.size > INLINE and array.dtype in (np.float32, np.float16, np.int8)
+    return array.size > INLINE and array.dtype in (np.float32, np.float16, np.int8, np.uint8)
 
 
 def _placeholder(name: str, array: NDArray[Any]) -> onnx.TensorProto:

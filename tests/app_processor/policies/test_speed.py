@@ -3,6 +3,7 @@
 from collections import Counter
 
 import numpy as np
+import onnxruntime
 import pytest
 from hypothesis import assume, given, settings, strategies as st
 
@@ -10,8 +11,9 @@ from tests.app_processor.policies.folders import STEPPED, arm, save_graph, save_
 from tickguard.app_processor.policies import load_policy
 from tickguard.app_processor.policies.network import NetworkSpec
 from tickguard.app_processor.policies.sessions import Session
-from tickguard.app_processor.policies.speed import activations, stages
+from tickguard.app_processor.policies.speed import activations, winograd
 from tickguard.app_processor.policies.speed.graph import Graph
+from tickguard.app_processor.policies.speed.stages import Stages
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -76,9 +78,12 @@ def test_conditioning_leaves_the_step_and_the_chunk_stays_the_same(tmp_path, par
 def same_as_exported(folder, shape, body, scale=1.0, **weights):
     """Run `body` from x to y both ways."""
     path = folder / "model.onnx"
-    save_graph(path, f"float{list(shape)} x", body, "float[B,C,L] y", **weights)
+    save_graph(
+        path, f"float{list(shape)} x", body, f"float[{','.join('BCHW'[: len(shape)])}] y", **weights
+    )
     x = (scale * np.random.default_rng(0).normal(size=shape)).astype(np.float32)
-    staged = stages.staged_network(path, NetworkSpec({}, [{"x": x.copy()}], "x", "y"), "cpu", 1)
+    spec = NetworkSpec({}, [{"x": x.copy()}], "x", "y")
+    staged = Stages(Graph(path, {"x": x}), spec, "cpu", 1).network()
     expected = Session(path, "exported").run({"x": x})["y"]
     np.testing.assert_allclose(staged(x, 0), expected, rtol=1e-5, atol=2e-5)
 
@@ -120,6 +125,31 @@ def test_any_short_convolution_is_the_same_as_a_product(
 def test_less_usual_layers_keep_their_meaning(tmp_path, body, kernel):
     weights = np.random.default_rng(2).normal(size=kernel)
     same_as_exported(tmp_path, (1, 4, 4), body, w=weights, row=np.arange(4.0))
+
+
+RESIDUAL = """
+    c = Conv<pads=[1,1,1,1]>(x, w) scaled = Mul(c, gain) r = Relu(scaled)
+    d = Conv<pads=[1,1,1,1]>(r, v, b) sum = Add(d, x) y = Mul(sum, column)
+"""
+
+
+@pytest.mark.parametrize("shape", [(1, 16, 16), (2, 15, 10), (1, 13, 19), (3, 1, 22)])
+def test_convolutions_of_images_are_the_same_by_tiles(tmp_path, parts, shape):
+    rng, channels = np.random.default_rng(3), winograd.MIN_CHANNELS
+    kernels = {name: rng.normal(size=(channels, channels, 3, 3)) / 100 for name in "wv"}
+    others = {"gain": (1, channels, 1, 1), "b": channels, "column": shape[-1]}
+    weights = kernels | {name: rng.normal(size=size) for name, size in others.items()}
+    same_as_exported(tmp_path, (shape[0], channels, *shape[1:]), RESIDUAL, **weights)
+    assert "Conv" not in parts[-1]
+    assert parts[-1]["Transpose"] == 2  # into tile order once, and out of it once
+
+
+@pytest.mark.parametrize(
+    "keys", ["pads=[1,1,0,0]", "pads=[1,1,1,1], strides=[2,2]", "pads=[1,1,1,1], dilations=[2,2]"]
+)
+def test_other_convolutions_of_images_keep_their_meaning(tmp_path, keys):
+    kernel = np.random.default_rng(3).normal(size=(128, 128, 3, 3)) / 100
+    same_as_exported(tmp_path, (1, 128, 20, 20), f"y = Conv<{keys}>(x, w)", w=kernel)
 
 
 @pytest.mark.parametrize("scale", [0.01, 3, 20, 1e4])
@@ -168,11 +198,52 @@ def test_noise_inside_a_graph_is_not_computed_ahead(tmp_path, parts):
 def test_int8_is_used_only_within_the_tolerance(tmp_path, parts):
     exact = chunks(film_flow(tmp_path))
     error = np.abs(chunks(tmp_path, int8=True) - exact).max() / 4
-    assert parts[-1]["DynamicQuantizeMatMul"] == 1
+    assert parts[-1]["MatMulNBits"] == 1
     assert 1e-5 < error < 0.01
     with pytest.warns(UserWarning, match="keeping float32, since int8 moves an action by"):
         kept = chunks(film_flow(tmp_path, int8_tolerance=error / 10), int8=True)
     assert np.array_equal(kept, exact)
+
+
+def branches(folder, **keys):
+    """A flow of two large products side by side. The smaller one carries nearly all the signal."""
+    rng = np.random.default_rng(4)
+    body = """
+        flat = Flatten(sample) wide = MatMul(flat, spread)
+        a = MatMul(wide, loud) b = MatMul(wide, quiet) both = Concat<axis=1>(a, b)
+        narrow = MatMul(both, gather) out = Reshape(narrow, shape)
+    """
+    weights = {
+        "spread": rng.normal(size=(32, 300)) / 6,
+        "loud": rng.normal(size=(300, 120)) / 17,
+        "quiet": rng.normal(size=(300, 600)) / 1700,
+        "gather": rng.normal(size=(720, 32)) / 11,
+    }
+    save_graph(folder / "model.onnx", STEPPED, body, shape=[1, 16, 2], **weights)
+    return save_manifest(folder, **keys)
+
+
+def test_a_sensitive_layer_stays_in_float_if_the_tolerance_needs_it(tmp_path, parts):
+    exact = chunks(branches(tmp_path))
+    coarse = np.abs(chunks(branches(tmp_path, int8_tolerance=1), int8=True) - exact).max() / 4
+    assert parts[-1]["MatMulNBits"] == 2
+    found = chunks(branches(tmp_path, int8_tolerance=coarse / 10), int8=True)
+    assert parts[-1]["MatMulNBits"] == 1
+    assert 0 < np.abs(found - exact).max() / 4 < coarse / 10
+
+
+@pytest.mark.parametrize(
+    ("owner", "name", "value", "cause"),
+    [
+        (onnxruntime, "__version__", "1.22.1", "ONNX Runtime 1.23"),
+        (np, "show_config", lambda mode: {"SIMD Extensions": {"baseline": ["NEON"]}}, "AVX2"),
+    ],
+)
+def test_int8_is_refused_where_it_would_be_slow(tmp_path, monkeypatch, owner, name, value, cause):
+    exact = chunks(film_flow(tmp_path))
+    monkeypatch.setattr(owner, name, value)
+    with pytest.warns(UserWarning, match=f"keeping float32.*{cause}"):
+        assert np.array_equal(chunks(tmp_path, int8=True), exact)
 
 
 def test_int8_says_when_it_has_nothing_to_do(tmp_path):
