@@ -19,10 +19,12 @@ OPSET = 17
 def export_act(model: LeRobotModel, folder: Path) -> dict[str, Any]:
     """Write the graph, and return the keys of `policy.toml` that describe it."""
     backbone = model.policy.model.backbone
+    sizes = {tuple(feature.shape) for feature in model.config.image_features.values()}
 
     def act(state: Tensor, *images: Tensor) -> Tensor:
-        # One batch for all cameras reads the backbone's weights once.
-        maps = backbone(torch.cat(images))["feature_map"].split(1)
+        # Cameras of one size go as one batch, which reads the backbone's weights once.
+        batches = [torch.cat(images)] if len(sizes) == 1 else images
+        maps = [one for batch in batches for one in backbone(batch)["feature_map"].split(1)]
         with mock.patch.object(backbone, "forward", side_effect=[{"feature_map": m} for m in maps]):
             actions: Tensor = model.policy.model({STATE: state, IMAGES: list(images)})[0]
         return actions
