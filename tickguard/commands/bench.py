@@ -19,6 +19,7 @@ NAMES = (
     "memory",
     "pillar",
     "sampler",
+    "lerobot",
     "seams",
     "algorithms",
     "teleop",

@@ -10,12 +10,21 @@ import torch
 from lerobot.processor import AbsoluteActionsProcessorStep, RelativeActionsProcessorStep
 from safetensors.torch import load_file, save_file
 
-from tests.app_processor.lerobot.real.makers import ARM, DECLARED, Trained, edit, statistics
+from tests.app_processor.lerobot.real.makers import (
+    ARM,
+    DECLARED,
+    SIZE,
+    SMALL,
+    Trained,
+    edit,
+    statistics,
+)
 from tickguard import cli
 from tickguard.app_processor.lerobot import graphs
 from tickguard.app_processor.lerobot.importing import import_checkpoint
 from tickguard.app_processor.policies.loading import load_policy
 from tickguard.app_processor.policies.manifest import read_manifest
+from tickguard.hil.benchmarks import lerobot_peer
 from tickguard.protocol.errors import InputError
 
 ATOL = 1e-4  # rad
@@ -61,6 +70,24 @@ def test_act_gives_lerobots_actions_and_runs_without_torch(act, tmp_path):
         "load_policy(sys.argv[1], Profile.model_validate_json(sys.argv[2]))"
     )
     subprocess.run([sys.executable, "-c", code, tmp_path / "out", ARM.to_json()], check=True)
+
+
+def test_act_may_have_cameras_of_two_sizes(act, copy, tmp_path):
+    features = json.loads((copy / "config.json").read_text())["input_features"]
+    features["observation.images.wrist"]["shape"] = [3, 96, 64]
+    edit(copy / "config.json", input_features=features)
+    result, _ = imported(copy, tmp_path)
+    assert [camera.size for camera in result.manifest.cameras] == [(64, 96), (96, 64)]
+    assert result.error < 1e-5
+
+
+def test_the_benchmark_times_an_imported_checkpoint_beside_lerobot(tmp_path, monkeypatch):
+    monkeypatch.setattr(lerobot_peer, "FRAME", SIZE)
+    options = SMALL["diffusion"] | {"vision_backbone": "resnet10"}
+    figures = lerobot_peer.compare("diffusion", tmp_path, 1, int8=False, **options)
+    assert figures["speedup"] == figures["peer_ms"] / figures["ours_ms"]
+    assert figures["parity_error"] < 1e-4
+    assert figures["steps"] == 10
 
 
 def test_ddpm_is_kept_as_trained_in_two_graphs(diffusion, tmp_path):
