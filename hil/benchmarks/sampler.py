@@ -49,7 +49,7 @@ class Size:
 
 
 SMALL = Size((32, 64, 128), quick_rounds=12, calls=4)
-LARGE = Size((224, 448, 896), quick_rounds=3, calls=1)
+LARGE = Size((224, 448, 896), quick_rounds=6, calls=1)
 
 
 def measure(quick: bool) -> Result:
@@ -77,41 +77,41 @@ def compare(size: Size, rounds: int) -> dict[str, Any]:
     with seeded(SEED), tempfile.TemporaryDirectory() as folder:
         network = sampler_unet.UNet(size.widths, JOINTS, HISTORY).eval()
         sampler_unet.export(network, Path(folder) / "model.onnx", HORIZON, JOINTS, HISTORY)
-        ours, plain = _load(Path(folder)), _load(Path(folder), rewrite=False)
-        # The tolerance is raised so that int8 is timed even where the default would refuse it.
-        int8 = _load(Path(folder), int8=True, int8_tolerance=1.0)
+        ours = _load(Path(folder))
+        exact, plain = _load(Path(folder), int8_tolerance=0), _load(Path(folder), rewrite=False)
     noise = np.random.default_rng(SEED).standard_normal((1, HORIZON, JOINTS))
     calls = {
         "ours": _chunk(ours),
         "peer": sampler_unet.diffusers_sampler(network, noise, STATE, STEPS),
+        "float32": _chunk(exact),
         "plain_onnx": _chunk(plain),
-        "int8": _chunk(int8),
     }
     with seeded(SEED):  # for its one thread
         times = interleaved_ms(calls, rounds, size.calls)
         chunks = {name: call() for name, call in calls.items()}
-    error_of = {name: np.abs(chunk - chunks["peer"]) for name, chunk in chunks.items()}
-    if not error_of["ours"].max() <= AGREEMENT:
-        raise TickguardError(f"sampler: our chunk is {error_of['ours'].max():.1e} from diffusers'")
-    gate = Manifest.model_validate(MANIFEST).int8_tolerance
+    errors = {name: float(np.abs(chunk - chunks["peer"]).max()) for name, chunk in chunks.items()}
+    gate = Manifest.model_validate(MANIFEST).int8_tolerance * (LIMITS["max"] - LIMITS["min"])
+    for name, allowed in (("float32", AGREEMENT), ("ours", gate if ours.int8 else AGREEMENT)):
+        if not errors[name] <= allowed:
+            raise TickguardError(f"sampler: our chunk is {errors[name]:.1e} from diffusers'")
     return {
         "parameters": sum(weight.numel() for weight in network.parameters()),
         "speedup": min(times["peer"]) / min(times["ours"]),
         "median_speedup": statistics.median(times["peer"]) / statistics.median(times["ours"]),
         **{f"{name}_ms": min(taken) for name, taken in times.items()},
-        "max_error": float(error_of["ours"].max()),
-        "int8_max_error": float(error_of["int8"].max()),
-        "int8_rms_error": float(np.sqrt(np.mean(error_of["int8"] ** 2))),
-        "int8_passes_gate": int8.int8_error is not None and int8.int8_error <= gate,
+        "max_error": errors["ours"],
+        "float32_max_error": errors["float32"],
+        "int8": ours.int8,
+        "int8_error": ours.int8_error,
         "chunks": rounds * size.calls,
     }
 
 
-def _load(folder: Path, *, int8: bool = False, **keys: object) -> OnnxPolicy:
+def _load(folder: Path, **keys: object) -> OnnxPolicy:
     joints = [{"name": name, "unit": "rad", **LIMITS} for name in NAMES]
     profile = Profile.model_validate({"name": "bench", "joint": joints})
     manifest = Manifest.model_validate(MANIFEST | keys)
-    return OnnxPolicy(folder / "policy.toml", manifest, profile, int8=int8, threads=1)
+    return OnnxPolicy(folder / "policy.toml", manifest, profile, threads=1)
 
 
 def _chunk(policy: OnnxPolicy) -> Callable[[], Floats]:

@@ -19,6 +19,7 @@ from tickguard.protocol.errors import InputError
 
 BLOCK = 128  # numbers that share a scale
 MIN_WEIGHTS = 1 << 15  # a smaller matrix costs more to quantise for than it saves
+CACHED_WEIGHTS = 1 << 23  # 32 MiB of float32: a large last-level cache
 SHARES = (0.95, 0.9, 0.8, 0.7, 0.5)  # of the weights, tried in turn
 SWITCHES = "tickguard/switches"
 
@@ -34,7 +35,7 @@ def check_support(device: str) -> None:
         raise InputError("it needs a CPU with AVX2 or Arm's dot product instructions")
 
 
-def large_products(stages: Stages) -> dict[str, int]:
+def _large_products(stages: Stages) -> dict[str, int]:
     """The count of weights in each large product that runs at every step, by its output."""
     nodes, _ = stages.graph.leading_to([stages.spec.output], stages.given)
     layers = {node.output[0]: stages.graph.linear(node) for node in nodes if not node.domain}
@@ -42,9 +43,14 @@ def large_products(stages: Stages) -> dict[str, int]:
     return {name: size for name, size in sizes.items() if size >= MIN_WEIGHTS}
 
 
+def outgrows_cache(stages: Stages) -> bool:
+    """Whether each step has to fetch its weights from memory."""
+    return sum(_large_products(stages).values()) > CACHED_WEIGHTS
+
+
 def quantised_networks(stages: Stages) -> Iterator[Network]:
     """The network with ever fewer of its products in int8: those of least error for their size."""
-    sizes = large_products(stages)
+    sizes = _large_products(stages)
     if not sizes:
         raise InputError("the graph has no large product to work on")
     rule = Int8Products(stages.graph, sizes)
