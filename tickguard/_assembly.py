@@ -242,6 +242,7 @@ class Assembly:
             if isinstance(policy, ProcessPolicy):
                 on_failure.callback(policy.close)
             source = PolicySource(policy, self.envelope, setup.task, cameras, tubes)
+            source.slowdowns.warn = lambda text: self.log.alert("tool", text)
             if setup.speed < 1:
                 source.throttle.limit("operator", setup.speed)
             if self.monitor:

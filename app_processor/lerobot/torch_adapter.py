@@ -10,10 +10,10 @@ from tickguard.app_processor.lerobot.cameras import complete_cameras, spare_came
 from tickguard.app_processor.lerobot.checkpoint import Checkpoint
 from tickguard.app_processor.lerobot.describe import describe
 from tickguard.app_processor.lerobot.packages import require_lerobot
-from tickguard.app_processor.policies.base import Observation, Policy
+from tickguard.app_processor.policies.base import InspectedPolicy, Observation, Policy
 from tickguard.app_processor.policies.images import frames
 from tickguard.app_processor.policies.manifest import Manifest
-from tickguard.app_processor.policies.mapping import JointMap
+from tickguard.app_processor.policies.mapping import JointMap, action_columns
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.config.tables import check_table
 from tickguard.protocol.errors import InputError
@@ -44,7 +44,7 @@ def load(
     return TorchPolicy(model, manifest, profile)
 
 
-class TorchPolicy(Policy):
+class TorchPolicy(InspectedPolicy):
     """The manifest gives joints, units and rate. The checkpoint's own processors normalise."""
 
     def __init__(self, model: "LeRobotModel", manifest: Manifest, profile: Profile) -> None:
@@ -52,14 +52,15 @@ class TorchPolicy(Policy):
         self._model, self._source = model, str(checkpoint.folder)
         self.rate_hz, self.history = manifest.rate_hz, checkpoint.config.n_obs_steps
         self.device = model.device
-        _check_fit(manifest, checkpoint)
+        actions = len(action_columns(manifest, profile, self._source))
+        _check_fit(manifest, checkpoint, actions)
         self._cameras = complete_cameras(manifest, checkpoint)
         self._spare_cameras = spare_cameras(self._cameras, checkpoint)
         self.cameras = tuple(camera.name for camera in self._cameras)
 
         manifest = _with_shapes(manifest, checkpoint)
         self._map = JointMap(manifest, profile, self._source)
-        self.trained_manifest = with_statistics(manifest, model)
+        self.trained_manifest = with_statistics(manifest, model, actions)
         """The manifest with the normalisation that the processors apply."""
         self.trained_map = JointMap(self.trained_manifest, profile, self._source)
         self._has_predicted = False
@@ -77,14 +78,15 @@ class TorchPolicy(Policy):
         actions = self._model.chunk(history, observation.task, **options)
         chunk = self._map.positions(actions, observation)
         if not self._has_predicted and not self.trained_manifest.action.statistics:
-            self._map.check_chunk(chunk)
-        self._has_predicted, self.horizon = True, len(chunk)
+            self._map.check_chunk()
+        self._has_predicted, self.horizon, self.note = True, len(chunk), self._map.note
         return chunk
 
     def reset(self, seed: int) -> None:
         import torch
 
         torch.manual_seed(seed)
+        self._map.reset()
         for part in (self._model.policy, self._model.preprocessor, self._model.postprocessor):
             part.reset()
 
@@ -92,16 +94,16 @@ class TorchPolicy(Policy):
         self.trained_map.check_start(pose)
 
 
-def with_statistics(manifest: Manifest, model: "LeRobotModel") -> Manifest:
+def with_statistics(manifest: Manifest, model: "LeRobotModel", actions: int) -> Manifest:
     """`manifest` with the model's statistics, and relative actions if its processors make them."""
     keys = manifest.model_dump(by_alias=True, exclude_defaults=True)
-    for table, feature, joints in (
-        ("state", STATE, manifest.state_joints),
-        ("action", ACTION, manifest.joints),
+    for table, feature, columns in (
+        ("state", STATE, len(manifest.state_columns)),
+        ("action", ACTION, actions),
     ):
         found = model.statistics.get(feature, {})
-        keys.setdefault(table, {}).update({key: found[key][: len(joints)] for key in found})
-    for step in model.checkpoint.preprocessor:
+        keys.setdefault(table, {}).update({key: found[key][:columns] for key in found})
+    for step in () if manifest.action.moves_tool else model.checkpoint.preprocessor:
         if "_actions_processor" in str(step.registry_name) and step.config.get("enabled"):
             words = [word.lower() for word in step.config.get("exclude_joints") or () if word]
             named = zip(manifest.joints, step.config.get("action_names") or (), strict=False)
@@ -110,7 +112,7 @@ def with_statistics(manifest: Manifest, model: "LeRobotModel") -> Manifest:
     return check_table(keys, Manifest, str(model.checkpoint.folder))
 
 
-def _check_fit(manifest: Manifest, checkpoint: Checkpoint) -> None:
+def _check_fit(manifest: Manifest, checkpoint: Checkpoint, actions: int) -> None:
     source, history = checkpoint.folder, checkpoint.config.n_obs_steps
     if manifest.state.statistics or manifest.action.statistics or manifest.state.split:
         raise InputError(
@@ -120,8 +122,8 @@ def _check_fit(manifest: Manifest, checkpoint: Checkpoint) -> None:
     if manifest.history not in (None, history):
         raise InputError(f"{source}: history: {manifest.history}, but n_obs_steps is {history}")
     for feature, vector, joints in (
-        (STATE, manifest.state, len(manifest.state_joints)),
-        (ACTION, manifest.action, len(manifest.joints)),
+        (STATE, manifest.state, len(manifest.state_columns)),
+        (ACTION, manifest.action, actions),
     ):
         if not (checkpoint.fits(feature, joints) or vector.width == checkpoint.width(feature)):
             raise InputError(

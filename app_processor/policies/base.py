@@ -24,6 +24,8 @@ class Observation:
     """RGB frames by camera name, each [history, height, width, 3]."""
     task: str = ""
     """The instruction, for a policy that takes one."""
+    tool: Floats | None = None
+    """The tool's measured pose, 4 by 4 in the base's frame; None if the profile has no `tool`."""
 
 
 class Policy(ABC):
@@ -59,10 +61,12 @@ class InspectedPolicy(Policy):
     """What its encoder made of the latest observation, as one vector; None without an encoder."""
     outlook: Outlook | None = None
     """The tubes of its latest call, if it has any."""
+    note: str = ""
+    """Why its latest chunk falls short of the tool's goals; empty if it does not."""
 
 
-def internals(policy: Policy) -> tuple[Floats | None, Outlook | None]:
-    """The `features` and `outlook` of its latest call."""
-    return (
-        (policy.features, policy.outlook) if isinstance(policy, InspectedPolicy) else (None, None)
-    )
+def internals(policy: Policy) -> tuple[Floats | None, Outlook | None, str]:
+    """The `features`, `outlook` and `note` of its latest call."""
+    if isinstance(policy, InspectedPolicy):
+        return policy.features, policy.outlook, policy.note
+    return None, None, ""

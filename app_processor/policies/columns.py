@@ -58,6 +58,7 @@ class JointScaler:
         except InputError as error:
             raise InputError(f"{place}: units: {error}") from None
         self.scale, self.offset = np.array(pairs).reshape(-1, 2).T
+        self.scale *= vector.scale or 1
 
         self.normalised = bool(vector.statistics)
         self.centre, self.radius = np.zeros(len(names)), np.ones(len(names))

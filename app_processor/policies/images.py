@@ -27,6 +27,8 @@ def frames(camera: Camera, observation: Observation, history: int) -> NDArray[An
     pixels: NDArray[Any] = np.stack(
         [fit_frame(frame, camera) for frame in last_rows(captured, history)]
     )
+    if camera.mirror:
+        pixels = pixels[:, :, ::-1]
     if camera.dtype == "float32":
         pixels = pixels / np.float32(255)
         if camera.mean is not None:

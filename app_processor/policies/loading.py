@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from tickguard.app_processor.policies.base import Policy
+from tickguard.app_processor.policies.function import FunctionPolicy
 from tickguard.app_processor.policies.manifest import FILE_NAME, Manifest, read_manifest
 from tickguard.app_processor.policies.seams import with_seams
 from tickguard.protocol.config.files import expand_home
@@ -30,11 +31,13 @@ def load_policy(
     """Load `demo`, `demo-flow`, a policy folder, a LeRobot checkpoint or a server's URL.
 
     The options are the flags of `tickguard run`; `steps` and `seams` override the manifest's. A
-    `Policy` is returned as it is, unless `seams` asks for a wrapper. Close what you load.
+    `Policy` is returned as it is, unless `seams` or a function's `mode` needs a wrapper.
+    Close what you load.
     """
     profile, seams = load_profile(robot), seams and seams.strip().lower()
     if isinstance(policy, Policy):
-        return with_seams(policy, seams or "none")
+        mapped = policy.for_robot(profile) if isinstance(policy, FunctionPolicy) else policy
+        return with_seams(mapped, seams or "none")
     if not isinstance(policy, str | Path):
         raise InputError(
             f"policy: should be a name, a path or a Policy, not {type(policy).__name__}; "

@@ -1,14 +1,16 @@
 """`policy.toml`: what a network takes, what it gives, and how to sample it."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
 import tomli_w
 from pydantic import BeforeValidator, Field, PositiveFloat, field_validator, model_validator
 
-from tickguard.protocol.config.tables import Name, Table, read_toml
+from tickguard.app_processor.policies import rotations
+from tickguard.app_processor.policies.rotations import RotationName
+from tickguard.protocol.config.tables import Name, Table, Vector, read_toml
 from tickguard.protocol.errors import suggest
 from tickguard.protocol.robot.profile import Unit
 from tickguard.protocol.wire import MAX_JOINTS
@@ -22,6 +24,7 @@ MAX_WIDTH = 1024
 SEAM_ROWS = 8
 ENSEMBLE_DECAY = 0.01  # ACT's own: each newer chunk counts this much less than the one before.
 STATISTICS = (("mean", "std"), ("min", "max"), ("q01", "q99"))
+POSITION, ROTATION = "tool.position", "tool.rotation"  # among the joints of a state
 
 Listed = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 Names = Annotated[tuple[Name, ...], Listed, Field(max_length=MAX_JOINTS)]
@@ -36,10 +39,25 @@ def joint_key(name: str) -> str:
     return name.strip().lower().removesuffix(".pos")
 
 
+def counted(columns: Sequence[str]) -> str:
+    """How many there are, in words."""
+    pose = sum(name.startswith((POSITION, ROTATION)) for name in columns)
+    if not pose:
+        return f"{len(columns)} joints"
+    return f"{len(columns)} columns ({pose} of the tool's pose, {len(columns) - pose} of joints)"
+
+
+def pose_columns(rotation: str) -> tuple[str, ...]:
+    """The name of each number of the tool's pose."""
+    turns = (f"{ROTATION}.{place + 1}" for place in range(rotations.width(rotation)))
+    return (*(f"{POSITION}.{axis}" for axis in "xyz"), *turns)
+
+
 class JointVector(Table):
     """A vector of joints as the network sees it. Statistics are in the policy's units."""
 
     width: int | None = Field(default=None, ge=1, le=MAX_WIDTH)
+    scale: tuple[float, ...] | None = None
     mean: tuple[float, ...] | None = None
     std: tuple[Annotated[float, Field(ge=0)], ...] | None = None
     min: tuple[float, ...] | None = None
@@ -54,7 +72,12 @@ class JointVector(Table):
 
     def check(self, table: str, joints: tuple[str, ...]) -> None:
         if self.width is not None and self.width < len(joints):
-            raise ValueError(f"{table}: width: {self.width} cannot hold {len(joints)} joints")
+            raise ValueError(f"{table}: width: {self.width} cannot hold {counted(joints)}")
+        if self.scale is not None and (len(self.scale) != len(joints) or not all(self.scale)):
+            raise ValueError(
+                f"{table}: scale: should be {len(joints)} numbers other than 0, "
+                f"for {', '.join(joints)}"
+            )
         if len(self.statistics) > 1:
             given = " and ".join("/".join(pair) for pair in self.statistics)
             raise ValueError(f"{table}: {given} are given; keep the pair used in training")
@@ -64,9 +87,7 @@ class JointVector(Table):
                 if values is None:
                     raise ValueError(f"{table}: {key}: missing; {' and '.join(pair)} go together")
                 if len(values) != len(joints):
-                    raise ValueError(
-                        f"{table}: {key}: {len(values)} numbers for {len(joints)} joints"
-                    )
+                    raise ValueError(f"{table}: {key}: {len(values)} numbers for {counted(joints)}")
             for joint, low, high in zip(joints, first, second, strict=True):
                 if self.mean is None and low > high:
                     raise ValueError(f"{table}: {pair[0]} is above {pair[1]} for '{joint}'")
@@ -77,15 +98,47 @@ class State(JointVector):
     joints: Names | None = None
     units: Units | None = None
     split: dict[Key, Names] | None = None
+    rotation: RotationName | None = None
+    rotation_near: tuple[float, ...] | None = None
 
 
 class Action(JointVector):
     key: Key | None = None
-    mode: Literal["absolute", "relative", "velocity"] = "absolute"
+    mode: Literal["absolute", "relative", "velocity", "tool_pose", "tool_delta"] = "absolute"
+    rotation: RotationName = "vector"
+    frame: Literal["base", "tool"] = "base"
+    accumulate: bool = False
+    zero_to_one: dict[Name, tuple[float, float]] = Field(default={}, max_length=MAX_JOINTS)
     absolute: Names = ()
     clip: PositiveFloat | None = None
     binary: Names = ()
     first_row: int = Field(default=0, ge=0, lt=MAX_HORIZON)
+
+    @property
+    def moves_tool(self) -> bool:
+        return self.mode in ("tool_pose", "tool_delta")
+
+    @property
+    def is_relative(self) -> bool:
+        """Whether the tool's goals are counted from where it is."""
+        return self.mode == "tool_delta" or self.frame == "tool"
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not self.moves_tool and (self.rotation, self.frame) != ("vector", "base"):
+            raise ValueError("rotation and frame need the mode tool_pose or tool_delta")
+        if self.accumulate and self.mode != "tool_delta":
+            raise ValueError("accumulate needs the mode tool_delta")
+        return self
+
+
+class ToolFrames(Table):
+    """The policy's tool in the profile's tool frame, and the robot's base in the policy's world."""
+
+    origin: Vector = (0.0, 0.0, 0.0)
+    rpy: Vector = (0.0, 0.0, 0.0)
+    base_origin: Vector = (0.0, 0.0, 0.0)
+    base_rpy: Vector = (0.0, 0.0, 0.0)
 
 
 class Inputs(Table):
@@ -126,6 +179,7 @@ class Camera(Table):
     layout: Literal["chw", "hwc"] = "chw"
     dtype: Literal["float32", "uint8"] = "float32"
     fit: Literal["stretch", "pad"] = "stretch"
+    mirror: bool = False
     mean: tuple[float, float, float] | None = None
     std: tuple[PositiveFloat, PositiveFloat, PositiveFloat] | None = None
 
@@ -168,15 +222,38 @@ class Manifest(Table):
     inputs: Inputs = Inputs()
     state: State = State()
     action: Action = Action()
+    tool: ToolFrames = ToolFrames()
     flow: Flow = Flow()
     diffusion: Diffusion = Diffusion()
     cameras: tuple[Camera, ...] = Field(default=(), alias="camera", max_length=16)
 
     @property
+    def state_rotation(self) -> str:
+        return self.state.rotation or self.action.rotation
+
+    @property
+    def state_inputs(self) -> dict[str, tuple[str, ...]]:
+        """The columns under each key of the state: joints, and numbers of the tool's pose."""
+        state, pose = self.state, pose_columns(self.state_rotation)
+        parts = {POSITION: pose[:3], ROTATION: pose[3:]}
+        whole = {state.key: self.joints if state.joints is None else state.joints}
+        return {
+            key: tuple(column for name in names for column in parts.get(joint_key(name), [name]))
+            for key, names in (whole if state.split is None else state.split).items()
+        }
+
+    @property
+    def state_columns(self) -> tuple[str, ...]:
+        return tuple(name for names in self.state_inputs.values() for name in names)
+
+    @property
     def state_joints(self) -> tuple[str, ...]:
-        if self.state.split is not None:
-            return tuple(name for names in self.state.split.values() for name in names)
-        return self.joints if self.state.joints is None else self.state.joints
+        pose = pose_columns(self.state_rotation)
+        return tuple(name for name in self.state_columns if name not in pose)
+
+    @property
+    def sees_tool(self) -> bool:
+        return self.state_columns != self.state_joints
 
     @property
     def iterative(self) -> bool:
@@ -204,14 +281,16 @@ class Manifest(Table):
         if self.state.split is not None and (self.state.joints or self.state.width):
             raise ValueError("state: split takes the place of joints and width")
         _check_unique("joints and hold", map(joint_key, self.joints + self.hold))
-        _check_unique("state: joints", map(joint_key, self.state_joints))
+        if self.state.scale is None:  # which can make two fingers of one joint
+            _check_unique("state: joints", map(joint_key, self.state_columns))
         _check_unique("camera", (camera.name for camera in self.cameras))
         _check_unique("camera: key", (camera.input for camera in self.cameras))
         _check_unique("zero_to_one", map(joint_key, self.zero_to_one))
         _check_among("action: absolute", self.action.absolute, self.joints)
         _check_among("action: binary", self.action.binary, self.joints)
         _check_among("zero_to_one", self.zero_to_one, self.joints + self.state_joints)
-        for name, (zero, one) in self.zero_to_one.items():
+        _check_among("action: zero_to_one", self.action.zero_to_one, self.joints)
+        for name, (zero, one) in (*self.zero_to_one.items(), *self.action.zero_to_one.items()):
             if zero == one:
                 raise ValueError(f"zero_to_one: '{name}' needs two different positions")
         for field, units, joints in (
@@ -220,8 +299,23 @@ class Manifest(Table):
         ):
             if units is not None and len(units) not in (1, len(joints)):
                 raise ValueError(f"{field}: {len(units)} units for {len(joints)} joints")
-        self.state.check("state", self.state_joints)
-        self.action.check("action", self.joints)
+        self.state.check("state", self.state_columns)
+        if not self.action.moves_tool:  # else the columns depend on the robot
+            self.action.check("action", self.joints)
+        return self
+
+    @model_validator(mode="after")
+    def _check_tool(self) -> Self:
+        near, rotation = self.state.rotation_near, self.state_rotation
+        if not self.sees_tool and (near is not None or self.state.rotation):
+            raise ValueError(f"state: a rotation has no effect without '{ROTATION}' in its joints")
+        if near is not None and len(near) != rotations.width(rotation):
+            raise ValueError(
+                f"state: rotation_near: {len(near)} numbers, "
+                f"but rotation '{rotation}' has {rotations.width(rotation)}"
+            )
+        if self.tool != ToolFrames() and not (self.sees_tool or self.action.moves_tool):
+            raise ValueError("tool: this table has no effect unless a state or action has its pose")
         return self
 
 

@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from tickguard.app_processor.policies.base import Observation
 from tickguard.app_processor.policies.columns import JointScaler, PolicyUnit, find_joint
-from tickguard.app_processor.policies.manifest import Manifest, joint_key
+from tickguard.app_processor.policies.manifest import Manifest, counted, joint_key, pose_columns
+from tickguard.app_processor.policies.tool import ToolActions, ToolColumns, carrying_joints
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.robot.profile import Profile
@@ -32,6 +33,20 @@ def _units(names: Sequence[str], units: Sequence[str]) -> dict[str, PolicyUnit]:
     return {joint_key(name): units[i % len(units)] for i, name in enumerate(names) if units}
 
 
+def action_columns(manifest: Manifest, profile: Profile, source: str) -> tuple[str, ...]:
+    """The manifest's joints, with the tool's pose first and in place of those that carry it."""
+    if not manifest.action.moves_tool:
+        return manifest.joints
+    carrying = [joint_key(name) for name in carrying_joints(profile, source)]
+    others = (name for name in manifest.joints if joint_key(name) not in carrying)
+    columns = (*pose_columns(manifest.action.rotation), *others)
+    try:
+        manifest.action.check("action", columns)
+    except ValueError as error:
+        raise InputError(f"{source}: {error}") from None
+    return columns
+
+
 class JointMap:
     """Matches joints by name, and applies a manifest's units, statistics and action mode."""
 
@@ -41,47 +56,81 @@ class JointMap:
         declared = manifest.units or ()  # a single word is for all the robot's joints
         units = _units(manifest.joints + (profile.names if len(declared) == 1 else ()), declared)
         ends = {joint_key(name): pair for name, pair in manifest.zero_to_one.items()}
+        held = [find_joint(name, profile, f"{source}: hold") for name in manifest.hold]
+        action, uses_tool = manifest.action, manifest.action.moves_tool or manifest.sees_tool
+        carrying = carrying_joints(profile, source) if uses_tool else []
+        moved = [
+            i for i in map(profile.names.index, carrying) if action.moves_tool and i not in held
+        ]
+        if action.moves_tool and not moved:
+            raise InputError(f"{source}: hold: no joint is left to move the tool")
+        self._tool = ToolActions(manifest, profile, moved, source) if moved else None
+        self._seen_tool = None
+        if manifest.sees_tool:
+            self._seen_tool = ToolColumns(manifest, profile, manifest.state_rotation)
+
+        columns = action_columns(manifest, profile, source)
+        self.layout = counted(columns)
+        own_ends = {joint_key(name): pair for name, pair in action.zero_to_one.items()}
+        robot = self._tool.profile if self._tool else profile
+        self._chunk_width = len(robot.joints)
         self._action = JointScaler(
-            manifest.joints, units | ends, manifest.action, profile, f"{source}: joints"
+            columns, units | ends | own_ends, action, robot, f"{source}: joints"
         )
         units |= _units(manifest.state_joints, manifest.state.units or ())
+        robot = self._seen_tool.profile if self._seen_tool else profile
         self.state_columns = JointScaler(
-            manifest.state_joints, units | ends, manifest.state, profile, f"{source}: state"
+            manifest.state_columns, units | ends, manifest.state, robot, f"{source}: state"
         )
         self.width = self._action.width
         """Columns of an action, declared padding included."""
-        self.joints = len(manifest.joints)
+        self.joints = len(columns)
+        # One orientation has several sets of numbers, and a network may use any of them.
+        turns = pose_columns(action.rotation)[3:] if not action.is_relative else ()
+        self.guided = [i for i, name in enumerate(columns) if name not in turns]
+        """The columns that `actions` gives as the network would."""
+        self.note = ""
+        """Why the latest chunk falls short of the tool's goals; empty if it does not."""
+        self._asked: Floats = np.empty(0)  # the latest chunk, before any inverse kinematics
 
-        held = [find_joint(name, profile, f"{source}: hold") for name in manifest.hold]
-        covered = {*held, *self._action.index}
+        covered = {*held, *moved, *self._action.index}
         if lacking := [name for i, name in enumerate(profile.names) if i not in covered]:
             raise InputError(
                 f"{source}: joints: robot '{profile.name}' also has {', '.join(lacking)}; "
                 f"to keep them still, add hold = {[*manifest.hold, *lacking]}"
             )
         stay = {joint_key(name) for name in manifest.action.absolute}
-        self._absolute = [
-            manifest.action.mode == "absolute" or joint_key(name) in stay
-            for name in manifest.joints
-        ]
+        if self._tool:
+            stay = {joint_key(n) for n in (manifest.joints if action.is_relative else columns)}
+        self._absolute = [action.mode == "absolute" or joint_key(name) in stay for name in columns]
         binary = {joint_key(name) for name in manifest.action.binary}
-        self._binary = [i for i, name in enumerate(manifest.joints) if joint_key(name) in binary]
+        self._binary = [i for i, name in enumerate(columns) if joint_key(name) in binary]
         self.state_columns.warn_of_still_joints()
         self._action.warn_of_still_joints(self._absolute)
 
+    def reset(self) -> None:
+        """Forget earlier calls."""
+        if self._tool:
+            self._tool.last = None
+
     def state(self, observation: Observation) -> dict[str, NDArray[np.float32]]:
         """The network's state by key, each [history, width]."""
-        rows = self.state_columns.from_robot(last_rows(observation.state, self.history))
+        rows, near = last_rows(observation.state, self.history), self._manifest.state.rotation_near
+        if self._seen_tool:
+            rows = self._seen_tool.append(rows, None if near is None else np.array(near))
+        rows = self.state_columns.from_robot(rows)
         numbers = self.state_columns.normalise(rows).astype(np.float32)
         split = self._manifest.state.split
         if split is None:
             return {self._manifest.state.key: numbers}
-        edges = np.cumsum([len(names) for names in split.values()])[:-1]
+        edges = np.cumsum([len(names) for names in self._manifest.state_inputs.values()])[:-1]
         return dict(zip(split, np.split(numbers, edges, axis=1), strict=True))
 
     def positions(self, actions: ArrayLike, observation: Observation) -> Floats:
         """A network's actions, [rows, width], as a chunk. Numbers that are not finite stay so."""
         numbers = np.asarray(actions, dtype=np.float64)
+        if numbers.shape == (self.width,):
+            numbers = numbers[None]
         self._check_shape(numbers.shape)
         clip = self._manifest.action.clip or math.inf
         bounded = numbers.clip(-clip, clip)
@@ -101,12 +150,18 @@ class JointMap:
                 travel = np.vstack([np.zeros(self.joints), values.cumsum(axis=0)])
                 reached = self._action.from_robot(command) + travel / self._manifest.rate_hz
                 values = np.where(self._absolute, np.vstack([values, values[-1]]), reached)
-            chunk = np.tile(command, (len(values), 1)).astype(np.float64)
+            chunk = np.empty((len(values), self._chunk_width))
+            chunk[:, : len(command)] = command
             chunk[:, self._action.index] = self._action.to_robot(values)
+        self._asked = chunk
+        if self._tool:
+            chunk, self.note = self._tool.solve(chunk, observation, command)
         return chunk
 
     def actions(self, positions: Floats, observation: Observation) -> Floats:
         """The actions from `first_row` on, [rows, width], that would give these positions."""
+        if self._tool:
+            positions = self._tool.rows(positions, observation)
         values = self._action.from_robot(positions)
         if self._manifest.action.mode == "relative":
             values -= np.where(self._absolute, 0, self._action.from_robot(observation.state[-1]))
@@ -122,7 +177,9 @@ class JointMap:
         if state.normalised:
             values = state.denormalise(rng.uniform(-1, 1, (count, state.width)))
             # LeRobot rounds to float32 before it normalises, which shows in a joint of tiny range.
-            poses[:, state.index] = state.to_robot(values.astype(np.float32).astype(np.float64))
+            columns = state.to_robot(values.astype(np.float32).astype(np.float64))
+            joints = state.index < len(profile.joints)
+            poses[:, state.index[joints]] = columns[:, joints]
         return poses
 
     def check_start(self, pose: Floats) -> None:
@@ -130,9 +187,9 @@ class JointMap:
         self._check_data(self.state_columns, [True] * len(self.state_columns.joints), pose)
         self._check_data(self._action, self._absolute, pose)
 
-    def check_chunk(self, chunk: Floats) -> None:
-        """Refuse a first chunk in which a third of the joints lie several ranges out of range."""
-        middles = np.median(chunk[:, self._action.index], axis=0)
+    def check_chunk(self) -> None:
+        """Refuse a first chunk, the latest, if a third of its columns lie several ranges out."""
+        middles = np.median(self._asked[:, self._action.index], axis=0)
         far_out = [
             (joint, value)
             for joint, value in zip(self._action.joints, middles, strict=True)
@@ -180,8 +237,6 @@ class JointMap:
 
     def width_mismatch(self, subject: str, found: int) -> str:
         """Say that `found` columns are not the manifest's, and how to declare padding."""
-        declared = f"{self.joints} joints" + (
-            f" padded to {self.width}" * (self.width > self.joints)
-        )
+        declared = self.layout + f" padded to {self.width}" * (self.width > self.joints)
         advice = f"; if the rest is padding, set width = {found} under [action]"
         return f"joints: {declared}, but {subject} {found} columns" + advice * (found > self.joints)

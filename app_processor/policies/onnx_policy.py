@@ -97,6 +97,7 @@ class OnnxPolicy(InspectedPolicy):
 
     def reset(self, seed: int) -> None:
         self._rng, self._noise = np.random.default_rng(seed), {}
+        self._map.reset()
 
     def predict(self, observation: Observation) -> Floats:
         started = time.perf_counter()
@@ -111,16 +112,19 @@ class OnnxPolicy(InspectedPolicy):
                 self._steps, self.network, self._signature.shape, self._rng, guide
             )
         self.timing = (encoded - started, time.perf_counter() - encoded)
-        return self._map.positions(actions[0], observation)
+        chunk = self._map.positions(actions[0], observation)
+        self.note = self._map.note
+        return chunk
 
     def check_start(self, pose: Floats) -> None:
         self._map.check_start(pose)
         if not self._manifest.action.statistics:
             # Without statistics, only a trial output can reveal wrong units.
             rng, self._rng = self._rng, np.random.default_rng(0)
-            chunk = self.predict(replace(self._signature.example(self._rng), state=pose[None]))
+            self.predict(replace(self._signature.example(self._rng), state=pose[None]))
             self._rng = rng
-            self._map.check_chunk(chunk)
+            self._map.check_chunk()
+            self._map.reset()
 
     def trials_at(self, steps: int) -> Floats:
         """Chunks that this policy gives in so many steps, each time from the same inputs and noise.
@@ -222,7 +226,7 @@ class OnnxPolicy(InspectedPolicy):
         rows = slice(first, first + len(weights))
         guide = samplers.Guide(np.zeros(self._signature.shape), np.zeros(self._signature.shape))
         guide.target[0, rows] = planned[: len(weights)]
-        guide.weight[0, rows, : self._map.joints] = weights[:, None]
+        guide.weight[0, rows][:, self._map.guided] = weights[:, None]
         return guide
 
 

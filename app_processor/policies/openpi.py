@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tickguard.app_processor.policies.base import Observation, Policy
+from tickguard.app_processor.policies.base import InspectedPolicy, Observation, Policy
 from tickguard.app_processor.policies.images import frames
 from tickguard.app_processor.policies.manifest import MAX_HORIZON, Camera, Manifest
 from tickguard.app_processor.policies.mapping import JointMap
@@ -45,7 +45,7 @@ def load(url: str, manifest: Manifest | None, profile: Profile, source: str) -> 
         raise
 
 
-class OpenpiPolicy(Policy):
+class OpenpiPolicy(InspectedPolicy):
     """A failed call raises `TickguardError`; the next one connects again."""
 
     def __init__(
@@ -72,9 +72,12 @@ class OpenpiPolicy(Policy):
         reply = self._remote.request(encode(self._request(observation)), timeout_s)
         chunk = self._map.positions(self._actions(reply), observation)
         if not self._has_predicted:
-            self._map.check_chunk(chunk)
-        self._has_predicted, self.horizon = True, len(chunk)
+            self._map.check_chunk()
+        self._has_predicted, self.horizon, self.note = True, len(chunk), self._map.note
         return chunk
+
+    def reset(self, seed: int) -> None:
+        self._map.reset()
 
     def check_start(self, pose: Floats) -> None:
         self._map.check_start(pose)

@@ -24,6 +24,7 @@ from tickguard.app_processor.motion.throttle import (
 from tickguard.app_processor.motion.trajectory import Trajectory
 from tickguard.app_processor.policies.base import Observation, Policy, internals
 from tickguard.app_processor.policies.process import ProcessPolicy
+from tickguard.app_processor.runtime.slowdowns import Slowdowns
 from tickguard.protocol import wire
 from tickguard.protocol.arrays import Floats, Image
 from tickguard.protocol.child import Child
@@ -163,6 +164,7 @@ class PolicySource(Source):
         self.observers: list[Callable[[MotionRequest, Observation, Floats], None]] = []
         """Shown each prediction in flight, on the worker's thread. The chunk waits for them."""
         self.tubes = tubes or TubeLog()
+        self.slowdowns = Slowdowns()
         self._clock = PolicyClock()
         self.rows = 0
         """In the latest prediction."""
@@ -190,7 +192,8 @@ class PolicySource(Source):
         state = np.tile(pose, (self.policy.history, 1))
         try:
             views = self.cameras.look(Moment(0, state, self.period))
-            observation = Observation(state=state, images=_images(views), task=self.task)
+            tool = self.envelope.tool_pose(pose)
+            observation = Observation(state=state, images=_images(views), task=self.task, tool=tool)
             if moving:
                 observation = replace(
                     observation, planned=np.tile(pose, (self.rows, 1)), delay_rows=1
@@ -225,7 +228,7 @@ class PolicySource(Source):
             self.policy.close()
 
     def outcome(self) -> dict[str, Any]:
-        return self.tubes.outcome()
+        return self.tubes.outcome() | self.slowdowns.outcome()
 
     def propose(self, request: MotionRequest) -> Proposal:
         speed = self.throttle.speed
@@ -242,6 +245,7 @@ class PolicySource(Source):
             planned=self._planned(request),
             delay_rows=0 if request.current is None else math.ceil(delay / self.period),
             task=self.task,
+            tool=self.envelope.tool_pose(state[-1]),
         )
         positions, period = self._predict(observation), self.period
         if outlook := internals(self.policy)[1]:
@@ -249,6 +253,7 @@ class PolicySource(Source):
             if outlook.speed == 1:
                 self.throttle.release("tubes")
             self.tubes.add(observation.time, outlook)
+        self.slowdowns.see(internals(self.policy)[2], sensed)
         for observer in self.observers:
             observer(request, observation, positions)
         if not (speed and self.throttle.speed):

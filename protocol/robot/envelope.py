@@ -19,6 +19,7 @@ import numpy as np
 from tickguard.protocol.arrays import Floats, Ints
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.robot.barrier_table import BarrierTable
+from tickguard.protocol.robot.kinematics import Tool
 from tickguard.protocol.robot.profile import Joint, Profile, read_profile
 from tickguard.protocol.wire import MAX_POSITION, WRAP
 
@@ -63,6 +64,7 @@ class Envelope:
         self.joints = tuple(joint for joint, _ in fitted)
         self.count_size: Floats = np.array([size for _, size in fitted])
         self.zero: Floats = profile.lower - LOWER * self.count_size
+        self._tool = Tool(profile) if profile.tool else None
         self.barriers: BarrierTable | None = None
         if profile.has_barriers:
             dither = min(MOST_DITHER, *(joint.acceleration // 8 for joint in self.joints))
@@ -129,6 +131,10 @@ class Envelope:
 
     def to_units(self, counts: Floats | Ints) -> Floats:
         return np.asarray((counts - LOWER) * self.count_size + self.profile.lower, np.float64)
+
+    def tool_pose(self, positions: Floats) -> Floats | None:
+        """4 by 4 in the base's frame, for one row of positions; None without a tool."""
+        return self._tool.poses(positions[None])[0] if self._tool else None
 
     def clamp(self, positions: Floats) -> Floats:
         """The nearest positions that the governor may command."""

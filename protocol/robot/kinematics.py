@@ -1,5 +1,6 @@
 """Where a profile's joints and points are at a pose, in floating point and metres."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,6 +25,13 @@ def turn(axis: Floats, angle: float) -> Floats:
 
 def from_rpy(roll: float, pitch: float, yaw: float) -> Floats:
     return turn(Z, yaw) @ turn(Y, pitch) @ turn(X, roll)
+
+
+def transform(origin: Sequence[float], rpy: Sequence[float] = (0.0, 0.0, 0.0)) -> Floats:
+    """A frame in its parent's, 4 by 4."""
+    frame = np.eye(4)
+    frame[:3, :3], frame[:3, 3] = from_rpy(*rpy), origin
+    return frame
 
 
 @dataclass(frozen=True)
@@ -69,16 +77,21 @@ class Chain:
         """That joint, its parent, and so on to the base."""
         return [] if joint < 0 else [joint, *self.ancestors(self.parents[joint])]
 
-    def place(self, poses: Floats) -> Placement:
-        """`poses` is [poses, joints] in the joints' units."""
+    def frames(self, poses: Floats) -> Floats:
+        """[joints, poses, 4, 4], for `poses` of [poses, joints] in the joints' units."""
         si = (poses * self.scale).T
         shares = np.ones((*si.shape, 3))
         shares[..., 1] = np.where(self.slides[:, None], si, np.sin(si))
         shares[..., 2] -= np.cos(si)
-        frames = (shares @ self._terms).reshape(*si.shape, 4, 4)
+        frames: Floats = (shares @ self._terms).reshape(*si.shape, 4, 4)
         for joint, parent in enumerate(self.parents):
             if parent >= 0:
                 frames[joint] = frames[parent] @ frames[joint]
+        return frames
+
+    def place(self, poses: Floats) -> Placement:
+        """`poses` is [poses, joints] in the joints' units."""
+        frames = self.frames(poses)
         turns, origins = frames[..., :3, :3], frames[..., :3, 3]
         axes = np.einsum("jpab,jb->pja", turns, self.axes)
         arms = np.einsum("jpab,jb->pja", turns[self.carriers], self.offsets)
@@ -93,3 +106,23 @@ class Chain:
         swings -= axes[..., [2, 0, 1]] * arms[..., [1, 2, 0]]
         rates = np.where(self.slides[:, None], axes, swings)
         return np.asarray(rates * (self.moves * self.scale)[..., None])
+
+
+class Tool:
+    """The frame at a profile's `tool` point, with the axes of its joint, moved by any `offset`."""
+
+    def __init__(self, profile: Profile, offset: Floats | None = None) -> None:
+        point = next(point for point in profile.points if point.name == profile.tool)
+        self.chain = chain = Chain(profile)
+        self.joints = chain.ancestors(profile.names.index(point.joint))[::-1]
+        """Those that carry it, by index, from the base on."""
+        self.mount = transform(point.offset) @ (np.eye(4) if offset is None else offset)
+        """Its frame in the last joint's."""
+        links = np.linalg.norm([*chain.origins[self.joints], self.mount[:3, 3]], axis=1)
+        travel = np.maximum(-profile.lower, profile.upper) * chain.scale * chain.slides
+        self.reach = max(float(links.sum() + travel[self.joints].sum()), 1e-3)
+        """Metres from the base that it cannot exceed."""
+
+    def poses(self, positions: Floats) -> Floats:
+        """[rows, 4, 4] in the base's frame, for [rows, joints]."""
+        return np.asarray(self.chain.frames(positions)[self.joints[-1]] @ self.mount)

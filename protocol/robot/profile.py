@@ -82,6 +82,7 @@ class Profile(Table):
 
     version: Literal[1] = 1
     name: Name
+    tool: Name | None = None  # the point whose frame is the tool's
     estop: Literal["hold", "release"] = "hold"
     stop_pieces: int | None = Field(None, ge=1, le=MAX_PIECES)  # in which a stop is checked
     timing: Timing = Timing()
@@ -114,7 +115,23 @@ class Profile(Table):
             name = next(joint.name for joint in self.joints if joint.park is None)
             raise ValueError(f"joint '{name}': park: missing; give it for every joint, or for none")
         check_barriers(self.points, self.barriers, self.names)
+        if self.tool is not None:
+            self._check_tool(self.tool)
         return self
+
+    def _check_tool(self, tool: str) -> None:
+        carriers = {point.name: point.joint for point in self.points}
+        if tool not in carriers:
+            hint = suggest(tool, carriers) if carriers else "add it, or take this key out"
+            raise ValueError(f"tool: no [[point]] '{tool}'; {hint}")
+        index = self.names.index(carriers[tool])
+        while index >= 0:
+            if self.joints[index].unit == "normalized":
+                raise ValueError(
+                    f"tool: joint '{self.names[index]}' carries it, and 'normalized' is no angle "
+                    "or length; give that joint another unit, or take this key out"
+                )
+            index = self.parents[index]
 
     @property
     def names(self) -> tuple[str, ...]:

@@ -15,7 +15,7 @@ from tickguard.protocol.arrays import Floats
 from tickguard.protocol.config.files import read_bytes
 from tickguard.protocol.errors import InputError, suggest
 from tickguard.protocol.robot.barriers import MAX_POINTS
-from tickguard.protocol.robot.kinematics import Y, Z, from_rpy, turn
+from tickguard.protocol.robot.kinematics import Y, Z, transform, turn
 from tickguard.protocol.robot.profile import BASE
 
 MAX_URDF_BYTES = 8 << 20
@@ -139,10 +139,8 @@ def _numbers(element: Element, tag: str, key: str, default: str) -> Floats:
 
 
 def _origin(element: Element) -> Floats:
-    frame = np.eye(4)
-    frame[:3, :3] = from_rpy(*_numbers(element, "origin", "rpy", "0 0 0"))
-    frame[:3, 3] = _numbers(element, "origin", "xyz", "0 0 0")
-    return frame
+    rpy, xyz = (_numbers(element, "origin", key, "0 0 0").tolist() for key in ("rpy", "xyz"))
+    return transform(xyz, rpy)
 
 
 def _angles(rotation: Floats) -> Floats:

@@ -1,0 +1,139 @@
+"""The tool's pose as columns of a policy's state or action, in the policy's own frames."""
+
+from itertools import accumulate
+
+import numpy as np
+
+from tickguard.app_processor.policies import rotations
+from tickguard.app_processor.policies.base import Observation
+from tickguard.app_processor.policies.manifest import Manifest, pose_columns
+from tickguard.protocol.arrays import Floats
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.robot.kinematics import Tool, transform
+from tickguard.protocol.robot.profile import Profile
+from tickguard.protocol.robot.units import is_gripper
+
+LARGEST = 1e6  # metres or radians. Larger numbers are cut to this, so that no square overflows.
+SEQUEL_S = 0.1  # beyond two periods: a single row that comes later starts afresh
+
+
+def carrying_joints(profile: Profile, source: str) -> list[str]:
+    """The joints between the base and the tool, grippers aside."""
+    if profile.tool is None:
+        raise InputError(
+            f"{source}: the policy works with the tool's pose, but robot '{profile.name}' has no "
+            'tool; name a [[point]] at the top of its profile, as in tool = "tip"'
+        )
+    joints = (profile.joints[index] for index in Tool(profile).joints)
+    return [joint.name for joint in joints if not is_gripper(joint)]
+
+
+class ToolColumns:
+    """Writes the tool's pose as x, y, z and the numbers of a rotation."""
+
+    def __init__(self, manifest: Manifest, profile: Profile, rotation: str) -> None:
+        frames = manifest.tool
+        self._tool = Tool(profile, transform(frames.origin, frames.rpy))
+        self._base = transform(frames.base_origin, frames.base_rpy)
+        self._rotation = rotation
+        # As further joints, the columns get the statistics and the checks that joints have.
+        ranges = [("m", middle, self._tool.reach) for middle in frames.base_origin]
+        ranges += [("rad", 0.0, np.pi)] * rotations.width(rotation)
+        columns = tuple(
+            profile.joints[0].model_copy(
+                update={"name": name, "unit": unit, "min": middle - half, "max": middle + half}
+            )
+            for name, (unit, middle, half) in zip(pose_columns(rotation), ranges, strict=True)
+        )
+        self.profile = profile.model_copy(update={"joints": profile.joints + columns})
+        """The robot with these columns after its joints."""
+
+    def append(self, positions: Floats, near: Floats | None = None) -> Floats:
+        """`positions`, [rows, joints], with the pose of each row after it."""
+        return np.hstack([positions, self._numbers(self._poses(positions), near)])
+
+    def _poses(self, positions: Floats) -> Floats:
+        return self._base @ self._tool.poses(positions)
+
+    def _numbers(self, poses: Floats, near: Floats | None = None) -> Floats:
+        turns = rotations.from_matrices(self._rotation, poses[:, :3, :3], near)
+        return np.hstack([poses[:, :3, 3], turns])
+
+
+class ToolActions(ToolColumns):
+    """Turns rows of poses or deltas into the positions of the joints `moved`, by index."""
+
+    def __init__(self, manifest: Manifest, profile: Profile, moved: list[int], source: str) -> None:
+        from tickguard.app_processor.policies.ik import InverseKinematics  # imports MuJoCo
+
+        super().__init__(manifest, profile, manifest.action.rotation)
+        self._action, self._source = manifest.action, source
+        self._period_s, self._joints = 1 / manifest.rate_hz, len(profile.joints)
+        self._ik = InverseKinematics(profile, self._tool, moved)
+        self._to_base = np.linalg.inv(self._base)
+        self._speed = np.array([joint.max_velocity for joint in profile.joints])
+        self.last: tuple[Observation, Floats] | None = None
+        """The latest single row, after its observation."""
+
+    def solve(self, rows: Floats, observation: Observation, command: Floats) -> tuple[Floats, str]:
+        """The joints for `rows`, which end in the tool's columns, and any words on a shortfall."""
+        chunk, measured = rows[:, : self._joints].copy(), observation.state[-1]
+        if not (np.isfinite(rows).all() and np.isfinite(measured + command).all()):
+            return np.full_like(chunk, np.nan), ""
+        start, period_s = command, self._period_s
+        if len(rows) == 1 and self.last:
+            # A setpoint goes on from the one before, which the arm has not reached yet.
+            before, row = self.last
+            since_s = observation.time - before.time
+            most_s = 2 * period_s + SEQUEL_S
+            leapt = (np.abs(measured - before.state[-1]) > self._speed * most_s).any()
+            if 0 <= since_s <= most_s and not leapt:
+                start, period_s = row, max(since_s, period_s)
+        goals = self._goals(rows[:, self._joints :].clip(-LARGEST, LARGEST), measured, start)
+        note = self._ik.follow(self._to_base @ goals, chunk, start, period_s)
+        self.last = (observation, chunk[0].copy()) if len(rows) == 1 else None
+        if self._action.accumulate and len(rows) > 1:
+            # Delta i carries the arm from row i to row i + 1, so there is one row more.
+            chunk = np.vstack([chunk[0], chunk])
+            chunk[0, self._ik.moved] = start[self._ik.moved]
+        return chunk, note
+
+    def rows(self, positions: Floats, observation: Observation) -> Floats:
+        """The rows that `solve` would turn into `positions`."""
+        if not self._action.is_relative:
+            return self.append(positions)
+        poses, origins = self._poses(positions), self._poses(observation.state[-1:])
+        if self._action.accumulate:
+            positions, poses, origins = positions[1:], poses[1:], poses[:-1]
+        if not len(poses):
+            return np.empty((0, len(self.profile.joints)))
+        if self._action.frame == "tool":
+            deltas = np.linalg.inv(origins) @ poses
+        else:
+            deltas = poses @ np.linalg.inv(origins)
+            deltas[:, :3, 3] = poses[:, :3, 3] - origins[:, :3, 3]
+        return np.hstack([positions, self._numbers(deltas)])
+
+    def _goals(self, numbers: Floats, measured: Floats, start: Floats) -> Floats:
+        """[rows, 4, 4], in the policy's world."""
+        goals = np.tile(np.eye(4), (len(numbers), 1, 1))
+        try:
+            goals[:, :3, :3] = rotations.to_matrices(self._rotation, numbers[:, 3:])
+        except InputError as error:
+            raise InputError(f"{self._source}: action: {error}") from None
+        goals[:, :3, 3] = numbers[:, :3]
+        if self._action.accumulate:
+            origin = self._poses(start[None])[0]
+            goals = np.array(list(accumulate(goals, self._moved_by, initial=origin))[1:])
+        elif self._action.is_relative:
+            goals = self._moved_by(self._poses(measured[None])[0], goals)
+        if self._rotation == "none":  # as commanded, since a measured one would sag further
+            goals[:, :3, :3] = self._poses(start[None])[:, :3, :3]
+        return goals
+
+    def _moved_by(self, origin: Floats, deltas: Floats) -> Floats:
+        if self._action.frame == "tool":
+            return origin @ deltas
+        poses = deltas @ origin
+        poses[..., :3, 3] = origin[:3, 3] + deltas[..., :3, 3]
+        return poses
