@@ -36,6 +36,11 @@ def describe(
         rate = info.fps if info else ASSUMED_RATE_HZ
     recorded = _recorded_names(info, checkpoint, ACTION) or checkpoint.config.action_feature_names
     named = joints or recorded
+    if "ee.x" in (named or ()):
+        raise InputError(
+            f"{source}: its actions are poses of the end effector, whose frame it does not state; "
+            "write a policy.toml for it, as docs/tool.md shows"
+        )
     if not named:
         assumed.append("the robot's joint order (--joints)")
     if units is None:

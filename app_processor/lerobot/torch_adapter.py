@@ -86,7 +86,6 @@ class TorchPolicy(InspectedPolicy):
         import torch
 
         torch.manual_seed(seed)
-        self._map.reset()
         for part in (self._model.policy, self._model.preprocessor, self._model.postprocessor):
             part.reset()
 

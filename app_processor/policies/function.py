@@ -21,6 +21,8 @@ SOURCE = "FunctionPolicy"
 class FunctionPolicy(Policy):
     """Calls `fn(observation)` for positions, [rows, joints], in the robot's order and units.
 
+    One row, or a 1-D array, is a setpoint.
+
     `mode`, `rotation`, `frame` and `accumulate` are the keys of a manifest's `[action]`. In the
     modes `tool_pose` and `tool_delta` a row is x, y, z in metres, a rotation in radians, and then
     the position of each gripper joint.
@@ -89,9 +91,6 @@ class _MappedFunction(InspectedPolicy):
         chunk = self._map.positions(rows, observation)
         self.note = self._map.note
         return chunk
-
-    def reset(self, seed: int) -> None:
-        self._map.reset()
 
 
 def _rows(result: ArrayLike, width: int, layout: str = "") -> Floats:

@@ -108,11 +108,6 @@ class JointMap:
         self.state_columns.warn_of_still_joints()
         self._action.warn_of_still_joints(self._absolute)
 
-    def reset(self) -> None:
-        """Forget earlier calls."""
-        if self._tool:
-            self._tool.last = None
-
     def state(self, observation: Observation) -> dict[str, NDArray[np.float32]]:
         """The network's state by key, each [history, width]."""
         rows, near = last_rows(observation.state, self.history), self._manifest.state.rotation_near

@@ -97,7 +97,6 @@ class OnnxPolicy(InspectedPolicy):
 
     def reset(self, seed: int) -> None:
         self._rng, self._noise = np.random.default_rng(seed), {}
-        self._map.reset()
 
     def predict(self, observation: Observation) -> Floats:
         started = time.perf_counter()
@@ -124,7 +123,6 @@ class OnnxPolicy(InspectedPolicy):
             self.predict(replace(self._signature.example(self._rng), state=pose[None]))
             self._rng = rng
             self._map.check_chunk()
-            self._map.reset()
 
     def trials_at(self, steps: int) -> Floats:
         """Chunks that this policy gives in so many steps, each time from the same inputs and noise.

@@ -76,9 +76,6 @@ class OpenpiPolicy(InspectedPolicy):
         self._has_predicted, self.horizon, self.note = True, len(chunk), self._map.note
         return chunk
 
-    def reset(self, seed: int) -> None:
-        self._map.reset()
-
     def check_start(self, pose: Floats) -> None:
         self._map.check_start(pose)
 

@@ -14,7 +14,7 @@ from tickguard.protocol.robot.profile import Profile
 from tickguard.protocol.robot.units import is_gripper
 
 LARGEST = 1e6  # metres or radians. Larger numbers are cut to this, so that no square overflows.
-SEQUEL_S = 0.1  # beyond two periods: a single row that comes later starts afresh
+SETPOINT_S = 0.01  # of motion that a single row may cover at least, since fast calls get skipped
 
 
 def carrying_joints(profile: Profile, source: str) -> list[str]:
@@ -71,31 +71,19 @@ class ToolActions(ToolColumns):
         self._period_s, self._joints = 1 / manifest.rate_hz, len(profile.joints)
         self._ik = InverseKinematics(profile, self._tool, moved)
         self._to_base = np.linalg.inv(self._base)
-        self._speed = np.array([joint.max_velocity for joint in profile.joints])
-        self.last: tuple[Observation, Floats] | None = None
-        """The latest single row, after its observation."""
 
     def solve(self, rows: Floats, observation: Observation, command: Floats) -> tuple[Floats, str]:
         """The joints for `rows`, which end in the tool's columns, and any words on a shortfall."""
         chunk, measured = rows[:, : self._joints].copy(), observation.state[-1]
         if not (np.isfinite(rows).all() and np.isfinite(measured + command).all()):
             return np.full_like(chunk, np.nan), ""
-        start, period_s = command, self._period_s
-        if len(rows) == 1 and self.last:
-            # A setpoint goes on from the one before, which the arm has not reached yet.
-            before, row = self.last
-            since_s = observation.time - before.time
-            most_s = 2 * period_s + SEQUEL_S
-            leapt = (np.abs(measured - before.state[-1]) > self._speed * most_s).any()
-            if 0 <= since_s <= most_s and not leapt:
-                start, period_s = row, max(since_s, period_s)
-        goals = self._goals(rows[:, self._joints :].clip(-LARGEST, LARGEST), measured, start)
-        note = self._ik.follow(self._to_base @ goals, chunk, start, period_s)
-        self.last = (observation, chunk[0].copy()) if len(rows) == 1 else None
+        goals = self._goals(rows[:, self._joints :].clip(-LARGEST, LARGEST), measured, command)
+        period_s = self._period_s if len(rows) > 1 else max(self._period_s, SETPOINT_S)
+        note = self._ik.follow(self._to_base @ goals, chunk, command, period_s)
         if self._action.accumulate and len(rows) > 1:
             # Delta i carries the arm from row i to row i + 1, so there is one row more.
             chunk = np.vstack([chunk[0], chunk])
-            chunk[0, self._ik.moved] = start[self._ik.moved]
+            chunk[0, self._ik.moved] = command[self._ik.moved]
         return chunk, note
 
     def rows(self, positions: Floats, observation: Observation) -> Floats:

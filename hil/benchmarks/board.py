@@ -110,7 +110,7 @@ def arm_with(joints: int) -> Envelope:
     arm = load_profile("arm8").model_dump(by_alias=True)
     chosen = itertools.islice(itertools.cycle(arm["joint"]), joints)
     arm["joint"] = [joint | {"name": f"j{n}", "parent": None} for n, joint in enumerate(chosen)]
-    return tolerant(Profile.model_validate(arm | {"point": []}))
+    return tolerant(Profile.model_validate(arm | {"point": [], "tool": None}))
 
 
 def with_table(arms: int) -> Envelope:

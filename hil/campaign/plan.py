@@ -85,7 +85,10 @@ class Plan(Table):
 
     def difference(self, other: "Plan", ignoring: tuple[str, ...] = ()) -> str:
         """Words on the first field that keeps the two from being one campaign; else empty."""
-        mine, theirs = (plan.model_dump() | plan.subject.model_dump() for plan in (self, other))
+        mine, theirs = (  # a built-in robot had no tool in earlier releases
+            plan.model_dump(exclude={"profile": {"tool"}}) | plan.subject.model_dump()
+            for plan in (self, other)
+        )
         for name, value in sorted(mine.items(), key=lambda item: item[0] != "speed"):
             if name not in ("subject", "board", "port", *ignoring) and value != theirs[name]:
                 short = name not in ("profile", "scenario", "kinds")

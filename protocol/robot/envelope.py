@@ -64,7 +64,6 @@ class Envelope:
         self.joints = tuple(joint for joint, _ in fitted)
         self.count_size: Floats = np.array([size for _, size in fitted])
         self.zero: Floats = profile.lower - LOWER * self.count_size
-        self._tool = Tool(profile) if profile.tool else None
         self.barriers: BarrierTable | None = None
         if profile.has_barriers:
             dither = min(MOST_DITHER, *(joint.acceleration // 8 for joint in self.joints))
@@ -131,6 +130,10 @@ class Envelope:
 
     def to_units(self, counts: Floats | Ints) -> Floats:
         return np.asarray((counts - LOWER) * self.count_size + self.profile.lower, np.float64)
+
+    @cached_property
+    def _tool(self) -> Tool | None:
+        return Tool(self.profile) if self.profile.tool else None
 
     def tool_pose(self, positions: Floats) -> Floats | None:
         """4 by 4 in the base's frame, for one row of positions; None without a tool."""

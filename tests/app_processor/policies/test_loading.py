@@ -222,7 +222,7 @@ def test_a_function_is_a_policy():
 
 
 @pytest.mark.parametrize(
-    "result", [None, [1, 2], [[1, 2, 3]], [[1, 2], [3]], "up", np.zeros((0, 2))]
+    "result", [None, [1, 2, 3], [[1, 2, 3]], [[1, 2], [3]], "up", np.zeros((0, 2))]
 )
 def test_a_function_that_returns_no_chunk_is_named(result):
     with pytest.raises(InputError, match=re.escape("[rows, 2]")):

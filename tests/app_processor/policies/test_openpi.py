@@ -119,7 +119,7 @@ def test_a_manifest_maps_keys_images_padding_and_velocities(server, connect):
     [
         (np.zeros((4, 32)), "32 columns; if the rest is padding"),
         (np.zeros((5, 2)), "horizon: 4, but the server's actions have 5 rows"),
-        (np.zeros(2), r"shaped \[2\]"),
+        (np.zeros(3), r"shaped \[3\]"),
         (np.full((4, 2), 90.0), "declare the policy's `units`"),
         (encode({"action": np.zeros((4, 2))}), "no 'actions'; did you mean 'action'"),
         (encode([1, 2]), "not an openpi message"),
