@@ -46,7 +46,7 @@ class InverseKinematics:
         self._rank, self._position_first = min(len(moved), 6), len(moved) < 6
         self._cost = SECOND_PLACE_COST if self._position_first else ORIENTATION_COST
         self._units = np.repeat([1 / tool.reach, 1], 3)
-        self._arm = mink.Configuration(_model(tool))
+        self._arm = mink.Configuration(kinematic_model(tool))
         self._task = mink.FrameTask(*SITE, 1 / tool.reach, self._cost)
         self._bounds = _Bounds(len(joints))
 
@@ -210,7 +210,7 @@ class _Bounds(mink.Limit):
         return mink.Constraint(self._rows, self._most - self._rows @ configuration.q)
 
 
-def _model(tool: Tool) -> mujoco.MjModel:
+def kinematic_model(tool: Tool) -> mujoco.MjModel:
     """The joints from the base to the tool, for their kinematics alone."""
     spec, chain = mujoco.MjSpec(), tool.chain
     body = spec.worldbody

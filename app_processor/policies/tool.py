@@ -75,8 +75,8 @@ class ToolActions(ToolColumns):
     def solve(self, rows: Floats, observation: Observation, command: Floats) -> tuple[Floats, str]:
         """The joints for `rows`, which end in the tool's columns, and any words on a shortfall."""
         chunk, measured = rows[:, : self._joints].copy(), observation.state[-1]
-        if not (np.isfinite(rows).all() and np.isfinite(measured + command).all()):
-            return np.full_like(chunk, np.nan), ""
+        if not (finite := np.isfinite(rows).all(axis=1)).all():
+            raise InputError(f"{self._source}: action: row {finite.argmin()} has NaN or infinity")
         goals = self._goals(rows[:, self._joints :].clip(-LARGEST, LARGEST), measured, command)
         period_s = self._period_s if len(rows) > 1 else max(self._period_s, SETPOINT_S)
         note = self._ik.follow(self._to_base @ goals, chunk, command, period_s)

@@ -20,6 +20,7 @@ NAMES = (
     "pillar",
     "sampler",
     "seams",
+    "tool",
     "algorithms",
     "teleop",
     "camera",

@@ -69,14 +69,14 @@ def statistics(cameras, spread=(40.0, 30.0, 20.0)):
 class Trained:
     """A policy in memory, and the checkpoint that it saved."""
 
-    def __init__(self, folder, kind, cameras=("top",), modes=None, stats=None, **options):
+    def __init__(self, folder, kind, cameras=("top",), modes=None, stats=None, width=3, **options):
         torch.manual_seed(0)
         image = PolicyFeature(FeatureType.VISUAL, (3, *SIZE))
         self.config = make_policy_config(
             kind,
-            input_features={"observation.state": PolicyFeature(FeatureType.STATE, (3,))}
+            input_features={"observation.state": PolicyFeature(FeatureType.STATE, (width,))}
             | {f"observation.images.{name}": image for name in cameras},
-            output_features={"action": PolicyFeature(FeatureType.ACTION, (3,))},
+            output_features={"action": PolicyFeature(FeatureType.ACTION, (width,))},
             device="cpu",
             vision_backbone="resnet10",
             pretrained_backbone_weights=None,
