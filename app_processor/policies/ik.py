@@ -14,6 +14,7 @@ from tickguard.protocol.robot.profile import Profile
 SITE = ("tool", "site")
 LONGEST_STEP_S = 0.034  # a longer row is taken in several steps, so that each is nearly linear
 MOST_STEPS = 30
+CATCH_UP = 0.5  # of the speed limits, beyond what the path itself takes
 MOST_ITERATIONS = 6
 SETTLED = 2e-3  # rad. An iteration this small leaves an error of about its square.
 NEAR_M, NEAR_RAD = 1e-3, math.radians(0.5)  # a row that misses by more is reported
@@ -59,20 +60,31 @@ class InverseKinematics:
         steps = min(math.ceil(period_s / LONGEST_STEP_S), MOST_STEPS)
         step_s = min(period_s / steps, LONGEST_STEP_S)
         q, notes = start[self._joints] * self._scale, []
-        for row, pose in zip(chunk, goals, strict=True):
+        path = [mink.SE3.from_matrix(pose) for pose in goals]
+        neighbours = [path[1] if len(path) > 1 else None, *path[:-1]]
+        for row, goal, neighbour in zip(chunk, path, neighbours, strict=True):
             q = np.where(self._moved, q, row[self._joints] * self._scale)
-            q, goal = q.clip(self._lower, self._upper), mink.SE3.from_matrix(pose)
-            self._arm.update(q)
+            self._arm.update(q := q.clip(self._lower, self._upper))
             for _ in range(steps):
-                q, before = self._step(q, goal, step_s), q
+                q, before = self._step(q, goal, neighbour, step_s, period_s), q
                 if np.abs(q - before).max() < 1e-6:
                     break
             notes.append(self._shortfall(q, goal, np.abs(q - before) / step_s))
             row[self._joints] = np.where(self._moved, q / self._scale, row[self._joints])
         return max(notes, key=lambda note: (note != "", note != TOO_FAST))
 
-    def _step(self, start: Floats, goal: mink.SE3, step_s: float) -> Floats:
-        """Go from `start`, where the model stands, as far toward `goal` as one step allows."""
+    def _step(
+        self,
+        start: Floats,
+        goal: mink.SE3,
+        neighbour: mink.SE3 | None,
+        step_s: float,
+        period_s: float,
+    ) -> Floats:
+        """Go from `start`, where the model stands, as far toward `goal` as one step allows.
+
+        `neighbour` is the goal one period before or after, which shows how fast the path is.
+        """
         here, error = self._error(goal)
         if np.abs(error).max() < 1e-7:
             return start
@@ -80,13 +92,16 @@ class InverseKinematics:
         left, values, right = np.linalg.svd(jacobian, full_matrices=False)
         left, values, right = left[:, : self._rank], values[: self._rank], right[: self._rank]
         inverse = right.T * (values / np.maximum(values, FLOOR) ** 2) @ left.T
-        error = self._paced(error, jacobian, inverse, self._speed * step_s)
+        most = self._speed * step_s
+        if neighbour is not None and (np.abs(inverse @ error) > CATCH_UP * most + 1e-9).any():
+            own = np.abs(inverse @ (error - self._error(neighbour)[1])) / period_s
+            most *= min(CATCH_UP + (own[self._moved] / self._speed[self._moved]).max(), 1)
+        error = self._paced(error, jacobian, inverse, most)
         turn = mink.SO3.exp(error[3:])
         self._task.set_target(
             here @ mink.SE3.from_rotation_and_translation(turn, error[:3] * self._reach)
         )
-        low = np.maximum(self._lower - start, -self._speed * step_s)
-        high = np.minimum(self._upper - start, self._speed * step_s)
+        low, high = np.maximum(self._lower - start, -most), np.minimum(self._upper - start, most)
         slopes, least = np.empty((0, len(start))), np.empty(0)
         if values[-1] < SLOW_BELOW + np.abs(inverse @ error).max():
             slopes = self._slopes(start, jacobian, left, right)
@@ -163,7 +178,7 @@ class InverseKinematics:
         if self._least_value(self._jacobian()) < SLOW_BELOW:
             return SINGULAR
         ended = self._moved & (np.minimum(q - self._lower, self._upper - q) < 1e-5)
-        if ended.any() and (speeds <= self._speed / 4).all():
+        if ended.any() and (speeds <= self._speed / 10).all():
             return AT_LIMIT.format(self._names[ended.argmax()])
         return TOO_FAST
 

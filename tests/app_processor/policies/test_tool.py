@@ -164,7 +164,7 @@ def test_a_run_says_that_the_goal_is_out_of_reach(profile, tmp_path):
         run = tickguard.run(
             profile,
             FunctionPolicy(reach, 30, mode="tool_pose"),
-            seconds=3,
+            seconds=3.5,
             virtual_time=True,
             out=tmp_path / "run",
         )
@@ -187,16 +187,26 @@ def test_a_path_through_a_wrist_singularity_does_not_flip_the_wrist():
     assert np.abs(chunk[:, [3, 5]]).max() < 0.1
 
 
-def test_a_far_goal_is_neared_in_a_straight_line_within_the_speed_limits():
-    goals = shifted(PANDA, [[0.1, 0.3, -0.2]] * 30)
+def test_a_far_goal_is_neared_in_a_straight_line_at_half_speed():
+    goals = shifted(PANDA, [[0.1, 0.3, -0.2]] * 40)
     chunk, note = solve(PANDA, rows(PANDA, goals))
     found = poses(PANDA, chunk)
     aside = np.cross(found[:, :3, 3] - goals[:, :3, 3], [0.1, 0.3, -0.2])
     assert np.abs(aside).max() < 1e-3
     assert misses(found, goals)[1] < 0.1
-    assert np.abs(np.diff([PANDA.home, *chunk], axis=0)).max() < 2.61 / 30 + 1e-6
+    assert np.abs(np.diff([PANDA.home, *chunk], axis=0)).max() < 0.5 * 2.61 / 30 + 1e-6
     assert misses(found[-1], goals[-1])[0] < 0.01
     assert "cannot go as fast" in note
+
+
+@pytest.mark.parametrize("profile", [PANDA, SO101], **BY_NAME)
+def test_a_path_near_the_speed_limit_is_not_slowed(profile):
+    path = np.tile(profile.home, (10, 1))
+    path[:, 0] -= np.arange(10) * 0.9 * profile.joints[0].max_velocity / 30
+    goals = poses(profile, path)
+    chunk, note = solve(profile, rows(profile, goals))
+    assert max(misses(poses(profile, chunk), goals)) < 0.05
+    assert not note
 
 
 def test_the_end_of_a_range_is_named():
@@ -286,7 +296,7 @@ def test_a_graph_in_its_own_process_says_that_it_is_slowed(tmp_path):
     far = [[1.5, 0, 0.3, 3.1, 0, 0]] * 16
     fixed_direct(tmp_path, far, joints=PANDA.names, action={"mode": "tool_pose"})
     with pytest.warns(UserWarning, match="the tool is slowed"):
-        run = tickguard.run(PANDA, tmp_path, seconds=0.5, virtual_time=True, out=tmp_path / "run")
+        run = tickguard.run(PANDA, tmp_path, seconds=0.8, virtual_time=True, out=tmp_path / "run")
     assert poses(PANDA, commands(run)[1][-1:])[0, 0, 3] > 0.4
 
 
