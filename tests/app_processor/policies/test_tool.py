@@ -175,6 +175,14 @@ def test_a_run_says_that_the_goal_is_out_of_reach(profile, tmp_path):
     assert misses(poses(profile, command[-1:]), poses(profile, [profile.home]))[0] < 1
 
 
+def test_a_fast_arm_does_not_leap_over_a_singularity():
+    keys = ARM8.model_dump(by_alias=True)
+    keys["joint"] = [j if j["gripper"] else j | {"max_velocity": 40.0} for j in keys["joint"]]
+    rng, fast = np.random.default_rng(1), Profile.model_validate(keys)
+    actions = np.repeat(rng.normal(size=(60, 7)) * [0.5, 0.5, 0.5, 2, 2, 2, 0], 8, axis=0)
+    assert solve(fast, actions)[0][:, 3].min() > 0.03
+
+
 def test_a_path_through_a_wrist_singularity_does_not_flip_the_wrist():
     keys = ARM8.model_dump(by_alias=True)
     keys["joint"] = [joint for joint in keys["joint"] if joint["name"] != "shoulder_roll"]
