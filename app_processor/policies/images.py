@@ -27,6 +27,8 @@ def frames(camera: Camera, observation: Observation, history: int) -> NDArray[An
     pixels: NDArray[Any] = np.stack(
         [fit_frame(frame, camera) for frame in last_rows(captured, history)]
     )
+    if camera.mirror:
+        pixels = pixels[:, :, ::-1]
     channels: tuple[int, ...] = (3,)
     if camera.layout == "chw":
         pixels, channels = pixels.transpose(0, 3, 1, 2), (3, 1, 1)

@@ -19,6 +19,7 @@ import numpy as np
 from tickguard.protocol.arrays import Floats, Ints
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.robot.barrier_table import BarrierTable
+from tickguard.protocol.robot.kinematics import Tool
 from tickguard.protocol.robot.profile import Joint, Profile, read_profile
 from tickguard.protocol.wire import MAX_POSITION, WRAP
 
@@ -129,6 +130,14 @@ class Envelope:
 
     def to_units(self, counts: Floats | Ints) -> Floats:
         return np.asarray((counts - LOWER) * self.count_size + self.profile.lower, np.float64)
+
+    @cached_property
+    def _tool(self) -> Tool | None:
+        return Tool(self.profile) if self.profile.tool else None
+
+    def tool_pose(self, positions: Floats) -> Floats | None:
+        """4 by 4 in the base's frame, for one row of positions; None without a tool."""
+        return self._tool.poses(positions[None])[0] if self._tool else None
 
     def clamp(self, positions: Floats) -> Floats:
         """The nearest positions that the governor may command."""

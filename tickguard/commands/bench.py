@@ -21,6 +21,7 @@ NAMES = (
     "sampler",
     "lerobot",
     "seams",
+    "tool",
     "algorithms",
     "teleop",
     "camera",
