@@ -218,7 +218,7 @@ class Manifest(Table):
     seam_rows: int = Field(default=SEAM_ROWS, ge=0, le=MAX_HORIZON)
     ensemble_decay: float = Field(default=ENSEMBLE_DECAY, ge=-2, le=2)
     rewrite: bool = True
-    int8_tolerance: float = Field(default=0.01, ge=0)
+    int8_tolerance: PositiveFloat = 0.01
     inputs: Inputs = Inputs()
     state: State = State()
     action: Action = Action()

@@ -16,11 +16,7 @@ from tickguard.app_processor.policies.seams import guidance_weights
 from tickguard.app_processor.policies.sessions import Port, Session, Tensors, choose_device
 from tickguard.app_processor.policies.signature import Signature
 from tickguard.app_processor.policies.speed.graph import Graph
-from tickguard.app_processor.policies.speed.int8 import (
-    check_support,
-    outgrows_cache,
-    quantised_networks,
-)
+from tickguard.app_processor.policies.speed.int8 import check_support, quantised_networks
 from tickguard.app_processor.policies.speed.stages import Stages
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.errors import InputError
@@ -101,13 +97,8 @@ class OnnxPolicy(InspectedPolicy):
         takes_images = bool(self.cameras) and not self._encoder
         gains = manifest.iterative or (takes_images and self.device == "cpu")
         stages = self._rewrite() if manifest.rewrite and gains else None
-        tolerance = manifest.int8_tolerance
         if int8:
-            if cause := self._try_int8(stages, tolerance):
-                warnings.warn(f"{self._graph}: keeping float32, since int8 {cause}", stacklevel=2)
-        elif stages and tolerance and not self.cameras and outgrows_cache(stages):
-            # The trials' images are noise, so they cannot vouch for a policy with cameras.
-            self._try_int8(stages, INT8_MARGIN * tolerance)
+            self._try_int8(stages)
         self.reset(0)
 
     def reset(self, seed: int) -> None:
@@ -191,8 +182,8 @@ class OnnxPolicy(InspectedPolicy):
             if not np.allclose(found, expected, 0, REWRITE_TOLERANCE * size, equal_nan=True):
                 raise InputError("its faster form gives other outputs")
 
-    def _try_int8(self, stages: Stages | None, limit: float) -> str:
-        """Switch to int8 weights, if whole chunks stay within `limit`; or else say why not."""
+    def _try_int8(self, stages: Stages | None) -> None:
+        """Switch to int8 weights, if whole chunks stay within the manifest's tolerance."""
         exact, tolerance = self.network, self._manifest.int8_tolerance
         try:
             check_support(self.device)
@@ -204,7 +195,7 @@ class OnnxPolicy(InspectedPolicy):
                 self.int8_error = moved = float(np.abs(self._trials() - expected).max())
                 if moved <= INT8_MARGIN * tolerance:
                     break
-            self.int8 = moved <= limit
+            self.int8 = moved <= tolerance
             cause = (
                 f"moves an action by {moved:.2%} of its joint's range; "
                 f"int8_tolerance allows {tolerance:.2%}"
@@ -213,7 +204,7 @@ class OnnxPolicy(InspectedPolicy):
             cause = f"cannot be applied: {_cause(error)}"
         if not self.int8:
             self.network = exact
-        return "" if self.int8 else cause
+            warnings.warn(f"{self._graph}: keeping float32, since int8 {cause}", stacklevel=2)
 
     def _encode(self, observation: Observation) -> Tensors:
         feeds = self._signature.feeds(observation) | self._draw_noise(observation)

@@ -12,9 +12,8 @@ import torch
 from onnx.utils import Extractor
 from torch import Tensor, nn
 
-from tickguard.app_processor.policies import manifest
+from tickguard.app_processor.policies import load_policy, manifest
 from tickguard.app_processor.policies.base import Observation
-from tickguard.app_processor.policies.onnx_policy import OnnxPolicy
 from tickguard.app_processor.training.algorithms.base import Draw
 from tickguard.app_processor.training.data import Examples
 from tickguard.app_processor.training.model import Model
@@ -127,9 +126,7 @@ def _graphs(model: Model, observed: Observations) -> dict[str, onnx.ModelProto]:
 
 def _parity(model: Model, folder: Path, probes: Examples) -> float:
     """The largest difference of the runtime's chunks from torch's, as a share of the range."""
-    exact = manifest.read_manifest(folder).model_copy(update={"int8_tolerance": 0.0})
-    policy = OnnxPolicy(folder / manifest.FILE_NAME, exact, probes.profile)
-    observed, _ = model.scaling.tensors(probes)
+    policy, (observed, _) = load_policy(folder, probes.profile), model.scaling.tensors(probes)
     found, expected = [], []
     for row, state in enumerate(probes.states):
         policy.reset(row)

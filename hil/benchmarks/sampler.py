@@ -77,8 +77,8 @@ def compare(size: Size, rounds: int) -> dict[str, Any]:
     with seeded(SEED), tempfile.TemporaryDirectory() as folder:
         network = sampler_unet.UNet(size.widths, JOINTS, HISTORY).eval()
         sampler_unet.export(network, Path(folder) / "model.onnx", HORIZON, JOINTS, HISTORY)
-        ours = _load(Path(folder))
-        exact, plain = _load(Path(folder), int8_tolerance=0), _load(Path(folder), rewrite=False)
+        ours = _load(Path(folder), int8=size is LARGE)
+        exact, plain = _load(Path(folder)), _load(Path(folder), rewrite=False)
     noise = np.random.default_rng(SEED).standard_normal((1, HORIZON, JOINTS))
     calls = {
         "ours": _chunk(ours),
@@ -107,11 +107,11 @@ def compare(size: Size, rounds: int) -> dict[str, Any]:
     }
 
 
-def _load(folder: Path, **keys: object) -> OnnxPolicy:
+def _load(folder: Path, *, int8: bool = False, **keys: object) -> OnnxPolicy:
     joints = [{"name": name, "unit": "rad", **LIMITS} for name in NAMES]
     profile = Profile.model_validate({"name": "bench", "joint": joints})
     manifest = Manifest.model_validate(MANIFEST | keys)
-    return OnnxPolicy(folder / "policy.toml", manifest, profile, threads=1)
+    return OnnxPolicy(folder / "policy.toml", manifest, profile, int8=int8, threads=1)
 
 
 def _chunk(policy: OnnxPolicy) -> Callable[[], Floats]:

@@ -110,7 +110,7 @@ Seams = Annotated[
 ]
 Int8 = Annotated[
     bool,
-    Option("--int8", help="Try int8 weights on any ONNX policy.", rich_help_panel=POLICY),
+    Option("--int8", help="Use int8 weights, if they keep the actions.", rich_help_panel=POLICY),
 ]
 VirtualTime = Annotated[
     bool,

@@ -19,7 +19,6 @@ from tickguard.protocol.errors import InputError
 
 BLOCK = 128  # numbers that share a scale
 MIN_WEIGHTS = 1 << 15  # a smaller matrix costs more to quantise for than it saves
-CACHED_WEIGHTS = 1 << 23  # 32 MiB of float32: a large last-level cache
 SHARES = (0.95, 0.9, 0.8, 0.7, 0.5)  # of the weights, tried in turn
 SWITCHES = "tickguard/switches"
 
@@ -41,11 +40,6 @@ def _large_products(stages: Stages) -> dict[str, int]:
     layers = {node.output[0]: stages.graph.linear(node) for node in nodes if not node.domain}
     sizes = {name: layer[0].size for name, layer in layers.items() if layer}
     return {name: size for name, size in sizes.items() if size >= MIN_WEIGHTS}
-
-
-def outgrows_cache(stages: Stages) -> bool:
-    """Whether each step has to fetch its weights from memory."""
-    return sum(_large_products(stages).values()) > CACHED_WEIGHTS
 
 
 def quantised_networks(stages: Stages) -> Iterator[Network]:

@@ -11,7 +11,7 @@ from tests.app_processor.policies.folders import STEPPED, arm, save_graph, save_
 from tickguard.app_processor.policies import load_policy
 from tickguard.app_processor.policies.network import NetworkSpec
 from tickguard.app_processor.policies.sessions import Session
-from tickguard.app_processor.policies.speed import activations, int8, winograd
+from tickguard.app_processor.policies.speed import activations, winograd
 from tickguard.app_processor.policies.speed.graph import Graph
 from tickguard.app_processor.policies.speed.stages import Stages
 
@@ -205,7 +205,7 @@ def test_int8_is_used_only_within_the_tolerance(tmp_path, parts):
     assert np.array_equal(kept, exact)
 
 
-def branches(folder, inputs=STEPPED, **keys):
+def branches(folder, **keys):
     """A flow of two large products side by side. The smaller one carries nearly all the signal."""
     rng = np.random.default_rng(4)
     body = """
@@ -219,7 +219,7 @@ def branches(folder, inputs=STEPPED, **keys):
         "quiet": rng.normal(size=(300, 600)) / 1700,
         "gather": rng.normal(size=(720, 32)) / 11,
     }
-    save_graph(folder / "model.onnx", inputs, body, shape=[1, 16, 2], **weights)
+    save_graph(folder / "model.onnx", STEPPED, body, shape=[1, 16, 2], **weights)
     return save_manifest(folder, **keys)
 
 
@@ -230,23 +230,6 @@ def test_a_sensitive_layer_stays_in_float_if_the_tolerance_needs_it(tmp_path, pa
     found = chunks(branches(tmp_path, int8_tolerance=coarse / 10), int8=True)
     assert parts[-1]["MatMulNBits"] == 1
     assert 0 < np.abs(found - exact).max() / 4 < coarse / 10
-
-
-def test_a_network_beyond_the_cache_gets_int8_unasked_only_with_room_to_spare(
-    tmp_path, monkeypatch
-):
-    def loaded(asked=False, **keys):
-        return load_policy(branches(tmp_path, **keys), arm(), int8=asked)
-
-    assert loaded().int8_error is None
-    monkeypatch.setattr(int8, "CACHED_WEIGHTS", 200_000)
-    least = loaded(int8_tolerance=1e-9).int8_error
-    assert loaded().int8
-    assert not loaded(int8_tolerance=1.1 * least).int8
-    assert loaded(asked=True, int8_tolerance=1.1 * least).int8
-    sighted = {"inputs": f"{STEPPED}, float[1,3,4,4] top", "camera": [{"name": "top"}]}
-    for keys in ({"int8_tolerance": 0}, {"rewrite": False}, sighted):
-        assert loaded(**keys).int8_error is None
 
 
 @pytest.mark.parametrize(
