@@ -124,7 +124,9 @@ def with_table(arms: int) -> Envelope:
             parent = joints[-1]["name"]
         for point in tables["point"]:
             points.append(point | {key: f"{point[key]}_{arm}" for key in ("name", "joint")})
-    return tolerant(Profile.model_validate(tables | {"joint": joints, "point": points}))
+    return tolerant(
+        Profile.model_validate(tables | {"joint": joints, "point": points, "tool": None})
+    )
 
 
 def on_feetech(profile: Profile) -> tuple[Wiring, ...]:

@@ -76,8 +76,7 @@ def crowded_panda(kind: str, pieces: int, barriers: int = MAX_BARRIERS) -> Envel
     offsets = random.uniform(-0.05, 0.05, (MAX_POINTS, 3)).tolist()
     points = [hand | {"name": f"p{n}", "offset": offset} for n, offset in enumerate(offsets)]
     around = [CROWDS[kind](2 * math.pi * n / barriers) for n in range(barriers)]
-    tables.pop("tool", None)
-    changes = {"point": points, "barrier": around, "stop_pieces": pieces}
+    changes = {"point": points, "barrier": around, "stop_pieces": pieces, "tool": None}
     return Envelope(Profile.model_validate(tables | changes))
 
 

@@ -91,7 +91,7 @@ class Firmware:
 
     @cached_property
     def bound(self) -> TickBound:
-        return TickBound(self.source(), self.envelope, self.loads)
+        return TickBound(self.source(), self.envelope, self.loads, self.link == "usb")
 
     @property
     def watchdog_ms(self) -> int:

@@ -25,13 +25,16 @@ from tickguard.safety_mcu.firmware.machine_code import MachineCode
 BUDGET_US = 900  # the rest of the period is for what the emulator leaves out: flash and USB
 PERIOD_US = 1000  # a drive's rare peak may take that rest: the next tick catches up
 WAITING_US = 700  # of each tick, at most, for UARTs whose `write` waits
-BYTE_CYCLES = 100  # of the interrupt that an STM32 takes for each byte that it receives
+
+# Estimates for an STM32, which was not timed.
+BYTE_CYCLES = 200  # to take the interrupt for a byte that it receives, and to read that byte
 UART_CYCLES = 7500  # of the calls of its `UART` for each line, beyond those that a Pico makes
 
 # MicroPython's own time in a tick of an RP2040, at most.
 LOOP_US = 180
 DRIVE_US = {"model": 0, "plant": 120} | {name: kind.tick_us for name, kind in BOARD_KINDS.items()}
 GROUP_US = 70  # for each drive, if there are several
+USB_US = 210  # for a link over USB, without the USB stack itself
 
 Load = tuple[str, int, int]  # a drive's kind, its number of joints, and its line's baud rate
 
@@ -39,8 +42,8 @@ Load = tuple[str, int, int]  # a drive's kind, its number of joints, and its lin
 class TickBound:
     """Of the firmware with this `source`."""
 
-    def __init__(self, source: str, envelope: Envelope, drives: Sequence[Load]) -> None:
-        self._source, self.envelope, self.drives = source, envelope, drives
+    def __init__(self, source: str, envelope: Envelope, drives: Sequence[Load], usb: bool) -> None:
+        self._source, self.envelope, self.drives, self._usb = source, envelope, drives, usb
 
     @cached_property
     def cycles(self) -> float:
@@ -50,7 +53,7 @@ class TickBound:
             most_cycles(code.code, tick_limits(code, self.envelope, servos, arming))
             for arming in (False, True)
         )
-        calls = LOOP_US + sum(DRIVE_US[kind] for kind, _, _ in drives)
+        calls = LOOP_US + USB_US * self._usb + sum(DRIVE_US[kind] for kind, _, _ in drives)
         calls += GROUP_US * len(drives) * (len(drives) > 1)
         return compiled + calls * PICO.mhz
 
@@ -95,7 +98,7 @@ class TickBound:
         )
 
     def _computes_in_time(self, board: BoardType) -> bool:
-        driveless = all(kind == "model" for kind, _, _ in self.drives)
+        driveless = not self._usb and all(kind == "model" for kind, _, _ in self.drives)
         return self.cycles / board.mhz <= (BUDGET_US if driveless else PERIOD_US)
 
     def _choices(self, board: BoardType) -> list[str]:

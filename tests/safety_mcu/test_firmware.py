@@ -24,8 +24,8 @@ from tickguard.safety_mcu.firmware.build import Firmware, read_drive, run_tool
 from tickguard.safety_mcu.firmware.cost import PERIOD_US
 
 
-def on_a_bus(folder, kind, joints, **tables):
-    profile = profile_of(joints, each={"max_following_error": 2.0}, **tables)
+def on_a_bus(folder, kind, joints):
+    profile = profile_of(joints, each={"max_following_error": 2.0})
     motors = dict.fromkeys(profile.names, (0, 600, 3500))
     calibration = write_calibration(folder / "arm.json", motors)
     return Envelope(profile), read_drive(profile, [kind], [calibration])
@@ -73,8 +73,8 @@ def test_a_pico_with_its_heap_locked_keeps_to_its_bound_with_each_drive(emulator
 
 
 def test_real_drives_take_no_faults_and_no_selftest_arms_them(micropython, tmp_path):
-    envelope, drive = on_a_bus(tmp_path, "feetech", 2, link={"state_ms": 40})
-    with running_unix(Firmware(envelope, LARGE_NUCLEO, drive)) as machine:
+    envelope, drive = on_a_bus(tmp_path, "feetech", 2)
+    with running_unix(Firmware(envelope, LARGE_NUCLEO, drive, checked=False)) as machine:
         transport = MachineTransport(machine)
         with pytest.raises(InputError, match="the board has real drives"):
             BenchBuild(transport, envelope)
