@@ -34,6 +34,8 @@ STATUS_WORDS = 12
 SERVO_MODEL = 1
 HOST_PLANT = 2
 
+USB_READ_BYTES = 32  # that a board reads in a tick, if its link is USB
+
 # The plant's line carries one packet each way in a tick: four bytes of 0xFF, words below 2^30,
 # and a check word. No four bytes in a row of such words are all 0xFF.
 PLANT_BAUD = 2000000

@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Sequence
 from functools import cached_property
 
-from tickguard.protocol import service
+from tickguard.protocol import service, wire
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.frames import line_bytes
 from tickguard.protocol.robot.drive_kinds import BOARD_KINDS, BusKind
@@ -49,8 +49,9 @@ class TickBound:
     def cycles(self) -> float:
         code, drives = MachineCode(self._source, PICO.cpu), self.drives
         servos = sum(joints for kind, joints, _ in drives if _bus(kind))
+        received = service.USB_READ_BYTES if self._usb else wire.RECEIVE_BYTES
         compiled = max(
-            most_cycles(code.code, tick_limits(code, self.envelope, servos, arming))
+            most_cycles(code.code, tick_limits(code, self.envelope, servos, arming, received))
             for arming in (False, True)
         )
         calls = LOOP_US + USB_US * self._usb + sum(DRIVE_US[kind] for kind, _, _ in drives)

@@ -27,9 +27,16 @@ Turns = dict[str, tuple[int, ...]]
 
 
 def tick_limits(
-    code: MachineCode, envelope: Envelope, servos: int, arming: bool
+    code: MachineCode,
+    envelope: Envelope,
+    servos: int,
+    arming: bool,
+    received: int = wire.RECEIVE_BYTES,
 ) -> Iterator[Limit]:
-    """For a tick that arms, or for any other but the first. `servos` are those on the bus."""
+    """For a tick that arms, or for any other but the first.
+
+    `servos` are those on the bus, and `received` is the most bytes that are read from the link.
+    """
     joints = len(envelope.joints)
     plain = {
         f"range({at.JOINT}, m[{at.JOINTS_END}], {at.STRIDE})": joints,
@@ -38,7 +45,7 @@ def tick_limits(
     }
     calls, in_a_tick = _calls(envelope, servos), _turns_in_a_tick(envelope, servos)
     calls |= dict.fromkeys(("load_segment", "evaluate", "guard") if arming else ("rest",), 0)
-    listed = _turns_in_a_call(envelope, servos) | in_a_tick
+    listed = _turns_in_a_call(envelope, servos, received) | in_a_tick
     for name in code.entries:
         yield Limit(mark_name(ENTRY, name), calls.get(name, 1))
     for name, function in code.functions.items():
@@ -88,7 +95,7 @@ def _calls(envelope: Envelope, servos: int) -> dict[str, int]:
     }
 
 
-def _turns_in_a_call(envelope: Envelope, servos: int) -> Turns:
+def _turns_in_a_call(envelope: Envelope, servos: int, received: int) -> Turns:
     b, joints = _head(envelope), len(envelope.joints)
     stages, passes = envelope.barriers.stage_counts if envelope.barriers else (0, 0)
     points = (b[bar.POINTS_END] - b[bar.POINTS]) // bar.POINT_WORDS
@@ -96,8 +103,8 @@ def _turns_in_a_call(envelope: Envelope, servos: int) -> Turns:
     spheres = (b[bar.RULES_END] - b[bar.PLANES_END]) // bar.RULE_WORDS
     words = row_words(joints)
     return {
-        "receive": (wire.RECEIVE_BYTES, wire.RECEIVE_BYTES),
-        "scan_range": (wire.CHUNK_POINTS, wire.RECEIVE_BYTES // 4 + 1),
+        "receive": (received, received),
+        "scan_range": (wire.CHUNK_POINTS, received // 4 + 1),
         "rest": (joints * envelope.window,),
         "stoppable": (3,),
         "find_walls": (joints * (MAX_WALL_SAMPLES + 1),),
@@ -121,7 +128,7 @@ def _turns_in_a_call(envelope: Envelope, servos: int) -> Turns:
         "scan_dynamixel": (READ_BYTES,),
         "compose_dynamixel": (3 * servos,),
         "frame_dynamixel": (5 + 9 * servos, 8 + 12 * servos),
-        "follow_blocks": (wire.RECEIVE_BYTES,),
+        "follow_blocks": (received,),
     }
 
 

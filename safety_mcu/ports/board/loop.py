@@ -7,7 +7,7 @@ from machine import WDT, Pin, Timer
 from micropython import heap_lock, heap_unlock, kbd_intr
 from utime import sleep_us, ticks_us
 
-from tickguard.protocol import wire
+from tickguard.protocol import service, wire
 from tickguard.safety_mcu.core import memory as at
 from tickguard.safety_mcu.core.governor import Governor, run_tick
 from tickguard.safety_mcu.core.native import micropython
@@ -19,6 +19,8 @@ from tickguard.safety_mcu.ports.board.viper import ptr8, ptr32
 
 PERIOD_US = 1000
 ATTEND_TICKS = 32
+REPLIES_US = 130  # into a tick: a drive that senses for longer has had a burst of replies
+BUSY_BYTES = 32  # are then read from the link, as if the rest had come a millisecond later
 CTRL_C = 3
 LONGEST_WATCHDOG_MS = 8000
 FEED_MS = 100  # an STM32 takes a longer timeout only when next fed, and may have just 200 ms left
@@ -126,7 +128,10 @@ class Board:
             if stats[diag.INJECTED]:
                 diagnostics.disturb(memory)
             if m[at.UNREAD] == 0:
-                m[at.UNREAD] = int(receive(inbox, wire.RECEIVE_BYTES))
+                most = wire.RECEIVE_BYTES
+                if not stats[service.BENCH] and int(ticks_us()) - began & wire.WRAP > REPLIES_US:
+                    most = BUSY_BYTES
+                m[at.UNREAD] = int(receive(inbox, most))
             count = int(run_tick(m, w, b, frames, received, outbox))
             actuate(memory)
             if m[wire.POWER] != power:

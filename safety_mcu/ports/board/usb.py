@@ -8,12 +8,11 @@ from typing import Any
 
 from uselect import POLLIN, POLLOUT, poll
 
-from tickguard.protocol import wire
+from tickguard.protocol import service, wire
 from tickguard.safety_mcu.core.native import micropython
 from tickguard.safety_mcu.ports.board.line import SEND_BYTES, Line, copy_bytes
 from tickguard.safety_mcu.ports.board.viper import ptr8
 
-READ_BYTES = 32  # in a tick
 READS = 3
 USB_PACKET_BYTES = 64
 
@@ -70,7 +69,7 @@ class UsbLine(Line):
         source: Any = sys.stdin.buffer
         self.readable = poller(source, POLLIN)
         self.readinto = source.readinto
-        self.piece = bytearray(READ_BYTES)
+        self.piece = bytearray(service.USB_READ_BYTES)
         self.writable = poller(sys.stdout.buffer, POLLOUT)
         self.write: Any = sys.stdout.buffer.write
         self.packet = bytearray(SEND_BYTES + USB_PACKET_BYTES)
@@ -78,8 +77,8 @@ class UsbLine(Line):
 
     @micropython.viper
     def receive(self, buffer: ptr8, most: int) -> int:
-        if most > READ_BYTES:
-            most = READ_BYTES
+        if most > service.USB_READ_BYTES:
+            most = service.USB_READ_BYTES
         state = ptr8(self.state)
         piece = ptr8(self.piece)
         count = 0
