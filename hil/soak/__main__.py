@@ -1,6 +1,7 @@
 """Runs the soak and prints JSON. Arguments: FOLDER SECONDS. It needs its own mount namespace."""
 
 import json
+import math
 import os
 import subprocess
 import sys
@@ -15,8 +16,10 @@ from random import Random
 from tickguard.app_processor.record import JSON
 from tickguard.hil.soak.disturbances import DISTURBANCES, ENDINGS, Disturbance
 from tickguard.hil.soak.judge import Verdict
-from tickguard.hil.soak.rig import SoakRig
+from tickguard.hil.soak.rig import BEGAN, PATIENCE_S, SoakRig
+from tickguard.hil.soak.stops import Disturbed, Witnesses, attribute, describe, uncalled_for
 from tickguard.hil.soak.usage import Usage
+from tickguard.hil.soak.witness import now_ms
 from tickguard.protocol.errors import TickguardError
 from tickguard.protocol.robot.envelope import Envelope, load_profile
 
@@ -37,20 +40,18 @@ def soak(folder: Path, seconds: float) -> dict[str, JSON]:
     rig = SoakRig(envelope.profile, folder, disk, BUDGET_MB)
     usage, verdict = Usage(rig.record), Verdict()
     made: Counter[str] = Counter()
-    failures, loads, unplanned = [], [], []
-    with closing(rig):
+    failures, loads, disturbed = [], [], []
+    with closing(Witnesses()) as witnesses, closing(rig):
         rig.start_governor()
         rig.plug()
         rig.start_daemon()
         began, first = time.monotonic(), rig.daemon.pid
         try:
+            rig.move()
             for disturbance in _schedule(
                 random, began + seconds, 1 + int(seconds // SECONDS_AN_ENDING)
             ):
-                rig.move()
                 time.sleep(random.uniform(0, seconds * CALM_SHARE))
-                if not (status := rig.client.status())["armed"]:
-                    unplanned.append(status["cause"])
                 if rig.daemon.pid == first:
                     usage.sample(first)
                 loads.append(os.getloadavg()[0])
@@ -59,14 +60,26 @@ def soak(folder: Path, seconds: float) -> dict[str, JSON]:
                 rig.move()
                 made[disturbance.__name__] += 1
                 print(f"{time.monotonic() - began:5.0f} s  {disturbance.__name__}", file=sys.stderr)
+                since, causes = now_ms(), (DISTURBANCES | ENDINGS)[disturbance]
                 disturbance(rig, random)
-            rig.move()
+                rig.move()
+                disturbed.append(Disturbed(since, now_ms(), causes))
         except TickguardError as error:
             failures.append(str(error))
         lasted = time.monotonic() - began
+        disturbed.append(Disturbed(now_ms(), math.inf, ("stop",)))  # the daemon's last end
+        rig.daemon.close(PATIENCE_S)
+        cores = witnesses.ask()
     usage.audit(finished=True)
     for rows, asked in rig.armings_asked.items():
-        verdict.add(envelope, rows, asked)
+        verdict.add(envelope, rows, asked, float(rows.with_suffix(BEGAN).read_text()))
+    timing = envelope.profile.timing
+    unplanned = [attribute(stop, cores, timing) for stop in uncalled_for(verdict.stops, disturbed)]
+    failures += [
+        f"a `{stop['cause']}` stop that neither a disturbance nor the machine explains"
+        for stop in unplanned
+        if stop["by"] == "ours"
+    ]
     failures += verdict.failures(envelope) + usage.unreadable
     if usage.most_bytes > BUDGET_MB * 1e6:
         failures.append("the recordings outgrew their budget")
@@ -75,8 +88,9 @@ def soak(folder: Path, seconds: float) -> dict[str, JSON]:
     return {
         "seconds": lasted,
         "troubles": dict(made),
-        **asdict(verdict) | {"faults": dict(verdict.faults)},
+        **asdict(verdict) | {"faults": dict(verdict.faults), "stops": len(verdict.stops)},
         "unplanned_stops": unplanned,
+        "machine": describe(cores, timing),
         "parts_read": len(usage.read),
         "rows_read": usage.rows,
         "most_recorded_mb": usage.most_bytes / 1e6,
@@ -90,12 +104,12 @@ def soak(folder: Path, seconds: float) -> dict[str, JSON]:
 
 def _schedule(random: Random, deadline: float, endings: int) -> Iterator[Disturbance]:
     """Shuffled rounds until the time is up, then the daemon's own ends."""
-    yield from random.sample(DISTURBANCES, len(DISTURBANCES))
+    yield from random.sample(list(DISTURBANCES), len(DISTURBANCES))
     while time.monotonic() < deadline:
-        for disturbance in random.sample(DISTURBANCES, len(DISTURBANCES)):
+        for disturbance in random.sample(list(DISTURBANCES), len(DISTURBANCES)):
             if time.monotonic() < deadline:
                 yield disturbance
-    yield from ENDINGS * endings
+    yield from list(ENDINGS) * endings
 
 
 if __name__ == "__main__":

@@ -157,9 +157,24 @@ def _stays_stopped(rig: SoakRig, random: Random) -> None:
     time.sleep(random.uniform(0.3, 1.5))
 
 
-DISTURBANCES: tuple[Disturbance, ...] = (
-    *(kill_policy, hang_policy, swap_policy, kill_governor, hang_governor, hang_daemon),
-    *(unplug, fill_disk, kill_view, flood_page, send_junk, load_cores, stop),
-)
-ENDINGS: tuple[Disturbance, ...] = (kill_daemon, terminate_daemon)
+DISTURBANCES: dict[Disturbance, tuple[str, ...]] = {
+    kill_policy: ("lease",),
+    hang_policy: ("lease",),
+    swap_policy: (),
+    kill_governor: (),
+    hang_governor: ("late",),
+    hang_daemon: ("heartbeat",),
+    unplug: ("heartbeat",),
+    fill_disk: (),
+    kill_view: (),
+    flood_page: (),
+    send_junk: (),
+    load_cores: ("heartbeat",),
+    stop: ("stop", "disarm"),
+}
+"""Each with the causes of the stop that it calls for."""
+ENDINGS: dict[Disturbance, tuple[str, ...]] = {
+    kill_daemon: ("heartbeat",),
+    terminate_daemon: ("stop",),
+}
 """These come last, so that one daemon's memory is watched all through."""

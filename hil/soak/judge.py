@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from tickguard.hil.soak.stops import Stop
 from tickguard.protocol import codes, wire
 from tickguard.protocol.robot.envelope import TICK_S, Envelope
 from tickguard.protocol.trace import Trace, row_words
@@ -28,9 +29,10 @@ class Verdict:
     longest_silence_ms: int = 0
     """Both while tracking: braking has to start before they pass the lease and the heartbeat."""
     faults: Counter[str] = field(default_factory=Counter)
+    stops: list[Stop] = field(default_factory=list)
 
-    def add(self, envelope: Envelope, path: Path, asked: set[int]) -> None:
-        """`asked` holds the numbers of the armings that somebody asked for."""
+    def add(self, envelope: Envelope, path: Path, asked: set[int], began_ms: float) -> None:
+        """`asked` numbers the armings that were asked for. Row 0 was due at `began_ms`."""
         rows = np.fromfile(path, np.uint32)
         width = row_words(len(envelope.joints))
         trace = Trace.from_rows(envelope, rows[: len(rows) // width * width].reshape(-1, width))
@@ -41,6 +43,7 @@ class Verdict:
             self._add_promises(arming, number in asked)
             if number:
                 self._add_limits(arming)
+                self._add_stop(arming, began_ms - int(trace.ticks[0]))
 
     def failures(self, envelope: Envelope) -> list[str]:
         timing = envelope.profile.timing
@@ -69,6 +72,15 @@ class Verdict:
         ages = trace.evidence_age[tracking]
         self.oldest_evidence_ms = int(ages.max(initial=self.oldest_evidence_ms))
         self.faults.update(codes.CAUSES[code] for code in cause[state == wire.FAULT][:1].tolist())
+
+    def _add_stop(self, trace: Trace, zero_ms: float) -> None:
+        cause = trace.word(wire.CAUSE)
+        ordered = (cause == wire.CAUSE_STOP) | (cause == wire.CAUSE_DISARM)
+        latched = (cause >= wire.CAUSE_HEARTBEAT) | (trace.word(wire.STATE) == wire.FAULT)
+        for row in np.flatnonzero(ordered | latched)[:1]:
+            due = zero_ms + int(trace.ticks[row])
+            late_ms = int(trace.word(wire.LATENESS)[row]) / 1000
+            self.stops.append(Stop(codes.CAUSES[cause[row]], due, due + late_ms))
 
     def _add_limits(self, trace: Trace) -> None:
         profile = trace.envelope.profile

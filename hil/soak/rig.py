@@ -13,12 +13,26 @@ from tickguard.app_processor.runtime.transport import start_governor
 from tickguard.firmware_sim.arm.rig import World
 from tickguard.firmware_sim.process import SimulatedGovernor
 from tickguard.hil.soak import cable
+from tickguard.hil.soak.witness import now_ms
 from tickguard.protocol.child import Process
 from tickguard.protocol.errors import TickguardError
 from tickguard.protocol.robot.profile import Profile
 
 PATIENCE_S = 600.0  # a loaded machine may take long to start a process
 POLL_S = 0.05
+BEGAN = ".began"
+
+
+class TimedGovernor(SimulatedGovernor):
+    """It notes beside its record when its first tick is due, by the witnesses' clock."""
+
+    def __init__(self, line: int, profile: Profile, world: World, rows: Path) -> None:
+        super().__init__(line, profile, world, rows)
+        self._note = rows.with_suffix(BEGAN).open("w")
+
+    def run(self) -> None:
+        print(now_ms() + 1, file=self._note, flush=True)
+        super().run()
 
 
 class SoakRig:
@@ -39,7 +53,7 @@ class SoakRig:
         self._asked = self.armings_asked[rows] = set()
         world = World(start=tuple(self.profile.home.tolist()))
         arguments = self._master, self.profile, world, rows
-        self.governor, self.granted = start_governor("the governor", SimulatedGovernor, *arguments)
+        self.governor, self.granted = start_governor("the governor", TimedGovernor, *arguments)
 
     def plug(self) -> None:
         command = [sys.executable, "-IS", cable.__file__, str(self._slave), str(self.port)]
