@@ -2,10 +2,12 @@
 
 import contextlib
 import errno
+import fcntl
 import os
 import re
 import select
 import socket
+import sys
 import termios
 import threading
 import time
@@ -40,7 +42,7 @@ class Line:
 
     def read(self, most: int = 65536) -> bytes:
         """What has arrived, which may be nothing."""
-        if self._descriptor is None or not self.wait(0):
+        if self._descriptor is None or not self._has_input(self._descriptor):
             return b""
         try:
             data = os.read(self._descriptor, most)
@@ -76,6 +78,14 @@ class Line:
         if self._descriptor is not None:
             os.close(self._descriptor)
         self._descriptor = None
+
+    def _has_input(self, descriptor: int) -> bool:
+        # Linux passes a terminal's bytes on by a kernel thread of ordinary priority, and `select`
+        # waits for that thread whatever its timeout. Asking for the count does not.
+        if sys.platform == "linux" and os.isatty(descriptor):
+            with contextlib.suppress(OSError):  # it has hung up, which a read will show
+                return any(fcntl.ioctl(descriptor, termios.FIONREAD, bytes(4)))
+        return self.wait(0)
 
     def _lost(self) -> None:
         """A pty's master stays valid while nobody holds its other end."""

@@ -28,6 +28,9 @@ class BusLine(SerialLine):
         self.write(buffer[:count])
         return 0
 
+    def _has_input(self, descriptor: int) -> bool:
+        return self.wait(0)  # a reply that the kernel already has must not count as missing
+
     def _open(self) -> int:
         descriptor = super()._open()
         with contextlib.suppress(AttributeError, NotImplementedError, ValueError):

@@ -3,6 +3,7 @@
 import errno
 import os
 import socket
+import sys
 import termios
 import threading
 import time
@@ -52,6 +53,23 @@ def test_reopening_outlasts_a_device_that_refuses_its_settings(pty, failing_once
         assert line.is_open
         line.write(b"back")
         assert os.read(pty[0], 99) == b"back"
+
+
+def test_reading_a_terminal_never_waits_in_select_and_still_sees_it_go(require, monkeypatch):
+    require(sys.platform == "linux", "only Linux's select waits for a kernel thread")
+    master, slave = os.openpty()
+    with closing(SerialLine(os.ttyname(slave), 115_200)) as line:
+        with monkeypatch.context() as patch:
+            patch.delattr(lines.select, "select")
+            assert line.read() == b""
+            os.write(master, b"x")
+            deadline = time.monotonic() + 20
+            while not (data := line.read()) and time.monotonic() < deadline:
+                time.sleep(0.001)
+        assert data == b"x"
+        os.close(master)
+        os.close(slave)
+        assert (line.read(), line.is_open) == (b"", False)
 
 
 def test_a_port_has_one_user(pty):
