@@ -1,6 +1,7 @@
 """The control socket: one msgpack request and one reply on each connection."""
 
 import os
+import queue
 import select
 import socket
 import socketserver
@@ -21,13 +22,14 @@ from tickguard.protocol.errors import InputError, TickguardError, suggest
 VERSION = 1
 READ_S = 2.0  # for a whole request to arrive
 MAX_CONNECTIONS = 32  # at once; more wait their turn
+READY_THREADS = 4  # each costs memory, so a request that finds them all busy gets a new one
 MAX_PATH_BYTES = 103  # macOS's limit; Linux has 107
 MAX_ERROR_CHARS = 2000
 
 
 @dataclass(frozen=True)
 class Command:
-    """`act` gets the checked fields, on the connection's own thread, and returns the result."""
+    """`act` gets the checked fields, on one of the server's threads, and returns the result."""
 
     fields: type[Table]
     act: Callable[[Any], object]
@@ -70,6 +72,12 @@ class ControlServer(socketserver.ThreadingUnixStreamServer):
             super().__init__(str(path), socketserver.BaseRequestHandler)
         except OSError as error:
             raise InputError(f"{path}: cannot listen here: {error.strerror}") from None
+        # Started now, not for each request: a new thread has no priority at first, and if it
+        # loses its core while it holds the interpreter, the heartbeats wait for it.
+        self._accepted: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        self._idle = threading.Semaphore(READY_THREADS)
+        for _ in range(READY_THREADS):
+            threading.Thread(target=self._answer, name="control", daemon=True).start()
         threading.Thread(target=self.serve_forever, args=(0.1,), daemon=True).start()
 
     def server_bind(self) -> None:
@@ -80,6 +88,14 @@ class ControlServer(socketserver.ThreadingUnixStreamServer):
         self.path.unlink(missing_ok=True)
         self.shutdown()
         self.server_close()
+        for _ in range(READY_THREADS):
+            self._accepted.put(None)
+
+    def process_request(self, request: Any, client_address: Any) -> None:
+        if self._idle.acquire(blocking=False):
+            self._accepted.put(request)
+        else:
+            super().process_request(request, client_address)
 
     def verify_request(self, request: object, client_address: object) -> bool:
         return self._room.acquire(timeout=2 * READ_S)
@@ -96,6 +112,11 @@ class ControlServer(socketserver.ThreadingUnixStreamServer):
         with suppress(OSError):
             request.settimeout(READ_S)
             request.sendall(msgpack.packb(reply, unicode_errors="replace"))
+
+    def _answer(self) -> None:
+        for request in iter(self._accepted.get, None):
+            self.process_request_thread(request, "")
+            self._idle.release()
 
     def _obey(self, connection: socket.socket) -> object:
         request = _read(connection)

@@ -1,4 +1,6 @@
 import socket
+import threading
+from contextlib import ExitStack
 
 import msgpack
 import pytest
@@ -43,6 +45,23 @@ def test_a_good_request_is_obeyed_once(control):
     control.obeyed.clear()
     Client(control.path).request("arm", acknowledge=True, answers="a@1")
     assert control.obeyed == [Arm(acknowledge=True, answers="a@1")]
+
+
+def test_a_request_starts_no_thread_since_that_would_have_no_priority(control, monkeypatch):
+    control.obeyed.clear()
+    monkeypatch.delattr(threading.Thread, "start")
+    Client(control.path).request("arm", answers="a@1")
+    assert control.obeyed == [Arm(answers="a@1")]
+
+
+def test_silent_callers_on_every_ready_thread_keep_nobody_waiting(control, monkeypatch):
+    monkeypatch.setattr(server, "READ_S", 600)
+    control.obeyed.clear()
+    with ExitStack() as silent:
+        for _ in range(server.READY_THREADS):
+            silent.enter_context(socket.socket(socket.AF_UNIX)).connect(str(control.path))
+        Client(control.path).request("arm", answers="a@1")
+    assert control.obeyed == [Arm(answers="a@1")]
 
 
 @pytest.mark.parametrize(
