@@ -1,5 +1,6 @@
 """The host's hold on its governor: a transport, the link over it, and a restart if it dies."""
 
+import math
 import secrets
 import time
 from collections.abc import Callable
@@ -14,6 +15,7 @@ from tickguard.protocol.robot.envelope import Envelope
 
 SILENCE_MS = 300  # beyond the heartbeat time, before the governor counts as lost
 LONGEST_TURN_MS = 100  # a longer one is the host's own stall, and says nothing of the governor
+STALL_NEWS_MS = 1000  # for how long such a stall may be what lies behind a stop
 IDLE_S = 0.01
 
 
@@ -34,6 +36,12 @@ class Connection:
         self._ended: Child | None = None
         self.restarter = Restarter(self._start_again, lambda text: log.alert("governor", text))
         self._silence_ms, self._listened_at = 0.0, transport.now()
+        self._stall_ms, self._stalled_at = 0.0, -math.inf
+
+    @property
+    def stall_ms(self) -> float:
+        """How long the host itself stood still just now; 0 if it did not."""
+        return self._stall_ms if self._listened_at - self._stalled_at < STALL_NEWS_MS else 0.0
 
     @property
     def trouble(self) -> str:
@@ -73,6 +81,8 @@ class Connection:
     def receive(self, data: bytes) -> list[State]:
         now = self.transport.now()
         states = self.link.receive(data, now) if data else []
+        if now - self._listened_at > LONGEST_TURN_MS:
+            self._stall_ms, self._stalled_at = now - self._listened_at, now
         listened, self._listened_at = min(max(now - self._listened_at, 0), LONGEST_TURN_MS), now
         self._silence_ms = 0.0 if states else self._silence_ms + listened
         return states

@@ -32,6 +32,7 @@ START_DELAY = 250  # ticks from arming to the first row, besides the source's la
 RECENT_STATES = 16
 QUESTIONS = 3
 STARVED = (wire.CAUSE_LEASE, wire.CAUSE_CHUNK_END)
+DELAYED = (wire.CAUSE_LATE, wire.CAUSE_HEARTBEAT)
 OPERATOR = "the operator"
 
 
@@ -321,8 +322,9 @@ class HostLoop:
             self.recorder.rows(state.body)
         if self.streamer:
             self.streamer.see(state)
+        self._note_stall(state[wire.CAUSE])
         if self.armed and (not state.armed or state[wire.CAUSE] == wire.CAUSE_STOP):
-            self._why = dict.fromkeys(STARVED, self._lack())
+            self._why |= dict.fromkeys(STARVED, self._lack())
             self.end_arming()
         if (now := (state[wire.STATE], state[wire.CAUSE], state.hazard)) != self._logged:
             self._logged = now
@@ -330,6 +332,12 @@ class HostLoop:
             level = "warning" if now[0] == wire.FAULT else "info"
             fields = {"state": name, "cause": cause, "hazard": codes.CAUSES[state.hazard]}
             self.log.note("state", f"{name}: {self.explain(state)}", level, **fields)
+
+    def _note_stall(self, cause: int) -> None:
+        stall_ms = self.connection.stall_ms
+        if stall_ms and self.armed and cause in DELAYED and cause not in self._why:
+            self._why[cause] = why = f"the host stood still for {stall_ms:.0f} ms"
+            self.log.note("stall", f"{why}, just before the stop for `{codes.CAUSES[cause]}`")
 
     def _stream(self, supervisor: PolicySupervisor, now: float) -> None:
         state, ready, timing = self.state, supervisor.ready, self.envelope.profile.timing

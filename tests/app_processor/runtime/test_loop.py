@@ -51,6 +51,20 @@ def test_a_state_that_does_not_answer_a_request_confirms_nothing(kind):
     assert loop.link.request is None
 
 
+@pytest.mark.parametrize("stalled", [True, False])
+def test_a_lost_heartbeat_names_a_stall_of_the_host_only_if_there_was_one(stalled):
+    loop = connected()
+    loop.arm()
+    loop.transport.alter = lambda frame: b""
+    until = loop.transport.now() + 300
+    while stalled and loop.transport.now() < until:
+        loop.transport.inner.exchange(b"")  # time passes, and the loop does not turn
+    loop.wait(lambda: not loop.armed, 2000)
+    assert loop.state[wire.CAUSE] == wire.CAUSE_HEARTBEAT
+    assert ("the host stood still for 30" in loop.explain(loop.state)) == stalled
+    assert [entry["event"] for entry in loop.log.recent].count("stall") == stalled
+
+
 def test_a_stop_behind_an_arm_that_is_still_on_its_way_is_confirmed_only_once_it_holds():
     loop, held = connected(), []
     loop.wait(lambda: False, 100)
