@@ -1,7 +1,8 @@
 """Uncertainty tubes against a 64-sample ensemble of the same backbone, and the planner on them.
 
-Every model is trained in the run. The quick run times forecasts of a simulated crowd and scores
-them; the full one adds a Gaussian process, ETH/UCY where it is found, and the closed loops.
+Every model is trained in the run. The quick run times forecasts of a simulated crowd at the default
+width and scores them. The full one scores a wider model instead, and adds its times, a Gaussian
+process, ETH/UCY where it is found, and the closed loops.
 """
 
 import tempfile
@@ -33,16 +34,20 @@ def measure(quick: bool) -> Result:
         with cpu_seconds(spent, "corridor"):
             calibration, test = models.train_corridor(corridor, quick)
         details: dict[str, Any] = {"training_cpu_s": spent}
-        details |= forecasts(corridor, calibration, test)
+        default = corridor if quick else folder / "default"
+        if not quick:
+            models.train_corridor(default, quick=True)  # the time does not depend on the training
+            details[f"width_{models.CORRIDOR_KEYS.width}"] = times(corridor, test)
+        details |= times(default, test) | forecasts(corridor, calibration, test)
         details["mppi_1024_ms"] = {"corridor": cart_planner_ms(corridor, test.histories[:CROWD])}
         if not quick:
             details |= _experiments(folder, spent)
             details["mppi_1024_ms"]["panda"] = panda_planner_ms(folder / "hand")
-    ours, peer = details[f"ms_for_{CROWD}"].values()
+    crowd = details[f"ms_for_{CROWD}"]
     return Result(
-        ours=ours,
-        peer=peer,
-        unit=f"ms a forecast of {CROWD} pedestrians",
+        ours=crowd["tubes"],
+        peer=crowd["ensemble"],
+        unit=f"ms a forecast of {CROWD} pedestrians at the default width",
         peer_name=f"{ensemble.SAMPLES}-sample ensemble",
         details=details,
     )
@@ -51,17 +56,22 @@ def measure(quick: bool) -> Result:
 def forecasts(folder: Path, calibration: scores.Windows, test: scores.Windows) -> dict[str, Any]:
     graphs = Graphs(folder)
     found = scores.score_peers(graphs, calibration, {"test": test})["test"]
-    times = {f"ms_for_{count}": forecast_ms(folder, test.contexts[:count]) for count in (1, CROWD)}
-    return times | found | {"tubes": scores.score_tubes(graphs, test)}
+    return found | {"tubes": scores.score_tubes(graphs, test)}
+
+
+def times(folder: Path, test: scores.Windows) -> dict[str, dict[str, float]]:
+    return {f"ms_for_{count}": forecast_ms(folder, test.contexts[:count]) for count in (1, CROWD)}
 
 
 def forecast_ms(folder: Path, contexts: Floats) -> dict[str, float]:
     """The ms from contexts to a mean and a covariance at every step, on one thread."""
-    forecaster, graphs, rng = Forecaster(folder), Graphs(folder), np.random.default_rng(0)
-    return _median_ms(
+    forecaster, peer = Forecaster(folder), ensemble.Ensemble(Graphs(folder))
+    rng = np.random.default_rng(0)
+    found = _median_ms(
         tubes=lambda: forecaster.forecast(contexts),
-        ensemble=lambda: ensemble.moments(ensemble.sample(graphs, contexts, rng)),
+        ensemble=lambda: ensemble.moments(peer.sample(contexts, rng)),
     )
+    return found | {"ratio": found["ensemble"] / found["tubes"]}
 
 
 def cart_planner_ms(folder: Path, histories: Floats) -> float:
@@ -90,8 +100,8 @@ def panda_planner_ms(folder: Path) -> float:
 
 
 def _median_ms(**calls: Callable[[], object]) -> dict[str, float]:
-    times = interleaved_ms(calls, rounds=8, repeats=5)
-    return {name: float(np.median(each)) for name, each in times.items()}
+    spent = interleaved_ms(calls, rounds=24, repeats=5)
+    return {name: float(np.median(each)) for name, each in spent.items()}
 
 
 def _experiments(folder: Path, spent: dict[str, float]) -> dict[str, Any]:
@@ -101,8 +111,6 @@ def _experiments(folder: Path, spent: dict[str, float]) -> dict[str, Any]:
     if teleop and (data := teleop.with_name("eth_ucy")).is_dir():
         with cpu_seconds(spent, "eth_ucy"):
             eth_ucy.train(data, folder / "eth_ucy")
-        walkers = eth_ucy.splits(data)[1].contexts[:CROWD]
-        found[f"eth_ucy_ms_for_{CROWD}"] = forecast_ms(folder / "eth_ucy" / "low_rank", walkers)
         found |= {f"eth_ucy_{k}": v for k, v in eth_ucy.compare(data, folder / "eth_ucy").items()}
     else:
         found["eth_ucy"] = "not run: set TICKGUARD_DATA to the folder that holds eth_ucy"

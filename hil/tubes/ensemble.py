@@ -1,25 +1,50 @@
 """The baseline for tubes: many samples of the same backbone, drawn in one batch."""
 
 import itertools
+import math
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from onnx import TensorProto
 
 from tickguard.app_processor.forecasting.tubes.forecaster import Graphs
+from tickguard.app_processor.forecasting.tubes.joiner import Joiner
 from tickguard.app_processor.forecasting.tubes.mixture import Tubes
 from tickguard.protocol.arrays import Floats
 
 SAMPLES = 64
 
 
-def sample(graphs: Graphs, contexts: Floats, rng: np.random.Generator) -> Floats:
-    """[batch, SAMPLES, steps, axes]. The context is encoded once, and the head is not run."""
-    modes = graphs.modes(contexts)
-    reach = modes["probabilities"].cumsum(axis=1)[:, None, :-1]
-    picks = (rng.random((len(contexts), SAMPLES, 1)) > reach).sum(axis=2)
-    noise = rng.standard_normal((picks.size, len(graphs.scales) * graphs.axes), np.float32)
-    return graphs.decode(modes, picks, noise)[0]
+class Ensemble:
+    """One joined graph, as the tubes have. The context is encoded once, and the head is not run."""
+
+    def __init__(self, graphs: Graphs) -> None:
+        self._sides = len(graphs.scales), graphs.axes
+        joiner = Joiner(graphs.folder, graphs.manifest.passes)
+        add, modes = joiner.add, joiner.modes
+        reach = add("CumSum", modes["probabilities"], np.array(1))
+        reach = add("Slice", reach, np.array([0]), np.array([-1]), np.array([1]))
+        passed = add(
+            "Greater",
+            add("Unsqueeze", "draws", np.array([1])),
+            add("Unsqueeze", reach, np.array([2])),
+        )
+        picks = add(
+            "ReduceSum", add("Cast", passed, to=TensorProto.INT64), np.array([1]), keepdims=0
+        )
+        outputs = {"path": joiner.decode(picks, "noise")["path"], "trend": modes["trend"]}
+        self._session = joiner.start(outputs, ["draws", "noise"])
+
+    def sample(self, contexts: Floats, rng: np.random.Generator) -> Floats:
+        """[batch, SAMPLES, steps, axes]."""
+        draws = rng.random((len(contexts), SAMPLES)).astype(np.float32)
+        noise = rng.standard_normal((draws.size, math.prod(self._sides)), np.float32)
+        found = self._session.run(
+            {"context": contexts.astype(np.float32), "draws": draws, "noise": noise}
+        )
+        paths = found["path"].reshape(*draws.shape, *self._sides)
+        return np.add(paths, found["trend"][:, None], dtype=np.float64)
 
 
 def moments(paths: Floats) -> tuple[Floats, Floats]:

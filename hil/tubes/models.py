@@ -15,7 +15,7 @@ FIRST_TRAINING_SEED = 1_000_000  # closed-loop crowds have lower ones
 CROWDS, QUICK_CROWDS = 400, 80
 # Walkers go straight or turn sharply, so a mode has a narrow peak. A high teacher noise smooths it.
 CORRIDOR_KEYS = ForecasterKeys(steps=1600, batch=96, width=192, head_share=0.2, teacher_noise=0.7)
-QUICK_KEYS = CORRIDOR_KEYS.model_copy(update={"steps": 200, "batch": 48, "head_share": 0.3})
+QUICK_KEYS = ForecasterKeys(steps=200, batch=48, head_share=0.3, teacher_noise=0.7)
 MAZE_KEYS = ForecasterKeys(modes=2, keep=1, steps=5000, batch=256, head_share=0.08)
 HAND_KEYS = ForecasterKeys(steps=1000, batch=64, width=48, depth=2, head_share=0.3)
 

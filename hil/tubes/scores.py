@@ -47,12 +47,12 @@ def score_peers(
     graphs: Graphs, calibration: Windows, tests: dict[str, Windows]
 ) -> dict[str, dict[str, dict[str, float]]]:
     """By test, the Kalman filter and the ensemble, each tuned for likelihood on `calibration`."""
-    rng = np.random.default_rng(0)
+    rng, peer = np.random.default_rng(0), ensemble.Ensemble(graphs)
     kalman = Kalman.fit(calibration.histories, calibration.futures, STEP_S)
-    density = ensemble.Density.fit(_samples(graphs, calibration, rng), calibration.futures)
+    density = ensemble.Density.fit(_samples(peer, calibration, rng), calibration.futures)
     found = {}
     for name, test in tests.items():
-        paths = _samples(graphs, test, rng)
+        paths = _samples(peer, test, rng)
         loss = density.losses(paths, test.futures, (density.spread,))[density.spread]
         plain = kalman.likelihood(test.histories, test.futures).loss(np.ones(PREDICTED))
         tuning = {"kernel_spread": density.spread, "kernel_own": density.own}
@@ -63,9 +63,9 @@ def score_peers(
     return found
 
 
-def _samples(graphs: Graphs, windows: Windows, rng: np.random.Generator) -> Floats:
+def _samples(peer: ensemble.Ensemble, windows: Windows, rng: np.random.Generator) -> Floats:
     parts = np.array_split(windows.contexts, len(windows.tracks) // 8 + 1)  # to fit in the cache
-    return np.concatenate([ensemble.sample(graphs, part, rng) for part in parts])
+    return np.concatenate([peer.sample(part, rng) for part in parts])
 
 
 def _scores(tubes: Tubes, loss: float, test: Windows) -> dict[str, float]:

@@ -1,22 +1,24 @@
 """One diffusion pass and one pass of the head, under ONNX Runtime."""
 
-import itertools
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
+from onnx import TensorProto
 
 from tickguard.app_processor.forecasting.tubes import manifest
 from tickguard.app_processor.forecasting.tubes.banded import Precision
 from tickguard.app_processor.forecasting.tubes.calibration import Likelihood
+from tickguard.app_processor.forecasting.tubes.joiner import Joiner
 from tickguard.app_processor.forecasting.tubes.mixture import Tubes
-from tickguard.app_processor.policies.sessions import Session, Tensors
-from tickguard.protocol.arrays import AnyFloats, Floats, Ints
+from tickguard.app_processor.policies.sessions import Session
+from tickguard.protocol.arrays import Floats
 from tickguard.protocol.config.tables import read_toml
 from tickguard.protocol.errors import InputError
 
-BLOCK = 256  # contexts in one pass, which bounds the memory
+BLOCK = 32  # contexts in one pass, so that it stays in the cache
+FACTORS = "regression", "roots", "low_rank"
 
 
 @dataclass(frozen=True)
@@ -46,18 +48,15 @@ class Hypotheses:
 
 
 class Graphs:
-    """A forecaster's three ONNX graphs: the modes, one denoising step, and the precision head."""
+    """A forecaster's three ONNX graphs as one: the modes, the denoising steps, and the head."""
 
     def __init__(self, folder: Path) -> None:
+        self.folder = folder
         self.manifest = read_toml(folder / manifest.FILE_NAME, manifest.TubeManifest)
-        self._modes, self._step, self._head = (
-            Session(folder / name, str(folder / name))
-            for name in (manifest.MODES, manifest.STEP, manifest.HEAD)
-        )
-        self._levels = manifest.noise_levels(self.manifest.passes).astype(np.float32)
         self.scales = np.array(self.manifest.scales)
         try:
-            self.inputs = self._modes.inputs["context"].shape[1] or 0
+            self._session = _join(Joiner(folder, self.manifest.passes), self.manifest.keep)
+            self.inputs = self._session.inputs["context"].shape[1] or 0
             modes, steps, self.axes = self.propose(np.zeros((1, self.inputs))).means.shape[1:]
         except (LookupError, ValueError) as error:
             raise InputError(f"{folder}: its graphs are not one forecaster's: {error}") from None
@@ -67,45 +66,34 @@ class Graphs:
                 f"modes of {len(self.scales)} steps, but the graphs give {modes} of {steps}"
             )
 
-    def modes(self, contexts: Floats) -> Tensors:
-        """Each mode's `probabilities`, and what its diffusion starts from."""
-        return self._modes.run({"context": contexts.astype(np.float32)})
-
-    def decode(
-        self, modes: Tensors, picks: Ints, noise: AnyFloats | None
-    ) -> tuple[Floats, Tensors]:
-        """DDIM for the modes in `picks`, [batch, draws]; with no `noise`, from each one's centre.
-
-        Return the paths, [batch, draws, steps, axes], and the head's inputs.
-        """
-        rows = np.arange(len(picks))[:, None]
-        feeds = {
-            name: modes[f"{name}s"][rows, picks].reshape(picks.size, -1)
-            for name in ("condition", "centre", "scale")
-        }
-        sample = feeds["sample"] = feeds["centre"].copy()
-        if noise is not None:
-            sample += np.sqrt(np.square(feeds["scale"]) + self._levels[0] ** 2) * noise
-        for level, lower in itertools.pairwise(self._levels[:, None]):
-            found = self._step.run(feeds | {"level": level})
-            sample += (lower - level) * found["noise"]
-        paths = found["path"].reshape(*picks.shape, *found["path"].shape[1:])
-        return np.add(paths, modes["trend"][:, None], dtype=np.float64), feeds
-
     def propose(self, contexts: Floats) -> Hypotheses:
         """The likeliest modes for [batch, numbers], each with its mean path and precision."""
-        modes = self.modes(contexts)
-        probabilities = np.maximum(modes["probabilities"], 1e-30, dtype=np.float64)
-        picks = np.argsort(-probabilities, axis=1)[:, : self.manifest.keep]
-        weights = probabilities[np.arange(len(picks))[:, None], picks]
-        means, feeds = self.decode(modes, picks, None)
-        factors = {name: x.astype(np.float64) for name, x in self._head.run(feeds).items()}
+        found = self._session.run({"context": contexts.astype(np.float32)})
+        weights = found["weights"]
+        paths = found["path"].reshape(weights.shape + found["path"].shape[1:])
         return Hypotheses(
-            weights / weights.sum(axis=1, keepdims=True),
-            means,
-            Precision(factors["regression"], factors["roots"], factors["low_rank"]),
-            -(probabilities * np.log(probabilities)).sum(axis=1),
+            weights,
+            np.add(paths, found["trend"][:, None], dtype=np.float64),
+            Precision(*(found[name].astype(np.float64) for name in FACTORS)),
+            found["entropy"],
         )
+
+
+def _join(joiner: Joiner, keep: int) -> Session:
+    add, across = joiner.add, np.array([1])
+    modes = joiner.stored[manifest.MODES].outputs["probabilities"].shape[1] or keep
+    probabilities = add("Cast", joiner.modes["probabilities"], to=TensorProto.DOUBLE)
+    probabilities = add("Max", probabilities, np.array(1e-30))
+    picks = add("TopK", probabilities, np.array([min(keep, modes)]), outputs=2)
+    kept = add("GatherElements", probabilities, picks, axis=1)
+    terms = add("Mul", probabilities, add("Log", probabilities))
+    decoded = joiner.decode(picks)
+    return joiner.start(
+        joiner.call(manifest.HEAD, decoded, FACTORS)
+        | {"path": decoded["path"], "trend": joiner.modes["trend"]}
+        | {"weights": add("Div", kept, add("ReduceSum", kept, across))}
+        | {"entropy": add("Neg", add("ReduceSum", terms, across, keepdims=0))}
+    )
 
 
 class Forecaster:
@@ -130,7 +118,7 @@ class Forecaster:
             graphs.propose(rows[first : first + BLOCK]).tubes(self._times, graphs.scales)
             for first in range(0, len(rows), BLOCK)
         ]
-        return Tubes.join(parts)
+        return Tubes.join(parts) if len(parts) > 1 else parts[0]
 
 
 def as_rows(values: ArrayLike, name: str) -> Floats:

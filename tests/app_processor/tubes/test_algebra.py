@@ -17,7 +17,10 @@ def precision(steps, axes, bandwidth, rank):
     return Precision(regression, roots, rng.normal(0, 0.5, (2, steps, axes, rank)))
 
 
-@pytest.mark.parametrize("sizes", [(1, 1, 1, 1), (2, 3, 4, 9), (12, 2, 2, 4), (90, 3, 1, 2)])
+@pytest.mark.parametrize(
+    "sizes",
+    [(1, 1, 1, 1), (2, 3, 4, 9), (12, 2, 2, 4), (90, 3, 1, 2), (10, 14, 5, 3), (3, 50, 1, 1)],
+)
 def test_banded_marginals_equal_the_dense_inverse(sizes):
     steps, axes = sizes[:2]
     parts = precision(*sizes)

@@ -1,6 +1,7 @@
 """Training, storing and loading a forecaster."""
 
 import shutil
+from dataclasses import astuple
 from pathlib import Path
 
 import numpy as np
@@ -9,12 +10,14 @@ import torch
 
 from tickguard import Forecaster, InputError, train_forecaster
 from tickguard.app_processor.forecasting.tubes.banded import Precision
+from tickguard.app_processor.forecasting.tubes.forecaster import Graphs
 from tickguard.app_processor.training.algorithms.modes import ModeDiffusion
 from tickguard.app_processor.training.networks.base import Shape
 from tickguard.app_processor.training.tubes.clusters import clusters
+from tickguard.app_processor.training.tubes.export import ExportGraph, write_graphs, write_manifest
 from tickguard.app_processor.training.tubes.head import Head, curvature, distil
 from tickguard.app_processor.training.tubes.keys import TubeKeys
-from tickguard.app_processor.training.tubes.standalone import FlatMlp
+from tickguard.app_processor.training.tubes.standalone import Backbone, FlatMlp, ForecasterKeys
 from tickguard.hil.tubes import gaussian_process
 
 STORED = Path(__file__).parents[2] / "fixtures" / "tubes-v1"
@@ -168,3 +171,29 @@ def test_bad_training_input_writes_nothing(tmp_path, options, said):
     with pytest.raises(InputError, match=said):
         train_forecaster(**given | {"out": tmp_path / "new"} | options)
     assert not (tmp_path / "new").exists()
+
+
+def test_the_joined_graph_gives_what_the_torch_modules_do(tmp_path):
+    rng = np.random.default_rng(0)
+    contexts, futures = rng.normal(size=(200, 3)), rng.normal(size=(200, 5, 2)).cumsum(axis=1)
+    keys = ForecasterKeys(steps=30, width=16, depth=1, modes=4, keep=2, passes=3, calibrate=False)
+    model = Backbone(contexts, futures, keys)
+    algorithm, head = model.algorithm, Head(model.algorithm, keys).requires_grad_(False)
+    torch.nn.init.normal_(model.network.last.weight, std=0.3)  # so that every pass matters
+    graph = ExportGraph(model.encoder, algorithm, model.network, head)
+    write_graphs(graph, 3, tmp_path)
+    write_manifest(graph, 1, contexts, futures, tmp_path)
+    found = Graphs(tmp_path).propose(contexts[:7])
+
+    features, trend = model.encoder(torch.tensor(contexts[:7]).float())
+    prior = algorithm.prior(features).softmax(1)
+    kept, picks = prior.topk(2)
+    given = algorithm.given_by((features[:, None] + algorithm.embedding[picks]).flatten(0, 1))
+    anchors = algorithm.decode(model.network, given)
+    for ours, theirs in (
+        (found.weights, kept / kept.sum(1, keepdim=True)),
+        (found.entropy, torch.special.entr(prior).sum(1)),
+        (found.means, algorithm.chunks(anchors).unflatten(0, (7, 2)) + trend[:, None]),
+        *zip(astuple(found.precision), head(given.condition, given.scale, anchors), strict=True),
+    ):
+        assert ours == pytest.approx(theirs.numpy(), abs=1e-5)
