@@ -97,7 +97,7 @@ def _join(joiner: Joiner, keep: int) -> Session:
 
 
 class Forecaster:
-    """A folder that `train_forecaster` wrote. It needs numpy and ONNX Runtime, and no torch."""
+    """A folder that `train_forecaster` wrote. It needs no torch."""
 
     def __init__(self, folder: str | Path) -> None:
         self._folder = Path(folder).expanduser()
