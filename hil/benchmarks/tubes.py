@@ -25,6 +25,7 @@ from tickguard.protocol.arrays import Floats
 from tickguard.protocol.robot.envelope import load_profile
 
 CROWD = 12  # pedestrians in one forecast
+ROUNDS, REPEATS = 24, 5
 
 
 def measure(quick: bool) -> Result:
@@ -67,11 +68,14 @@ def forecast_ms(folder: Path, contexts: Floats) -> dict[str, float]:
     """The ms from contexts to a mean and a covariance at every step, on one thread."""
     forecaster, peer = Forecaster(folder), ensemble.Ensemble(Graphs(folder))
     rng = np.random.default_rng(0)
-    found = _median_ms(
-        tubes=lambda: forecaster.forecast(contexts),
-        ensemble=lambda: ensemble.moments(peer.sample(contexts, rng)),
-    )
-    return found | {"ratio": found["ensemble"] / found["tubes"]}
+    calls = {
+        "tubes": lambda: forecaster.forecast(contexts),
+        "ensemble": lambda: ensemble.moments(peer.sample(contexts, rng)),
+    }
+    spent = interleaved_ms(calls, ROUNDS, REPEATS)
+    ours, theirs = (float(np.median(each)) for each in spent.values())
+    least = min(spent["ensemble"]) / min(spent["tubes"])  # other load empties the caches
+    return {"tubes": ours, "ensemble": theirs, "ratio": theirs / ours, "ratio_of_least": least}
 
 
 def cart_planner_ms(folder: Path, histories: Floats) -> float:
@@ -85,7 +89,7 @@ def cart_planner_ms(folder: Path, histories: Floats) -> float:
         forecaster=Forecaster(folder),
         rollouts=1024,
     )
-    return _median_ms(plan=lambda: planner.predict(Observation(state=CART.home[None])))["plan"]
+    return _median_ms(lambda: planner.predict(Observation(state=CART.home[None])))
 
 
 def panda_planner_ms(folder: Path) -> float:
@@ -96,12 +100,11 @@ def panda_planner_ms(folder: Path) -> float:
     planner = Planner(
         panda, panda.home + 0.3, agents=lambda _: reaching, forecaster=forecaster, rollouts=1024
     )
-    return _median_ms(plan=lambda: planner.predict(Observation(state=panda.home[None])))["plan"]
+    return _median_ms(lambda: planner.predict(Observation(state=panda.home[None])))
 
 
-def _median_ms(**calls: Callable[[], object]) -> dict[str, float]:
-    spent = interleaved_ms(calls, rounds=24, repeats=5)
-    return {name: float(np.median(each)) for name, each in spent.items()}
+def _median_ms(call: Callable[[], object]) -> float:
+    return float(np.median(interleaved_ms({"": call}, ROUNDS, REPEATS)[""]))
 
 
 def _experiments(folder: Path, spent: dict[str, float]) -> dict[str, Any]:
