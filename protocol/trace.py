@@ -1,5 +1,6 @@
 """Rows of governor state as named arrays in joint units."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import Protocol, Self
@@ -68,10 +69,15 @@ class Trace:
         if not len(raw):
             return cls(envelope, raw, rows)
         first = int(raw[0]) if near is None else unwrap(int(raw[0]), near)
-        return cls(envelope, first + np.cumsum(np.diff(raw, prepend=raw[0]) & wire.WRAP), rows)
+        raw[1:] = (raw[1:] - raw[:-1]) & wire.WRAP
+        raw[0] = first
+        return cls(envelope, raw.cumsum(), rows)
 
     def __len__(self) -> int:
         return len(self.ticks)
+
+    def __getitem__(self, rows: slice | Ints | Bools) -> "Trace":
+        return Trace(self.envelope, self.ticks[rows], self.rows[rows])
 
     def word(self, index: int) -> Ints:
         """One status word of every row, such as `wire.STATE` or `wire.CAUSE`."""
@@ -79,16 +85,34 @@ class Trace:
 
     def joint_word(self, index: int) -> Ints:
         """One word of every joint in every row, such as `wire.LIMITED`: [rows, joints]."""
-        return self.rows[:, wire.STATUS_WORDS + index :: wire.JOINT_WORDS].astype(np.int64)
+        return self.stored(index).astype(np.int64)
+
+    def stored(self, index: int) -> Words:
+        """The same words as they are in the rows, without a copy."""
+        return self.rows[:, wire.STATUS_WORDS + index :: wire.JOINT_WORDS]
 
     @property
     def command(self) -> Floats:
-        fraction = self.joint_word(wire.FRACTION) / self.envelope.window
-        return self.envelope.to_units(self.joint_word(wire.COMMAND) + fraction)
+        counts = self.stored(wire.FRACTION) / self.envelope.window
+        counts += self.stored(wire.COMMAND)
+        return self.envelope.to_units(counts)
 
     @property
     def measured(self) -> Floats:
-        return self.envelope.to_units(self.joint_word(wire.MEASURED))
+        return self.envelope.to_units(self.stored(wire.MEASURED).astype(np.float64))
+
+    def rates(self) -> Iterator[Floats]:
+        """The exact command's first, second and third divided differences, as [rows, joints].
+
+        They are in counts over the window, and ticks. The nth starts at row n.
+        """
+        rate = self.stored(wire.COMMAND) * float(self.envelope.window)
+        rate += self.stored(wire.FRACTION)
+        for order in (1, 2, 3):
+            rate, spans = rate[1:] - rate[:-1], self.ticks[order:] - self.ticks[:-order]
+            uneven = np.flatnonzero(spans != order)
+            rate[uneven] /= np.maximum(spans[uneven, None], 1) / order
+            yield rate
 
     @property
     def evidence_age(self) -> Ints:
@@ -97,10 +121,15 @@ class Trace:
 
 
 def join(parts: list[Trace]) -> Trace:
+    """In memory each word's values lie together, as arithmetic on columns is fastest so."""
+    if len(parts) == 1:
+        return parts[0]
     ticks = np.concatenate([part.ticks for part in parts])
-    return Trace(parts[0].envelope, ticks, np.concatenate([part.rows for part in parts]))
+    rows = np.empty((len(ticks), parts[0].rows.shape[1]), np.uint32, order="F")
+    return Trace(parts[0].envelope, ticks, np.concatenate([part.rows for part in parts], out=rows))
 
 
 def armed(trace: Trace) -> Bools:
     """Which rows hold a command. A fault keeps the drives powered, so its rows do."""
-    return np.asarray((trace.word(wire.STATE) != wire.DISARMED) & (trace.word(wire.ARMING) > 0))
+    state, arming = trace.rows[:, wire.STATE], trace.rows[:, wire.ARMING]
+    return np.asarray((state != wire.DISARMED) & (arming > 0))

@@ -28,7 +28,7 @@ class CheckResult:
     start: float  # of the trace, in seconds from time zero
     end: float
     warnings: list[str]
-    summary: dict[str, JSON]
+    summary: dict[str, JSON]  # at least what the verdict's wording needs
     verdict: str
     """The worst outcome's, unless the run itself is `violated` or `incomplete`."""
 
@@ -66,7 +66,7 @@ def check_run(folder: Path, specifications: Sequence[Specification] = ()) -> Che
     else:
         summaries, outcomes, spans, ticks, missing = [], [], [], 0, 0
         for part in parts:
-            builder = SummaryBuilder(part)
+            builder = SummaryBuilder(part, brief=True)
             summaries.append(builder.read())
             checker = builder.judge.checker
             outcomes = deciding((), [*outcomes, *builder.judge.outcomes])

@@ -4,10 +4,12 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import orjson
 
 from tickguard.app_processor.progress import show_progress
 from tickguard.app_processor.record.folder import REPORT, SUMMARY, TICKS, replacing
@@ -17,6 +19,8 @@ from tickguard.protocol import wire
 from tickguard.protocol.arrays import Floats, Ints
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.trace import armed
+
+LINES = 500  # that are formatted at once
 
 
 @dataclass(frozen=True)
@@ -38,19 +42,19 @@ def armed_rows(parts: list[Run]) -> Iterator[ArmedRows]:
     if len({tuple((j.name, j.unit) for j in part.profile.joints) for part in parts}) > 1:
         folder = parts[0].folder.parent
         raise InputError(f"{folder}: the parts have different joints; give one part's folder")
-    newest, shift = None, np.zeros(2, np.int64)
+    newest: tuple[int, int] | None = None
+    later = armings = 0  # what is added to each
     for block in (block for part in parts for block in part.blocks()):
-        when = np.column_stack([block.ticks, block.word(wire.ARMING)])
+        tick, arming = block.ticks, block.word(wire.ARMING)
         if newest is not None:
-            step = (when[0, 0] + shift[0] - newest[0]) & wire.WRAP
-            restarted = not 0 < step < wire.HALF or when[0, 1] + shift[1] < newest[1]
-            shift[0] = newest[0] + (1 if restarted else step) - when[0, 0]
-            shift[1] = newest[1] if restarted else shift[1]
-        when, kept = when + shift, armed(block)
-        newest, (tick, arming) = when[-1], when[kept].T
-        yield ArmedRows(
-            tick, arming, block.word(wire.STATE)[kept], block.command[kept], block.measured[kept]
-        )
+            step = (int(tick[0]) + later - newest[0]) & wire.WRAP
+            restarted = not 0 < step < wire.HALF or arming[0] + armings < newest[1]
+            later = newest[0] + (1 if restarted else step) - int(tick[0])
+            armings = newest[1] if restarted else armings
+        newest = int(tick[-1]) + later, int(arming[-1]) + armings
+        kept = slice(None) if (held := armed(block)).all() else np.flatnonzero(held)
+        state, poses = block.word(wire.STATE), (block.command[kept], block.measured[kept])
+        yield ArmedRows(tick[kept] + later, arming[kept] + armings, state[kept], *poses)
 
 
 def export_csv(folder: Path, csv_path: Path) -> ExportResult:
@@ -58,21 +62,18 @@ def export_csv(folder: Path, csv_path: Path) -> ExportResult:
     parts = open_parts(folder)
     _check_target(folder, parts, csv_path)
     names = [f"{signal}.{name}" for signal in ("cmd", "pos") for name in parts[0].profile.names]
-    line = "%d,%d,%s" + ",%r" * len(names) + "\n"
     rows = missing = 0
     before = np.empty((0, 2), np.int64)
     with (
         replacing(csv_path, ours=False) as file,
         show_progress("exporting", unit="ticks") as progress,
     ):
-        file.write(",".join(["tick", "arming", "state", *map(_cell, names)]) + "\n")
+        head = ",".join(["tick", "arming", "state", *map(_cell, names)]) + "\n"
+        file.buffer.write(head.encode(errors="replace"))
         for block in armed_rows(parts):
             progress.advance(len(block.tick))
             when = np.column_stack([block.tick, block.arming])
-            states = map(state_name, block.state.tolist())
-            poses = np.hstack([block.command, block.measured]).tolist()
-            columns = zip(when.tolist(), states, poses, strict=True)
-            file.write("".join([line % (*at, state, *pose) for at, state, pose in columns]))
+            file.buffer.writelines(_lines(block))
             rows += len(when)
             when = np.concatenate([before, when])
             step, rearmed = np.diff(when, axis=0).T
@@ -80,6 +81,31 @@ def export_csv(folder: Path, csv_path: Path) -> ExportResult:
             before = when[-1:]
     warnings = [text for part in parts for text in part.warnings]
     return ExportResult(rows, _warnings(folder, rows, missing) + warnings)
+
+
+def _lines(block: ArmedRows) -> Iterator[bytes]:
+    """The rows as text, a few hundred at a time, with each position as `repr` writes it."""
+    changes = np.flatnonzero(np.diff(block.arming) | np.diff(block.state)) + 1
+    starts = sorted({*changes.tolist(), *range(0, len(block.tick), LINES)})
+    for start, end in pairwise([*starts, len(block.tick)]):
+        poses = np.empty((end - start, 2 * block.command.shape[1]))
+        np.concatenate([block.command[start:end], block.measured[start:end]], axis=1, out=poses)
+        values = block.tick[start:end].tolist()
+        # orjson has the digits of `repr`, 20 times as fast, but spells an exponent otherwise.
+        if (tiny := (np.abs(poses) < 1e-4) & (poses != 0)).any():
+            distinct, which = np.unique(poses[tiny], return_inverse=True)
+            cells = np.empty((len(poses), 1 + poses.shape[1]), object)
+            cells[:, 0] = values
+            cells[:, 1:][tiny] = np.array([b"%r" % x for x in distinct.tolist()], object)[which]
+            values = cells[np.column_stack([np.ones(len(poses), bool), tiny])].tolist()
+            poses[tiny] = np.nan
+        # From `[[a,null],[c,d]]` make a format. Single characters are replaced the fastest.
+        text = orjson.dumps(poses, option=orjson.OPT_SERIALIZE_NUMPY)[1:-2]
+        text = text.replace(b"n", b"%").replace(b"u", b"b").replace(b"l", b"")
+        lead = f"{block.arming[start]},{state_name(block.state[start])},".encode()
+        yield b"%d," % values[0]
+        yield text.replace(b"]", b"\n%d").replace(b"[", lead) % tuple(values[1:])
+        yield b"\n"
 
 
 def _cell(name: str) -> str:

@@ -1,11 +1,15 @@
 """The topics of run.mcap and their encodings. docs/records.md is the specification."""
 
-import base64
 import json
+import re
+from array import array
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated, Any, Self, TypeAlias
 
 import numpy as np
+import orjson
+import pybase64
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, model_validator
 
 from tickguard.protocol import codes, wire
@@ -64,20 +68,21 @@ class StoredScale(BaseModel):
         return 4 * len(self.words)
 
     def to_units(self, counts: Floats | Ints) -> Floats:
-        sizes = np.array(self.count_size)
-        return np.asarray((counts - self.lower_count) * sizes + self.profile.lower, np.float64)
+        units = (counts - self.lower_count) * np.array(self.count_size)
+        units += self.profile.lower
+        return np.asarray(units)
 
     def to_rows(self, data: bytes | bytearray) -> Words:
-        """The whole rows at the start of `data`, with their words where `wire` now has them.
-
-        A word that the run did not have is zero.
-        """
+        """The whole rows at the start of `data`, with their words where `wire` now has them."""
         count, width = len(data) // self.row_bytes, len(self.words)
-        stored = np.frombuffer(data, "<u4", count * width).reshape(count, width)
+        return self.reorder(np.frombuffer(data, "<u4", count * width).reshape(count, width))
+
+    def reorder(self, stored: Words) -> Words:
+        """A word that the run did not have is zero."""
         wanted = word_names(len(self.count_size))
         if wanted == self.words:
             return stored
-        rows = np.zeros((count, len(wanted)), np.uint32)
+        rows = np.zeros_like(stored, shape=(len(stored), len(wanted)))
         for index, name in enumerate(wanted):
             if name in self.words:
                 rows[:, index] = stored[:, self.words.index(name)]
@@ -111,6 +116,23 @@ class Proposal:
         return np.asarray(self.start + self.period * np.arange(len(self.positions)), np.float64)
 
 
+@dataclass(frozen=True)
+class ProposalBatch:
+    """Proposals that follow one another, with each field of `Proposal` as an array."""
+
+    tick: Ints
+    start: Floats
+    period: Floats
+    latency_ms: Floats
+    rows: Ints  # of each
+    positions: Floats  # [the rows of all of them, joints]
+
+    def __iter__(self) -> Iterator[Proposal]:
+        times = (column.tolist() for column in (self.tick, self.start, self.period))
+        positions = np.split(self.positions, np.cumsum(self.rows[:-1]))
+        return map(Proposal, *times, positions, self.latency_ms.tolist())
+
+
 class _ProposalMessage(BaseModel):
     tick: Tick
     start: FiniteFloat
@@ -123,6 +145,10 @@ class _TicksMessage(BaseModel):
     first_tick: Tick
     followed: int = Field(ge=0, lt=1 << 53)
     rows: str
+
+
+_BYTE_WEIGHTS = 256 ** np.arange(4, dtype=np.uint32)
+_ROWS_BEGIN = re.compile(rb'"rows"\s*:\s*"')
 
 
 def encode_event(tick: int, kind: str, text: str, **fields: list[str]) -> bytes:
@@ -142,28 +168,54 @@ def encode_proposal(proposal: Proposal, names: tuple[str, ...]) -> bytes:
     return message.model_dump_json().encode()
 
 
-def decode_proposal(data: bytes, names: tuple[str, ...]) -> Proposal:
-    message = _ProposalMessage.model_validate_json(data)
-    positions = np.array([message.positions[name] for name in names], np.float64).T
-    return Proposal(message.tick, message.start, message.period, positions, message.latency_ms)
+def decode_proposals(payloads: list[bytes], names: tuple[str, ...]) -> ProposalBatch:
+    columns, fields = [array("d") for _ in names], []
+    for data in payloads:
+        table, before = orjson.loads(data), len(columns[0])
+        try:
+            for column, name in zip(columns, names, strict=True):
+                column.fromlist(table["positions"][name])
+            table["positions"] = {}  # they are plain numbers, and need no second look
+            message = _ProposalMessage.model_validate(table)
+        except TypeError:
+            message = _ProposalMessage.model_validate(table)
+            for column, name in zip(columns, names, strict=True):
+                column[before:] = array("d", np.array(message.positions[name], np.float64))
+        if len({*map(len, columns)}) > 1:
+            raise ValueError("a proposal's joints differ in length")
+        rows = len(columns[0]) - before
+        fields.append((message.tick, message.start, message.period, message.latency_ms, rows))
+    tick, start, period, latency_ms, counts = map(np.array, zip(*fields, strict=True))
+    return ProposalBatch(tick, start, period, latency_ms, counts, np.array(columns).T)
 
 
 def encode_ticks(trace: Trace, followed: int) -> bytes:
     """Delta-encode the rows and transpose their bytes, so that runs of zeros compress well."""
     steps = np.diff(trace.rows, axis=0, prepend=np.uint32(0)).astype("<u4")
-    rows = base64.b64encode(steps.view(np.uint8).T.tobytes())
+    rows = pybase64.b64encode(steps.view(np.uint8).T.tobytes())
     return b'{"first_tick":%d,"followed":%d,"rows":"%b"}' % (trace.ticks[0], followed, rows)
 
 
-def decode_ticks(data: bytes, scale: StoredScale) -> tuple[Trace, int]:
-    """The rows, and how many rows of ticks.bin had been copied up to the last of them."""
-    message = _TicksMessage.model_validate_json(data)
-    columns = np.frombuffer(base64.b64decode(message.rows), np.uint8)
-    steps = scale.to_rows(columns.reshape(scale.row_bytes, -1).T.tobytes())
-    if not len(steps):
+def decode_ticks(data: memoryview, scale: StoredScale) -> tuple[Trace, int]:
+    """The rows, and how many rows of ticks.bin had been copied up to the last of them.
+
+    In memory each word's values lie together, which is how they are read.
+    """
+    # Nearly all of the message is one string, which need not go through the JSON parser.
+    start = found.end() if (found := _ROWS_BEGIN.search(data)) else len(data)
+    end = start + bytes(data[start:]).find(b'"')
+    message = _TicksMessage.model_validate_json(b"".join([data[:start], data[end:]]))
+    planes = np.frombuffer(pybase64.b64decode_as_bytearray(data[start:end], validate=True), "u1")
+    if not len(planes):
         raise ValueError("a block of ticks is empty")
-    rows = np.cumsum(steps, axis=0, dtype=np.uint32)
-    return Trace.from_rows(scale, rows, message.first_tick), message.followed
+    planes = planes.reshape(len(scale.words), 4, -1)
+    first = planes[:, :, 0].copy().view("<u4")
+    words, planes[:, :, 0] = first.repeat(planes.shape[2], axis=1), 0
+    changing = np.flatnonzero(planes.reshape(len(words), -1).max(axis=1))
+    steps = np.einsum("wbr,b->wr", planes[changing].astype(np.uint32), _BYTE_WEIGHTS)
+    steps[:, :1] = first[changing]
+    words[changing] = steps.cumsum(axis=1, out=steps)
+    return Trace.from_rows(scale, scale.reorder(words.T), message.first_tick), message.followed
 
 
 class StateEncoder:

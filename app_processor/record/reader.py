@@ -3,28 +3,34 @@
 import json
 import math
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sized
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
+from typing import TypeVar
 
+import numpy as np
 from mcap.exceptions import McapError
 from pydantic import TypeAdapter, ValidationError
 from zstandard import ZstdError
 
 from tickguard.app_processor.record import layout, scan
 from tickguard.app_processor.record.folder import RECORD, TICKS, part_folders
-from tickguard.app_processor.record.layout import JSON, Event, Proposal, StoredScale
+from tickguard.app_processor.record.layout import JSON, Event, Proposal, ProposalBatch, StoredScale
 from tickguard.protocol.arrays import Words
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.robot.profile import Profile
 from tickguard.protocol.trace import Trace, join
 
-BLOCK_ROWS = 4096  # a block is yielded once it has this many
+BLOCK_ROWS = 32_000  # a block is yielded once it has this many
+BATCH_BYTES = 256 << 10  # and a batch of proposals once it has this much JSON
 
 _TABLE = TypeAdapter(dict[str, JSON])
 _COUNTS = TypeAdapter(dict[str, int])
+
+Item = TypeVar("Item", bound=Sized)
 
 
 @dataclass(frozen=True)
@@ -37,6 +43,7 @@ class Run:
     finished: bool
     outcome: dict[str, JSON]  # empty unless it finished
     dropped: dict[str, int]  # rows, proposals and events that the disk was too slow for
+    _shared: scan.Messages | None = None
 
     @property
     def folder(self) -> Path:
@@ -64,35 +71,49 @@ class Run:
         return [] if self.finished else [text]
 
     def blocks(self) -> Iterator[Trace]:
-        """Every row in order, a few thousand at a time. No block is empty."""
-        parts: list[Trace] = []
-        rows = 0
-        for part in self._parts():
-            parts.append(part)
-            if (rows := rows + len(part)) >= BLOCK_ROWS:
-                yield join(parts)
-                parts, rows = [], 0
-        if parts:
-            yield join(parts)
+        """Every row in order, some thousands at a time. No block is empty."""
+        return map(join, self.pieces())
+
+    def pieces(self) -> Iterator[list[Trace]]:
+        """The parts of each block, not yet joined."""
+        # glibc would give each block's arrays back to the system, and fault them in again for
+        # the next. Once it has freed one array this large, it keeps twice as much.
+        np.empty(31 << 20, np.uint8)
+        return _batches(self._parts(), BLOCK_ROWS)
 
     def trace(self) -> Trace:
         """Every row at once: about 200 bytes each."""
         return join([Trace.from_rows(self.scale, self.scale.to_rows(b"")), *self._parts()])
 
     def proposals(self) -> Iterator[Proposal]:
+        return chain.from_iterable(self.proposal_batches())
+
+    def proposal_batches(self) -> Iterator[ProposalBatch]:
         with _reading(self.path):
-            for data in scan.messages(self.path, layout.PROPOSALS_TOPIC):
-                yield layout.decode_proposal(data, self.profile.names)
+            for batch in _batches(self._messages.read(layout.PROPOSALS_TOPIC), BATCH_BYTES):
+                yield layout.decode_proposals(batch, self.profile.names)
 
     def events(self) -> Iterator[Event]:
         with _reading(self.path):
-            for data in scan.messages(self.path, layout.EVENTS_TOPIC):
+            for data in self._messages.read(layout.EVENTS_TOPIC):
                 yield Event.model_validate_json(data)
+
+    def together(self, brief: bool = False) -> "Run":
+        """A copy on which reading rows, proposals and events side by side unpacks the file once.
+
+        With `brief` it has only those proposals that may hold a value that is not finite.
+        """
+        keep = {layout.EVENTS_TOPIC: b"", layout.PROPOSALS_TOPIC: b"null" if brief else b""}
+        return self if self._shared else replace(self, _shared=scan.Messages(self.path, keep))
+
+    @property
+    def _messages(self) -> scan.Messages:
+        return self._shared or scan.Messages(self.path)
 
     def _parts(self) -> Iterator[Trace]:
         newest, followed = None, 0
         with _reading(self.path):
-            for data in scan.messages(self.path, layout.TICKS_TOPIC):
+            for data in self._messages.ticks():
                 part, followed = layout.decode_ticks(data, self.scale)
                 newest = int(part.ticks[-1])
                 yield part
@@ -153,6 +174,18 @@ def raw_rows(path: Path, scale: StoredScale, skip: int) -> Iterator[Words]:
                 yield rows
                 if len(rows) < BLOCK_ROWS:  # the writer may be halfway through the next row
                     return
+
+
+def _batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+    """Each ends with the item that brings the sum of their lengths to `size`."""
+    batch, total = [], 0
+    for item in items:
+        batch.append(item)
+        if (total := total + len(item)) >= size:
+            yield batch
+            batch, total = [], 0
+    if batch:
+        yield batch
 
 
 @contextmanager

@@ -2,13 +2,13 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from tickguard.app_processor.record.layout import Proposal
+from tickguard.app_processor.record.layout import ProposalBatch
 from tickguard.app_processor.record.reader import Run
-from tickguard.protocol.arrays import Floats
+from tickguard.protocol.arrays import Bools, Floats
 
 SAME_TICK = 1e-3  # two proposals may round the time of one sample differently
 
@@ -20,7 +20,8 @@ class ProposedSamples:
     is. One that holds a NaN never is: the host does not send it.
     """
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, watch: Callable[[ProposalBatch], None] | None = None) -> None:
+        self._watch = watch
         self.count = 0
         self.not_finite = 0
         self.latency_us: Counter[int] = Counter()
@@ -31,7 +32,7 @@ class ProposedSamples:
     def until(self, tick: float) -> tuple[Floats, Floats]:
         """The ticks and positions of the samples due up to `tick`, each returned once."""
         parts = [(self._ticks, self._positions)]
-        while not len(parts[-1][0]) or parts[-1][0][-1] <= tick:
+        while tick > -math.inf and (not len(parts[-1][0]) or parts[-1][0][-1] <= tick):
             if (part := next(self._spans, None)) is None:
                 break
             parts.append(part)
@@ -46,24 +47,37 @@ class ProposedSamples:
             pass
 
     def _in_force(self, run: Run) -> Iterator[tuple[Floats, Floats]]:
-        active = None
-        # ProposedSamples before the start only hold the first pose, and would understate errors.
+        # Samples before the start only hold the first pose, and would understate errors.
         since = -math.inf if run.start_tick is None else run.start_tick - SAME_TICK
-        for proposal in run.proposals():
-            self.count += 1
-            self.latency_us[round(min(abs(proposal.latency_ms), 1e9) * 100) * 10] += 1
-            if not np.isfinite(proposal.positions).all():
-                self.not_finite += 1
+        left = self._ticks, self._positions  # of the last proposal so far, from when it is in force
+        for batch in run.proposal_batches():
+            owner = np.repeat(np.arange(len(batch.rows)), batch.rows)
+            finite = np.ones(len(batch.rows), bool)
+            finite[owner[~np.isfinite(batch.positions).all(axis=1)]] = False
+            self._count(batch, finite)
+            if not finite.any():
                 continue
-            change = max(since, proposal.tick - SAME_TICK, proposal.start - SAME_TICK)
-            if active is not None:
-                yield _between(active, since, change)
-            active, since = proposal, change
-        if active is not None:
-            yield _between(active, since, math.inf)
+            begins = np.where(finite, np.maximum(batch.tick, batch.start) - SAME_TICK, math.inf)
+            begins[finite] = np.maximum.accumulate(np.maximum(begins[finite], since))
+            ends = np.full(len(begins), math.inf)
+            ends[np.flatnonzero(finite)[:-1]] = begins[finite][1:]
+            row = np.arange(len(owner)) - (np.cumsum(batch.rows) - batch.rows)[owner]
+            due = batch.start[owner] + batch.period[owner] * row
+            kept = (due >= begins[owner]) & (due < ends[owner])
+            ended = kept & (ends[owner] < math.inf)
+            yield _where(left[0] < begins.min(), *left)
+            yield _where(ended, due, batch.positions)
+            left, since = _where(kept & ~ended, due, batch.positions), begins[finite][-1]
+        yield left
+
+    def _count(self, batch: ProposalBatch, finite: Bools) -> None:
+        if self._watch:
+            self._watch(batch)
+        self.count += len(finite)
+        self.not_finite += int((~finite).sum())
+        tens = np.rint(np.minimum(np.abs(batch.latency_ms), 1e9) * 100).astype(np.int64)
+        self.latency_us.update((10 * tens).tolist())
 
 
-def _between(proposal: Proposal, since: float, until: float) -> tuple[Floats, Floats]:
-    due = proposal.due
-    kept = (due >= since) & (due < until)
-    return due[kept], proposal.positions[kept]
+def _where(kept: Bools, ticks: Floats, positions: Floats) -> tuple[Floats, Floats]:
+    return ticks[kept], positions[kept]

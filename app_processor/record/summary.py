@@ -16,18 +16,21 @@ from tickguard.app_processor.record.measures import (
     LIMIT_KINDS,
     BlockMetrics,
     Stop,
+    Watcher,
     measure,
     moving,
+    show,
 )
 from tickguard.app_processor.record.reader import Run
 from tickguard.app_processor.record.samples import ProposedSamples
 from tickguard.app_processor.record.verdict import Judge, Problem, decide, incomplete
 from tickguard.app_processor.runtime.events import SWAPPED
 from tickguard.protocol import codes, wire
+from tickguard.protocol.arrays import Floats
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.robot.envelope import TICK_S
 from tickguard.protocol.robot.workspace import name_culprit
-from tickguard.protocol.trace import Trace, join
+from tickguard.protocol.trace import Trace
 
 VERSION = 1
 PLANNED_CAUSES = ("stop", "disarm", "chunk_end")  # how a run that goes to plan ends
@@ -41,7 +44,7 @@ def summarize(run: Run, record_error: str | None = None) -> dict[str, JSON]:
     return SummaryBuilder(run, record_error).read()
 
 
-def read_summary(run: Run, anew: bool = False) -> dict[str, JSON]:
+def read_summary(run: Run, anew: bool = False, watcher: Watcher | None = None) -> dict[str, JSON]:
     """What summary.json holds, if that is true of the record as it is; else what it should hold.
 
     With `anew` only one that tells of a disk error is kept, as the record does not show that.
@@ -50,8 +53,10 @@ def read_summary(run: Run, anew: bool = False) -> dict[str, JSON]:
     error = None if run.finished else stored.get("record_error")
     current = error or (run.finished and stored.get("finished") and not anew)
     if current and "verdict" in stored:
+        if watcher:
+            show(run, watcher)
         return stored
-    return (stored if error else {}) | summarize(run, error)
+    return (stored if error else {}) | SummaryBuilder(run, error, watcher).read()
 
 
 def _stored(run: Run, may_be_damaged: bool) -> dict[str, JSON]:
@@ -79,13 +84,23 @@ def write_summary(folder: Path, summary: dict[str, JSON]) -> None:
 
 
 class SummaryBuilder:
-    """Running totals over the blocks of a run."""
+    """Running totals over the blocks of a run.
 
-    def __init__(self, run: Run, record_error: str | None = None) -> None:
-        joints = len(run.profile.joints)
+    With `brief` the summary has only what the verdict and its wording need, which is faster.
+    """
+
+    def __init__(
+        self,
+        run: Run,
+        record_error: str | None = None,
+        watcher: Watcher | None = None,
+        brief: bool = False,
+    ) -> None:
+        run, joints = run.together(brief), len(run.profile.joints)
         self._run, self._record_error = run, record_error
+        self._watcher, self._brief = watcher, brief
         self.judge = Judge(run)
-        self._samples = ProposedSamples(run)
+        self._samples = ProposedSamples(run, watcher.add_proposals if watcher else None)
         self._first_tick = 0
         self._last: Trace | None = None  # the newest row
         self._rows = self._missing = self._due = self._followed = 0
@@ -102,8 +117,10 @@ class SummaryBuilder:
 
     def read(self) -> dict[str, JSON]:
         with show_progress("judging the run", unit="ticks") as progress:
-            for metrics in measure(self._run):
+            for metrics in measure(self._run, self._samples, self._brief):
                 self._add(metrics)
+                if self._watcher:
+                    self._watcher.add(metrics)
                 progress.advance(len(metrics.trace))
             return self._summary()
 
@@ -115,30 +132,32 @@ class SummaryBuilder:
         self._stops += metrics.stops
         self._counts += metrics.increments.sum(axis=0)
         self._use = np.maximum(self._use, metrics.use.max(axis=0))
-        values, counts = np.unique(trace.word(wire.LATENESS), return_counts=True)
-        self._lateness.update(dict(zip(values.tolist(), counts.tolist(), strict=True)))
         if self._last is None:
             self._first_tick = int(trace.ticks[0])
-        with_previous = trace if self._last is None else join([self._last, trace])
-        self.judge.add(trace, with_previous)
-        self._count_limited(trace)
-        self._compare(with_previous)
-        self._last = Trace(trace.envelope, trace.ticks[-1:], trace.rows[-1:])
+        self.judge.add(trace, metrics.with_previous)
+        if not self._brief:
+            values, counts = np.unique(trace.rows[:, wire.LATENESS], return_counts=True)
+            self._lateness.update(dict(zip(values.tolist(), counts.tolist(), strict=True)))
+            self._count_limited(trace)
+            self._compare(metrics.with_previous, *metrics.samples)
+        self._last = trace[np.array([-1])]  # a copy, which lets the block go
 
     def _count_limited(self, trace: Trace) -> None:
         """Braking for a barrier counts as `barrier`. The run's closing stop is left out."""
+        rows = np.flatnonzero(trace.stored(wire.LIMITED).max(axis=1) * moving(trace))
+        commands = trace.stored(wire.COMMAND)
+        trace, moved = trace[rows], commands[rows] != commands[np.maximum(rows - 1, 0)]
         cause = trace.word(wire.CAUSE)
         closing = (trace.ticks >= self._run.end_tick) & (cause == wire.CAUSE_STOP)
-        limited = trace.joint_word(wire.LIMITED) * (moving(trace) & ~closing)[:, None]
+        limited = trace.joint_word(wire.LIMITED) * ~closing[:, None]
         barred = limited & wire.LIMITED_BRAKING * (cause == wire.CAUSE_BARRIER)[:, None]
         for bit, name in codes.LIMITS.items():
             self._limited[name] += np.count_nonzero((limited ^ barred) & bit, axis=0)
-        commands = trace.joint_word(wire.COMMAND)
-        barred *= np.diff(commands, axis=0, prepend=commands[:1]) != 0  # a still joint lost nothing
+        barred *= moved  # a still joint lost nothing
         self._limited["barrier"] += np.count_nonzero(barred, axis=0)
         profile, culprits = self._run.profile, trace.word(wire.CULPRIT)
         for joint, rows in zip(profile.names, barred.T, strict=True):
-            for culprit in np.unique(culprits[rows != 0]).tolist():
+            for culprit in set(culprits[rows != 0].tolist()):
                 if barrier := name_culprit(profile, wire.CAUSE_BARRIER, culprit).get("barrier"):
                     self._barriers[joint].add(barrier)
 
@@ -165,14 +184,17 @@ class SummaryBuilder:
         }
         return keys, list(deaths.values())
 
-    def _compare(self, trace: Trace) -> None:
+    def _compare(self, trace: Trace, ticks: Floats, proposed: Floats) -> None:
         """Compare the samples due in these rows with the command, in state TRACK only."""
-        ticks, proposed = self._samples.until(int(trace.ticks[-1]))
         profile = self._run.profile
         self._due += len(ticks)
         self._outside += ((proposed < profile.lower) | (proposed > profile.upper)).sum(axis=0)
-        tracking = np.interp(ticks, trace.ticks, trace.word(wire.STATE) == wire.TRACK, left=0) == 1
-        commanded = np.array([np.interp(ticks, trace.ticks, joint) for joint in trace.command.T]).T
+        before = np.maximum(np.searchsorted(trace.ticks, ticks, side="right") - 1, 0)
+        rows = np.sort(np.append(before, np.minimum(before + 1, len(trace) - 1)))
+        if not len(near := trace[rows]):  # the rows on either side of each sample
+            return
+        tracking = np.interp(ticks, near.ticks, near.word(wire.STATE) == wire.TRACK, left=0) == 1
+        commanded = np.array([np.interp(ticks, near.ticks, joint) for joint in near.command.T]).T
         errors = np.minimum(np.abs(commanded - proposed)[tracking], MAX_ERROR)
         self._followed += len(errors)
         self._squares += (errors**2).sum(axis=0)
@@ -180,12 +202,11 @@ class SummaryBuilder:
 
     def _summary(self) -> dict[str, JSON]:
         run, samples, last = self._run, self._samples, self._last
-        samples.exhaust()
         end = run.end_tick
         told, deaths = self._read_events()
         stops = [s for s in self._stops if s.tick < end or s.cause not in PLANNED_CAUSES]
         bad_frames, admitted, *refused = self._counts.tolist()
-        figures = {
+        figures: dict[str, JSON] = {
             "version": VERSION,
             "verdict": None,
             "robot": run.profile.name,
@@ -219,6 +240,13 @@ class SummaryBuilder:
             "sparse": self.judge.sparse,
             **told,
         }
+        if self._brief:
+            figures |= {
+                "limit_use": {"position": self._use[0].max()},
+                "proposals": {"not_finite": samples.not_finite, "latency_ms": {}},
+                "lateness_us": {},
+                "joints": {},
+            }
         figures |= {k: v for k, v in (run.about | run.outcome).items() if k not in figures}
         return decide(figures, self.judge.problems(figures, deaths))
 

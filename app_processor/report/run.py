@@ -10,14 +10,13 @@ from tickguard.app_processor.forecasting.tubes.log import TubeSummary
 from tickguard.app_processor.monitors.findings import Findings
 from tickguard.app_processor.progress import show_progress
 from tickguard.app_processor.record import JSON, RECORD, REPORT, Run, open_parts, write_summary
-from tickguard.app_processor.record.measures import measure
+from tickguard.app_processor.record.measures import show
 from tickguard.app_processor.record.parts import merge
 from tickguard.app_processor.record.summary import read_summary
 from tickguard.app_processor.report.drift import DriftChart
 from tickguard.app_processor.report.pages import write_page
 from tickguard.app_processor.report.poses import sketch
 from tickguard.app_processor.report.signals import TimeSeries
-from tickguard.app_processor.report.tails import LatencyTails
 from tickguard.app_processor.report.tubes import tube_figures
 from tickguard.app_processor.report.wording import LIMITED_TEXT, stop_text, verdict
 from tickguard.protocol import codes
@@ -50,7 +49,17 @@ def write_report(folder: Path, anew: bool = False) -> Path:
     Without `anew`, a part that has been judged already is not judged again.
     """
     parts = open_parts(folder)
-    summaries = [read_summary(part, anew) for part in parts]
+    with show_progress("writing the report", unit="ticks") as progress:
+        signals, shifts = TimeSeries(parts[-1], progress), {0: 0}
+        if len(parts) == 1:
+            parts = [parts[0].together()]
+            summaries = [read_summary(parts[0], anew, signals)]
+        else:  # which parts are plotted depends on their summaries
+            summaries, shifts = [read_summary(part, anew) for part in parts], {}
+            for index in _plotted(parts, summaries):
+                shifts[index] = signals.begin(summaries[index]["first_tick"] or 0)
+                show(parts[index], signals)
+        fits = signals.tails.fits()
     summary, run = merge(summaries), parts[-1]
     # Beside a record that was renamed, files of these names may be someone else's.
     home, ours = folder if folder.is_dir() else folder.parent, run.path.name == RECORD
@@ -58,18 +67,6 @@ def write_report(folder: Path, anew: bool = False) -> Path:
         written = {part.folder: each for part, each in zip(parts, summaries, strict=True)}
         for place, each in (written | {home: summary}).items():
             write_summary(place, each)
-
-    plotted = _plotted(parts, summaries)
-    signals, tails = TimeSeries(run), LatencyTails([parts[index] for index in plotted])
-    shifts: dict[int, int] = {}
-    with show_progress("writing the report", unit="ticks") as progress:
-        for index in plotted:
-            shifts[index] = signals.begin(parts[index], summaries[index]["first_tick"] or 0)
-            for metrics in measure(parts[index]):
-                signals.add(metrics)
-                tails.add(metrics)
-                progress.advance(len(metrics.trace))
-        fits = tails.fits()
 
     starts = ((summaries[index]["start_tick"], shift) for index, shift in shifts.items())
     zero = next((tick + shift for tick, shift in starts if tick is not None), signals.first_tick)
@@ -100,7 +97,7 @@ def write_report(folder: Path, anew: bool = False) -> Path:
         ),
         data=signals.plotted(zero)
         | {"marks": timeline, "timed": summary["lateness_us"]["max"] > 0},
-        plotted_from=summaries[plotted[0]].get("part"),
+        plotted_from=summaries[min(shifts)].get("part"),
         listed=listed,
         unlisted=total - len(listed),
         sketch=sketch,

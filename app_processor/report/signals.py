@@ -1,22 +1,25 @@
 """The lines that the page plots, gathered from a run block by block."""
 
 import base64
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 
+from tickguard.app_processor.progress import Progress
 from tickguard.app_processor.record import JSON, Run
-from tickguard.app_processor.record.layout import cause_name, state_name
+from tickguard.app_processor.record.layout import ProposalBatch, cause_name, state_name
 from tickguard.app_processor.record.measures import (
     COUNTERS,
     LIMIT_KINDS,
     BlockMetrics,
     moving,
 )
-from tickguard.app_processor.record.samples import ProposedSamples
 from tickguard.app_processor.report.decimation import MinMaxDecimator
+from tickguard.app_processor.report.tails import LatencyTails
+from tickguard.app_processor.stl.rows import of_poses
 from tickguard.protocol import codes, wire
-from tickguard.protocol.arrays import Floats
+from tickguard.protocol.arrays import Bools, Floats
 from tickguard.protocol.robot.envelope import TICK_S
 from tickguard.protocol.robot.workspace import Workspace
 from tickguard.protocol.trace import armed
@@ -28,8 +31,8 @@ DOTS = 1_500  # a browser draws a dot much more slowly than a line's point
 class TimeSeries:
     """The time series of a run's report, decimated so that memory is bounded."""
 
-    def __init__(self, run: Run) -> None:
-        self._profile = run.profile
+    def __init__(self, run: Run, progress: Progress) -> None:
+        self._profile, self._progress, self.tails = run.profile, progress, LatencyTails()
         new_line = partial(MinMaxDecimator, LINE_POINTS)
         self._joints = [
             {"command": new_line(), "measured": new_line(), "proposed": MinMaxDecimator(DOTS)}
@@ -48,47 +51,66 @@ class TimeSeries:
     def first_tick(self) -> int:
         return self._changes[0][0] if self._changes else 0
 
-    def begin(self, part: Run, first_tick: int) -> int:
-        """Go on with a part's rows. Return the shift that lays its ticks after those so far."""
-        self._samples = ProposedSamples(part)
+    def begin(self, first_tick: int) -> int:
+        """Go on with another part. Return the shift that lays its ticks after those so far."""
         if self._changes:
             self._shift = max(self._shift, self._end - first_tick)
         return self._shift
+
+    def add_proposals(self, batch: ProposalBatch) -> None:
+        self.tails.add_proposals(batch)
 
     def add(self, metrics: BlockMetrics) -> None:
         trace = metrics.trace
         ticks, state = trace.ticks.astype(np.float64) + self._shift, trace.word(wire.STATE)
         self._end = int(ticks[-1]) + 1
-        self._add_motion(metrics, ticks)
-        for series, use in zip(self._use.values(), metrics.use.max(axis=2).T, strict=True):
-            series.add(ticks, np.where(armed(trace), 100 * use, np.nan))
-        self._age.add(ticks, np.where(moving(trace), trace.evidence_age, np.nan))
-        self._lateness.add(ticks, trace.word(wire.LATENESS).astype(np.float64))
-        totals = self._totals + np.cumsum(metrics.increments, axis=0)
-        self._totals = totals[-1]
-        for series, total, gain in zip(self._counts, totals.T, metrics.increments.T, strict=True):
-            kept = gain > 0
-            kept[[0, -1]] = True
-            series.add(ticks[kept], total[kept])
-        pairs = np.column_stack([state, trace.word(wire.CAUSE)])
-        before = [self._changes[-1][1:] if self._changes else (-1, -1)]
-        for row in np.flatnonzero(np.diff(pairs, axis=0, prepend=before).any(axis=1)):
-            self._changes.append((int(ticks[row]), int(state[row]), int(pairs[row, 1])))
+        self.tails.add(metrics)
+        self._progress.advance(len(trace))
+        dense = bool((np.diff(trace.ticks) == 1).all())
+        for series, values in self._columns(metrics):
+            series.add(ticks, values, dense)
+        self._add_samples(*metrics.samples)
+        for index, gain in enumerate(metrics.increments.T):
+            rows = np.append(np.flatnonzero(gain[1:-1] > 0) + 1, len(gain) - 1)
+            rows = np.append(0, rows) if len(gain) > 1 else rows
+            totals = self._totals[index] + np.cumsum(gain[rows])
+            self._totals[index] = totals[-1]
+            self._counts[index].add(ticks[rows], totals)
+        cause = trace.word(wire.CAUSE)
+        last_state, last_cause = self._changes[-1][1:] if self._changes else (-1, -1)
+        changed = np.diff(state, prepend=last_state) | np.diff(cause, prepend=last_cause)
+        for row in np.flatnonzero(changed != 0):
+            self._changes.append((int(ticks[row]), int(state[row]), int(cause[row])))
 
-    def _add_motion(self, metrics: BlockMetrics, ticks: Floats) -> None:
-        trace, lower, upper = metrics.trace, self._profile.lower, self._profile.upper
-        command, measured = np.where(armed(trace)[:, None], trace.command, np.nan), trace.measured
-        due, proposed = self._samples.until(trace.ticks[-1])
+    def _columns(self, metrics: BlockMetrics) -> Iterator[tuple[MinMaxDecimator, Floats]]:
+        """Each line that has a value at every row, and these values."""
+        trace, held = metrics.trace, armed(metrics.trace)
+        command, measured = _only(held, metrics.command.T), trace.measured.T
+        for index, joint in enumerate(self._joints):
+            yield joint["command"], command[index]
+            yield joint["measured"], measured[index]
+        if self._margins:
+            margins = 1000 * of_poses(
+                metrics.command, self._least_margins, len(self._workspace.rules)
+            )
+            yield from zip(self._margins.values(), _only(held, margins), strict=True)
+        use = 100 * metrics.use.max(axis=2).T
+        yield from zip(self._use.values(), _only(held, use), strict=True)
+        yield self._age, _only(moving(trace), trace.evidence_age.astype(np.float64))
+        yield self._lateness, trace.rows[:, wire.LATENESS].astype(np.float64)
+
+    def _least_margins(self, poses: Floats) -> Floats:
+        """[barriers, poses]."""
+        owners = [rule.barrier for rule in self._workspace.rules]
+        each = np.split(self._workspace.sweep(poses), np.flatnonzero(np.diff(owners)) + 1)
+        return np.array([margins.min(axis=0) for margins in each])
+
+    def _add_samples(self, due: Floats, proposed: Floats) -> None:
+        lower, upper = self._profile.lower, self._profile.upper
         # An outlier would flatten the plot, so it is drawn at most half a range outside.
         proposed = np.clip(proposed, lower - (upper - lower) / 2, upper + (upper - lower) / 2)
-        if self._margins:
-            margins = 1000 * self._workspace.nearest(trace.command)[0]
-            for series, margin in zip(self._margins.values(), margins.T, strict=True):
-                series.add(ticks, np.where(armed(trace), margin, np.nan))
-        for index, joint in enumerate(self._joints):
-            joint["command"].add(ticks, command[:, index])
-            joint["measured"].add(ticks, measured[:, index])
-            joint["proposed"].add(due + self._shift, proposed[:, index])
+        for joint, positions in zip(self._joints, proposed.T, strict=True):
+            joint["proposed"].add(due + self._shift, positions)
 
     def plotted(self, zero: int) -> dict[str, JSON]:
         """What run.js draws, with times in seconds from tick `zero`."""
@@ -126,6 +148,11 @@ class TimeSeries:
             "lateness": line(self._lateness),
             "slot": self._lateness.slot,
         }
+
+
+def _only(shown: Bools, values: Floats) -> Floats:
+    """With a gap at every other row. The rows are the last axis."""
+    return values if shown.all() else np.where(shown, values, np.nan)
 
 
 def _pack(values: Floats) -> str:

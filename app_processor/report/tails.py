@@ -4,7 +4,7 @@ from collections import deque
 
 import numpy as np
 
-from tickguard.app_processor.record import Run
+from tickguard.app_processor.record.layout import ProposalBatch
 from tickguard.app_processor.record.measures import BlockMetrics
 from tickguard.app_processor.report.figures import Tail, fit_tail
 from tickguard.protocol import wire
@@ -15,10 +15,13 @@ FEWEST = 300  # below this the default threshold leaves too little to fit
 
 
 class LatencyTails:
-    def __init__(self, parts: list[Run]) -> None:
-        self._parts = parts
+    def __init__(self) -> None:
         self._lateness: deque[Floats] = deque()
+        self._calls = deque[float](maxlen=NEWEST)
         self._kept = 0
+
+    def add_proposals(self, batch: ProposalBatch) -> None:
+        self._calls.extend(batch.latency_ms.tolist())
 
     def add(self, metrics: BlockMetrics) -> None:
         self._lateness.append(metrics.trace.word(wire.LATENESS).astype(np.float64))
@@ -28,11 +31,14 @@ class LatencyTails:
 
     def fits(self) -> list[tuple[str, str, Tail]]:
         """The name, what one sample is, and the fit, of each series that is long and varies."""
-        proposals = (proposal for part in self._parts for proposal in part.proposals())
-        calls = deque((proposal.latency_ms for proposal in proposals), NEWEST)
         series = (
-            ("tick lateness", "recorded tick", "µs", np.concatenate([[], *self._lateness])),
-            ("source latency", "call", "ms", np.array(calls)),
+            (
+                "tick lateness",
+                "recorded tick",
+                "µs",
+                np.concatenate([[], *self._lateness])[-NEWEST:],
+            ),
+            ("source latency", "call", "ms", np.array(self._calls)),
         )
         return [
             (name, each, fit_tail(samples, unit))

@@ -8,10 +8,10 @@ from tickguard.app_processor.stl.outcome import Outcome
 from tickguard.app_processor.stl.specification import Specification
 from tickguard.app_processor.stl.stream import StreamingEvaluator
 from tickguard.app_processor.stl.syntax import Temporal
-from tickguard.app_processor.stl.trace_signals import TraceSignals
+from tickguard.app_processor.stl.trace_signals import Carried, TraceSignals
 from tickguard.protocol.trace import Scale, Trace, join
 
-SEGMENT_TICKS = 4000
+SEGMENT_TICKS = 30_000
 MAX_GAP_TICKS = 60_000
 
 
@@ -29,7 +29,7 @@ class Checker:
         self._newest: int | None = None
         self._scale: Scale | None = None
         self._waiting: list[Trace] = []
-        self._signals: TraceSignals | None = None
+        self._carried: Carried | None = None
         self._streams: list[StreamingEvaluator] = []
         self._traces: list[list[Outcome]] = []
 
@@ -56,12 +56,13 @@ class Checker:
         return deciding(self.specifications, (o for trace in self._traces for o in trace))
 
     def _check_segment(self) -> None:
-        signals = self._signals = TraceSignals(join(self._waiting), self._zero, self._signals)
+        signals = TraceSignals(join(self._waiting), self._zero, self._carried)
         self._waiting = []
         for stream in self._streams:
             stream.add(signals)
         if not self._streams:
             self._streams = [StreamingEvaluator(each, signals) for each in self.specifications]
+        self._carried = signals.carry()
         if not self.ticks:
             self.start = signals.seconds(0)
         self.end = signals.seconds(signals.length - 1)
@@ -72,7 +73,7 @@ class Checker:
         if self._waiting:
             self._check_segment()
         self._traces.append([stream.outcome() for stream in self._streams])
-        self._signals, self._streams, self._zero = None, [], None
+        self._carried, self._streams, self._zero = None, [], None
 
 
 def deciding(specifications: Iterable[Specification], outcomes: Iterable[Outcome]) -> list[Outcome]:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tickguard.app_processor.stl.signals import Signals, common_unit
-from tickguard.app_processor.stl.syntax import Flag, Name, Predicate
+from tickguard.app_processor.stl.syntax import Flag, Formula, Junction, Name, Not, Predicate
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.errors import InputError, suggest
 
@@ -40,8 +40,30 @@ class Margins:
         if atom.scale is not None:
             with np.errstate(over="ignore"):
                 margin /= atom.scale
-        margin[margin == 0] = -TIE if atom.operator in ("<", ">", "!=") else TIE
+        margin[margin == 0] = _tie(atom)
         return margin
+
+    def bounds(self, node: Formula, span: slice) -> tuple[float, float]:
+        """Below and above a formula's robustness over `span`, from its predicates' ranges."""
+        match node:
+            case Not((part,)):
+                low, high = self.bounds(part, span)
+                return -high, -low
+            case Junction(every, parts):
+                lows, highs = zip(*(self.bounds(part, span) for part in parts), strict=True)
+                return (min(lows), min(highs)) if every else (max(lows), max(highs))
+            case Predicate() if not self._is_label(node):
+                self.raw(node, span)
+                seen, tie = self.seen[node], _tie(node)
+                scale = node.scale or 1.0
+                return seen.least / scale or tie, seen.greatest / scale or tie
+            case Flag() | Predicate():
+                truth = self._truth(node, span)
+                return (
+                    math.inf if truth.all() else -math.inf,
+                    math.inf if truth.any() else -math.inf,
+                )
+        return -math.inf, math.inf
 
     def raw(self, predicate: Predicate, span: slice) -> Floats:
         """Positive where the comparison holds."""
@@ -82,3 +104,7 @@ class Margins:
         if code is None:
             raise InputError(f"'{name}' is never {word!r:.40}; {suggest(word, labels)}")
         return np.asarray((signal.values[span] == code) == (atom.operator == "=="))
+
+
+def _tie(predicate: Predicate) -> float:
+    return -TIE if predicate.operator in ("<", ">", "!=") else TIE

@@ -9,7 +9,6 @@ from tickguard.app_processor.stl.robustness import BEST, WORST, Decision, Robust
 from tickguard.app_processor.stl.signals import MIXED, Signals
 from tickguard.app_processor.stl.specification import Specification
 from tickguard.app_processor.stl.syntax import Flag
-from tickguard.protocol.errors import InputError
 
 SCALED = "scale"  # the unit of a robustness whose every margin has a declared scale
 
@@ -53,10 +52,8 @@ class Outcome:
 
 def evaluate(specification: Specification, signals: Signals, stop: int | None = None) -> Outcome:
     """With `stop`, an outermost unbounded `Temporal` ends before that sample."""
-    try:
+    with specification.located():
         return _evaluate(specification, signals, stop)
-    except InputError as error:
-        raise InputError(f"{specification.place}: {error}") from None
 
 
 def _evaluate(specification: Specification, signals: Signals, stop: int | None) -> Outcome:

@@ -1,7 +1,7 @@
 """Columns computed from the rows of a trace, with one value a row."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 from tickguard.protocol import codes, wire
 from tickguard.protocol.arrays import Floats, Ints
 from tickguard.protocol.robot.envelope import DROOP_SHARE, LOWER, SPAN, TICK_S, Envelope
-from tickguard.protocol.robot.kinematics import Chain
+from tickguard.protocol.robot.profile import Profile
 from tickguard.protocol.robot.workspace import Workspace
 from tickguard.protocol.trace import Trace, armed
 
 RATE = round(1 / TICK_S)
-POSES_AT_ONCE = 4096
+VALUES_AT_ONCE = 1 << 15
 WELL_CLEAR_M = 0.007  # from here on, the governor keeps out a point that began inside a barrier
 # A change in any of these words resets that age to zero.
 AGE_WORDS = {
@@ -26,9 +26,34 @@ AGE_WORDS = {
 Flags = NDArray[np.bool_]
 
 
+class Geometry:
+    """What the clearances need of a profile. It is slow to make, so segments share one."""
+
+    def __init__(self, profile: Profile) -> None:
+        self._profile = profile
+
+    @cached_property
+    def workspace(self) -> Workspace:
+        return Workspace(self._profile)
+
+    @cached_property
+    def bare(self) -> Workspace:
+        """Without the allowances."""
+        bare = tuple(point.model_copy(update={"allowance": 0.0}) for point in self._profile.points)
+        return Workspace(self._profile.model_copy(update={"points": bare}))
+
+    @cached_property
+    def sink(self) -> float:
+        """How much of its clearance the command may lose."""
+        table = Envelope(self._profile).barriers
+        return 3 * table.error if table else 0.0
+
+
 class DerivedColumns:
-    def __init__(self, trace: Trace) -> None:
+    def __init__(self, trace: Trace, geometry: Geometry) -> None:
+        self._geometry = geometry
         self.trace = trace
+        self._changes: dict[int, Flags] = {}
         self.armed = armed(trace) & (trace.word(wire.POWER) == 1)
         self._joints = trace.envelope.profile.joints
         self._next_tick = np.diff(trace.ticks, prepend=trace.ticks[0]) == 1
@@ -45,27 +70,35 @@ class DerivedColumns:
         marks = [self._changed(*words) for words in AGE_WORDS.values()]
         marks += [self.armed, ~self._continues, self._slips, self._changed(wire.ARMING)]
         marks += self._led_out
-        newest = [int(_latest(marked)[-1]) for marked in marks]
+        newest = [_last(marked) for marked in marks]
         end = len(self.trace)
         wanted = [0, *newest, *(row - 1 for row in newest), *range(end - 4, end)]  # 4 make a jerk
-        kept = np.unique(np.maximum(wanted, 0))
-        return Trace(self.trace.envelope, self.trace.ticks[kept], self.trace.rows[kept])
+        return self.trace[np.array(sorted({max(row, 0) for row in wanted}))]
 
     @cached_property
     def _commands(self) -> Floats:
         """Nothing is commanded while it is not armed, so those rows repeat the last command."""
-        rows = np.maximum(_latest(self.armed), self.armed.argmax())
-        return np.asarray(self.trace.command[rows])
-
-    @cached_property
-    def _exact(self) -> Ints:
-        """The commands in units of one count over the smoothing window."""
-        whole = self.trace.joint_word(wire.COMMAND) * self.trace.envelope.window
-        return whole + self.trace.joint_word(wire.FRACTION)
+        first, commands = self.armed.argmax(), self.trace.command
+        if not self.armed[first:].all():
+            return commands.T.take(np.maximum(_latest(self.armed), first), axis=1).T
+        commands[:first] = commands[first]
+        return commands
 
     @cached_property
     def _measured(self) -> Floats:
         return self.trace.measured
+
+    @cached_property
+    def _rates(self) -> list[Floats]:
+        """Divided differences within one arming. Between sparse rows they are means."""
+        rates, valid = [], self._continues
+        for order, steps in enumerate(self.trace.rates(), 1):
+            rates.append(rate := np.empty((len(self.trace), len(self._joints)), order="F"))
+            size = self._count_size / self.trace.envelope.window * RATE**order
+            np.multiply(steps, size, out=rate[order:])
+            rate[np.flatnonzero(~valid)] = 0
+            valid = valid & _before(valid)
+        return rates
 
     def command(self, joint: int) -> Floats:
         return self._commands[:, joint]
@@ -74,30 +107,24 @@ class DerivedColumns:
         return self._measured[:, joint]
 
     def rate(self, joint: int, order: int) -> Floats:
-        """Divided differences within one arming. Between sparse rows they are means."""
-        ticks, valid = self.trace.ticks, self._continues
-        values = self._exact[:, joint].astype(np.float64)
-        for each in range(1, order + 1):
-            values[1:] = values[1:] - values[:-1]
-            values[each:] /= (ticks[each:] - ticks[:-each]) / each
-            valid = valid & _before(valid) if each > 1 else valid
-        size = self._count_size[joint] / self.trace.envelope.window * RATE**order
-        return np.where(valid, values * size, 0.0)
+        return self._rates[order - 1][:, joint]
 
     def room(self, joint: int) -> Floats:
         """The distance to the nearer end of the range, or outside it this row's inward step."""
-        inside = self._inside(joint)
+        inside = self._inside[:, joint]
+        if inside.min() >= 0:
+            return inside
         return inside - np.minimum(np.where(self._continues, _before(inside), inside), 0)
 
     def outside(self, joint: int) -> Flags:
         """Whether the command is out of range by more than one count, the governor's resolution."""
-        return np.asarray(self.armed & (self._inside(joint) < -self._count_size[joint]))
+        return np.asarray(self.armed & (self._inside[:, joint] < -self._count_size[joint]))
 
     @cached_property
     def clearance(self) -> Floats:
         """In metres, between the command and the nearest barrier."""
-        workspace = Workspace(self.trace.envelope.profile)
-        return _of_poses(self._commands, lambda poses: workspace.margins(poses).min(axis=1))
+        sweep, rules = self._geometry.workspace.sweep, self._geometry.workspace.rules
+        return of_poses(self._commands, lambda poses: sweep(poses).min(axis=0), len(rules))
 
     def first_clearance(self) -> Floats:
         return self.clearance[_latest(~self._continues)]
@@ -107,41 +134,39 @@ class DerivedColumns:
 
         A point that was armed inside one is measured from that depth, until it is well clear.
         """
-        profile = self.trace.envelope.profile
-        bare = tuple(point.model_copy(update={"allowance": 0.0}) for point in profile.points)
-        workspace = Workspace(profile.model_copy(update={"points": bare}))
-        began = _latest(~self._continues)
-        starts = self._measured[self.armed & ~self._continues]
-        table = Envelope(profile).barriers
-        sink = 3 * table.error if table else 0.0  # as much as the command may lose
-        inside = np.zeros(len(workspace.rules), bool)
-        if len(starts):
-            inside |= (workspace.margins(starts) < sink).any(axis=0)
+        workspace, sink = self._geometry.bare, self._geometry.sink
+        starts = self._measured[np.flatnonzero(self.armed & ~self._continues)]
+        inside = (workspace.margins(starts) < sink).any(axis=0)
 
         def measure(poses: Floats) -> Floats:
-            margins = workspace.margins(poses)
-            others = margins[:, ~inside].min(axis=1, initial=np.inf)
-            return np.column_stack([others, margins[:, inside]])
+            margins = workspace.sweep(poses)
+            return np.vstack([margins[~inside].min(axis=0, initial=np.inf), margins[inside]])
 
-        clearance, *margins = _of_poses(self._measured, measure).T
+        clearance, *margins = of_poses(self._measured, measure, len(inside))
         self._led_out = [margin >= WELL_CLEAR_M for margin in margins]
         for margin, clear in zip(margins, self._led_out, strict=True):
+            began = _latest(~self._continues)
             depth = np.where(_latest(clear) > began, 0, np.minimum(margin[began] - sink, 0))
             clearance = np.minimum(clearance, margin - depth)
         return np.asarray(clearance)
 
+    @cached_property
+    def _centers(self) -> Floats:
+        chain = self._geometry.workspace.chain
+        return of_poses(self._commands, chain.sweep, 3 * len(chain.carriers))
+
     def speed(self, point: int) -> Floats:
-        chain = Chain(self.trace.envelope.profile)
-        places = _of_poses(self._commands, lambda poses: chain.place(poses).centers[:, point])
+        places = self._centers[point]
         ticks = np.maximum(self.trace.ticks - _before(self.trace.ticks), 1)
-        moved = np.linalg.norm(places - _before(places), axis=1)
+        moved = np.linalg.norm(np.diff(places, prepend=places[:, :1]), axis=0)
         return np.asarray(moved * self._continues * RATE / ticks)
 
     def moving(self) -> Flags:
         """Whether a powered command changed. After a gap: only if the state surely did not."""
-        powered = self.trace.word(wire.POWER) == 1
+        powered = self.trace.rows[:, wire.POWER] == 1
         known = self._next_tick | ~self._changed(wire.STATE, wire.ADMITTED)
-        changed = (self._exact != _before(self._exact)).any(axis=1)
+        whole, fraction = (_differs(self.trace.stored(w)) for w in (wire.COMMAND, wire.FRACTION))
+        changed = (whole | fraction).any(axis=1)
         return np.asarray(changed & known & powered & ~self._changed(wire.POWER, wire.ARMING))
 
     def just_armed(self) -> Flags:
@@ -156,6 +181,8 @@ class DerivedColumns:
     @cached_property
     def _held(self) -> Floats:
         """Without power, a command that is not the measured position is a goal found in a drive."""
+        if not self.just_armed().any():
+            return self._measured
         command = self.trace.command
         holds = (self.trace.word(wire.POWER) == 1)[:, None] | (command != self._measured)
         return np.where(
@@ -168,20 +195,22 @@ class DerivedColumns:
 
     def holding(self) -> Flags:
         """Whether an arming found the arm within droop of its goals, and nothing had slipped."""
+        if not (just_armed := self.just_armed()).any():
+            return just_armed
         slipped = self._slips[_latest(self._slips | self._changed(wire.ARMING))]
         droop = [
             np.inf if j.gripper else min(j.span * DROOP_SHARE, j.max_following_error or np.inf)
             for j in self._joints
         ]
         near = (np.abs(self._held - self._measured) <= droop).all(axis=1)
-        return np.asarray(self.just_armed() & ~_before(slipped) & near)
+        return np.asarray(just_armed & ~_before(slipped) & near)
 
     def state_before(self) -> Ints:
         state = self.trace.word(wire.STATE)
         return np.where(self._next_tick, _before(state), state)
 
     def age(self, word: int) -> Floats:
-        return ((self.trace.word(wire.TICK) - self.trace.word(word)) & wire.WRAP) / RATE
+        return ((self.trace.rows[:, wire.TICK] - self.trace.rows[:, word]) & wire.WRAP) / RATE
 
     def since(self, age: str) -> Floats:
         """Seconds since the row in which any of that age's words last changed."""
@@ -192,21 +221,37 @@ class DerivedColumns:
         counts = self.trace.word(word)
         return np.asarray((counts - counts[0]) & wire.WRAP, np.float64)
 
-    def _inside(self, joint: int) -> Floats:
-        command, limits = self._commands[:, joint], self._joints[joint]
-        return np.minimum(command - limits.min, limits.max - command)
+    @cached_property
+    def _inside(self) -> Floats:
+        profile = self.trace.envelope.profile
+        above = self._commands - profile.lower
+        return np.minimum(above, profile.upper - self._commands, out=above)
 
     def _changed(self, *words: int) -> Flags:
-        columns = self.trace.rows[:, words]
-        return np.asarray((columns != _before(columns)).any(axis=1))
+        for word in set(words) - self._changes.keys():
+            self._changes[word] = _differs(self.trace.rows[:, word])
+        return reduce(np.logical_or, map(self._changes.__getitem__, words))
 
 
-def _of_poses(poses: Floats, measure: Callable[[Floats], Floats]) -> Floats:
-    """Apply `measure` to each row's pose. It is computed only where that changed."""
-    changed = (poses != _before(poses)).any(axis=1)
+def of_poses(poses: Floats, measure: Callable[[Floats], Floats], width: int) -> Floats:
+    """Apply `measure`, whose last axis is the poses, to as many at once as suit the cache.
+
+    It works on `width` values a pose. Where the arm is often still, only changes are measured.
+    """
+    changed = _differs(poses).any(axis=1)
     changed[0] = True
-    parts = np.array_split(poses[changed], changed.sum() // POSES_AT_ONCE + 1)
-    return np.asarray(np.concatenate([measure(part) for part in parts])[np.cumsum(changed) - 1])
+    if still := changed.mean() < 0.8:
+        poses = poses.T.compress(changed, axis=1).T
+    parts = np.array_split(poses, len(poses) // max(VALUES_AT_ONCE // width, 256) + 1)
+    values = np.concatenate([measure(part) for part in parts], axis=-1)
+    return values.take(np.cumsum(changed) - 1, axis=-1) if still else values
+
+
+def _differs(values: NDArray[Any]) -> Flags:
+    """From the row before. The first row does not."""
+    differs = np.zeros_like(values, bool)
+    np.not_equal(values[1:], values[:-1], out=differs[1:])
+    return differs
 
 
 def _before(values: NDArray[Any]) -> NDArray[Any]:
@@ -216,4 +261,10 @@ def _before(values: NDArray[Any]) -> NDArray[Any]:
 
 def _latest(marks: Flags) -> Ints:
     """For each row, the index of the newest marked one so far, or 0."""
-    return np.maximum.accumulate(np.arange(len(marks)) * marks)
+    rows = np.flatnonzero(marks)
+    return np.repeat(np.append(0, rows), np.diff(rows, prepend=0, append=len(marks)))
+
+
+def _last(marks: Flags) -> int:
+    """The index of the newest marked row, or 0."""
+    return max(marks.tobytes().rfind(1), 0)

@@ -1,6 +1,8 @@
 """A named formula, and the TOML file that holds several."""
 
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
 
@@ -17,8 +19,13 @@ class Specification:
     def __init__(self, name: str, formula: str, place: str | None = None) -> None:
         self.name, self.formula = name, formula.strip()
         self.place = place or f"spec '{name}'"
-        try:
+        with self.located():
             self.tree = parse(formula)
+
+    @contextmanager
+    def located(self) -> Iterator[None]:
+        try:
+            yield
         except InputError as error:
             raise InputError(f"{self.place}: {error}") from None
 

@@ -1,15 +1,17 @@
 """Checking a trace segment by segment, holding only the samples that a formula can still read."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
+from tickguard.app_processor.stl.margins import Margin, Margins
 from tickguard.app_processor.stl.outcome import WORST_FIRST, Outcome, evaluate
 from tickguard.app_processor.stl.signals import Signal, Signals
 from tickguard.app_processor.stl.specification import Specification
-from tickguard.app_processor.stl.syntax import Temporal, Window, horizon, names
+from tickguard.app_processor.stl.syntax import Temporal, Window, horizon, is_temporal, names
 from tickguard.app_processor.stl.trace_signals import MAX_TICKS
 from tickguard.protocol.errors import InputError
 
@@ -25,10 +27,12 @@ class StreamingEvaluator:
         tree = specification.tree
         self._specification = specification
         self._temporal = tree if isinstance(tree, Temporal) and tree.window == Window() else None
+        body = self._temporal.parts[0] if self._temporal else tree
         # The spare samples allow for rounding in windows.
-        self._ahead = horizon(self._temporal.parts[0] if self._temporal else tree) * first.rate + 2
+        self._ahead = horizon(body) * first.rate + 2
+        self._pointwise = not is_temporal(body)
         self._most = math.inf if self._temporal else first.origin + self._ahead
-        self._names, self._rate = first.names, first.rate
+        self._names, self._rate = list(first.names), first.rate
         self._held: dict[str, list[Signal]] = {name: [] for name in names(tree) & first.names}
         self._first_tick, self._origin, self._length = first.first_tick, first.origin, 0
         self._decided: Outcome | None = None
@@ -36,6 +40,9 @@ class StreamingEvaluator:
 
     def add(self, segment: Signals) -> None:
         if self._length >= self._most:
+            return
+        if self._temporal and self._pointwise:
+            self._add_pointwise(self._temporal, segment)
             return
         if self._length + segment.length > MAX_TICKS:
             raise InputError(
@@ -52,7 +59,23 @@ class StreamingEvaluator:
 
     def outcome(self) -> Outcome:
         """The outcome if the trace ends with the last segment."""
+        if self._decided and not self._length:
+            return self._decided
         return self._evaluate_until(self._length)
+
+    def _add_pointwise(self, temporal: Temporal, segment: Signals) -> None:
+        """A body without windows holds nothing back, and is evaluated only if it may decide."""
+        if early := self._decided:
+            margins = Margins(segment)
+            with self._specification.located():
+                low, high = margins.bounds(temporal.parts[0], slice(0, segment.length))
+            # A tie that would change the verdict lies just beyond zero, and so is evaluated.
+            if low >= early.robustness if temporal.every else high <= early.robustness:
+                if (wider := _widened(early.margins, margins.seen.values())) != early.margins:
+                    self._decided = replace(early, margins=wider)
+                return
+        late = evaluate(self._specification, segment)
+        self._decided = _combined(early, late, temporal.every) if early else late
 
     def _evaluate_until(self, stop: int) -> Outcome:
         factories = {name: partial(self._joined, name) for name in self._names}
@@ -81,9 +104,15 @@ def _combined(early: Outcome, late: Outcome, every: bool) -> Outcome:
     extreme, decisive = (min, "violated") if every else (max, "holds")
     sign = 1 if every else -1
     deciding = min(early, late, key=lambda o: (sign * o.robustness, o.verdict != decisive))
-    margins = tuple(
-        replace(a, least=min(a.least, b.least), greatest=max(a.greatest, b.greatest))
-        for a, b in zip(early.margins, late.margins, strict=True)
-    )
+    margins = _widened(early.margins, late.margins)
     verdict = extreme(early.verdict, late.verdict, key=WORST_FIRST.index)
     return replace(deciding, verdict=verdict, past_end=late.past_end, margins=margins)
+
+
+def _widened(early: Iterable[Margin], late: Iterable[Margin]) -> tuple[Margin, ...]:
+    return tuple(
+        a
+        if a.least <= b.least and a.greatest >= b.greatest
+        else replace(a, least=min(a.least, b.least), greatest=max(a.greatest, b.greatest))
+        for a, b in zip(early, late, strict=True)
+    )

@@ -93,6 +93,10 @@ def names(node: Term | Formula) -> set[str]:
     return set().union(*map(names, getattr(node, "parts", ())))
 
 
+def is_temporal(node: Term | Formula) -> bool:
+    return isinstance(node, Temporal | Until) or any(map(is_temporal, getattr(node, "parts", ())))
+
+
 def horizon(node: Term | Formula) -> float:
     """How many seconds ahead of a moment its value there can depend on."""
     ahead = node.window.end if isinstance(node, Temporal | Until) else 0.0

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tickguard.app_processor.stl.rows import RATE, DerivedColumns
+from tickguard.app_processor.stl.rows import RATE, DerivedColumns, Geometry
 from tickguard.app_processor.stl.signals import Signal, Signals
 from tickguard.protocol import codes, wire
 from tickguard.protocol.arrays import Ints
@@ -19,42 +19,59 @@ STATES = {name: code for code, name in enumerate(codes.STATES)}
 CAUSES = {name: code for code, name in codes.CAUSES.items()}
 
 
+class Carried(NamedTuple):
+    """What a segment hands to the next."""
+
+    context: Trace
+    geometry: Geometry
+    next_tick: int
+    origin: int
+
+
 class TraceSignals(Signals):
     """One sample a tick. Where a tick has no row, as on a board, the previous row is repeated.
 
-    With `before`, the previous segment's signals, it continues from their last tick and time zero.
+    With `before`, it continues from the previous segment's last tick and time zero.
     """
 
     def __init__(
-        self, trace: Trace, zero_tick: int | None = None, before: "TraceSignals | None" = None
+        self, trace: Trace, zero_tick: int | None = None, before: Carried | None = None
     ) -> None:
         known = 0  # leading rows that only provide history
         if before:
-            context = before._rows.context()
-            trace, known = join([context, trace]), len(context)
+            trace, known = join([before.context, trace]), len(before.context)
         if not len(trace) or (np.diff(trace.ticks) <= 0).any():
             raise InputError("the trace is empty, or its ticks do not rise")
-        first = before.first_tick + before.length if before else int(trace.ticks[0])
+        first = before.next_tick if before else int(trace.ticks[0])
         end = int(trace.ticks[-1]) + 1
         if end - first > MAX_TICKS:
             raise InputError(f"longer than the limit of {MAX_TICKS:,} ticks")
         self.missing = end - first - (len(trace) - known)
         repeats = np.diff(np.maximum(trace.ticks, first), append=end)
-        self._rows: DerivedColumns = DerivedColumns(trace)
-        if before:
-            origin = before.origin - before.length
-        else:
-            origin = 0 if zero_tick is None else max(zero_tick - first, 0)
+        self._geometry = before.geometry if before else Geometry(trace.envelope.profile)
+        self._rows = DerivedColumns(trace, self._geometry)
+        origin = 0 if zero_tick is None else max(zero_tick - first, 0)
+        origin = before.origin if before else origin
         super().__init__(_table(self._rows, repeats, origin), end - first, RATE, origin, first)
+
+    def carry(self) -> Carried:
+        """Call it once the signals have been read."""
+        next_tick, origin = self.first_tick + self.length, self.origin - self.length
+        return Carried(self._rows.context(), self._geometry, next_tick, origin)
 
 
 def _table(rows: DerivedColumns, repeats: Ints, origin: int) -> dict[str, Callable[[], Signal]]:
     """Each row gives as many samples as `repeats` says."""
+    first = int(np.argmax(repeats > 0))
+    dense = (repeats[first:] == 1).all()
+
+    def sampled(values: NDArray[Any]) -> NDArray[Any]:
+        return values[first:] if dense else np.repeat(values, repeats)
 
     def held(
         column: Callable[[], NDArray[Any]], unit: str = "", labels: Mapping[str, int] | None = None
     ) -> Callable[[], Signal]:
-        return lambda: Signal(np.repeat(column(), repeats), unit, labels)
+        return lambda: Signal(sampled(column()), unit, labels)
 
     word = rows.trace.word
     table = {

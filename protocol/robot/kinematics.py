@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from tickguard.protocol.arrays import Floats
 from tickguard.protocol.robot.profile import Profile
 from tickguard.protocol.robot.units import LENGTHS, SI_PER_UNIT
 
-X, Y, Z = np.eye(3)
+X, Y, Z = BASIS = np.eye(3)
 
 
 def skew(vector: Floats) -> Floats:
@@ -97,6 +98,52 @@ class Chain:
         arms = np.einsum("jpab,jb->pja", turns[self.carriers], self.offsets)
         origins = origins.swapaxes(0, 1)
         return Placement(origins, axes, origins[:, self.carriers] + arms)
+
+    def sweep(self, poses: Floats, along: Floats = BASIS) -> Floats:
+        """The centres of `place`, for thousands of poses: [points, directions, poses].
+
+        The work is in proportion to the directions in `along`, on which they are projected.
+        """
+        steps, offsets = self._steps
+        si = poses.T * self.scale[:, None]
+        sines = np.tan(si * 0.5)  # the tangent gives both, in less time than either would take
+        cosines = np.square(sines)
+        cosines += 1
+        sines *= np.divide(2, cosines, out=cosines)
+        cosines -= 1
+        frames: dict[int, Floats] = {}
+        for joint in np.flatnonzero(self.moves.any(axis=0)).tolist():
+            if (parent := self.parents[joint]) < 0:
+                frames[joint] = (steps[joint, :, :3] @ along.T).repeat(len(poses), axis=1)
+            else:
+                frames[joint] = steps[joint] @ frames[parent]
+            x, y, z, origin = frames[joint].reshape(4, len(along), -1)
+            if self.slides[joint]:
+                origin += z * si[joint]
+            else:
+                swing = x * sines[joint]
+                x *= cosines[joint]
+                x += y * sines[joint]
+                y *= cosines[joint]
+                y -= swing
+        centers = [offset @ frames[j] for j, offset in zip(self.carriers, offsets, strict=True)]
+        return np.reshape(centers, (len(centers), len(along), len(poses)))
+
+    @cached_property
+    def _steps(self) -> tuple[Floats, Floats]:
+        """Each joint's frame in its parent's, transposed, and each point in its joint's.
+
+        Here every frame is turned so that its joint's axis is z.
+        """
+        turned = np.tile(np.eye(4), (len(self.axes) + 1, 1, 1))  # the last is the base's
+        for frame, axis in zip(turned, self.axes, strict=False):
+            across = skew(axis)[np.abs(axis).argmin()]
+            across = across / np.linalg.norm(across)
+            frame[:3, :3] = np.column_stack([across, skew(axis) @ across, axis])
+        rest = self._terms[:, 0].reshape(-1, 4, 4)
+        steps = turned[list(self.parents)].swapaxes(1, 2) @ rest @ turned[:-1]
+        points = np.column_stack([self.offsets, np.ones(len(self.offsets))])
+        return steps.swapaxes(1, 2), np.einsum("pa,pab->pb", points, turned[self.carriers])
 
     def jacobians(self, placement: Placement) -> Floats:
         """[poses, points, joints, 3]: metres that a point moves for one of the joint's units."""

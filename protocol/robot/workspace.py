@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -54,6 +55,25 @@ class Workspace:
     def margins(self, poses: Floats) -> Floats:
         """[poses, rules], for [poses, joints] in the joints' units."""
         return self._measure(self.chain.place(poses).centers)[0]
+
+    def sweep(self, poses: Floats) -> Floats:
+        """`margins` as [rules, poses], for thousands of poses at once."""
+        along, weights = self._planes
+        centers, curved = self.chain.sweep(poses, along), ~self._flat
+        heights: Floats = weights @ centers.reshape(-1, len(poses))
+        if curved.any():
+            apart = np.tensordot(self._signs[curved], centers, 1) - self._vectors[curved, :, None]
+            heights[curved] = np.sqrt(np.einsum("rap,rap->rp", apart, apart))
+        heights -= self._least[:, None]
+        return heights
+
+    @cached_property
+    def _planes(self) -> tuple[Floats, Floats]:
+        """The directions that matter, and each flat rule as weights on the centres along them."""
+        level = self._flat.all() and (self._vectors == self._vectors[0]).all()  # as with a table
+        along = self._vectors[:1] if level else np.eye(3)
+        weights = self._signs[:, :, None] * (self._vectors @ along.T)[:, None]
+        return along, weights.reshape(len(weights), -1)
 
     def nearest(self, poses: Floats) -> tuple[Floats, Ints]:
         """[poses, barriers] twice: each barrier's least margin, and the index of that point."""

@@ -3,7 +3,7 @@ import tracemalloc
 import pytest
 
 from tests.app_processor.record.synthetic import make_rows, record, set_state
-from tickguard.app_processor.record import check as runs
+from tickguard.app_processor.record import check as runs, reader
 from tickguard.app_processor.stl import checker
 from tickguard.app_processor.stl.specification import Specification
 from tickguard.protocol import wire
@@ -25,6 +25,7 @@ def recorded(folder, length):
 def test_a_run_in_stretches_gives_the_same_in_memory_that_does_not_grow(
     tmp_path, monkeypatch, specifications
 ):
+    monkeypatch.setattr(reader, "BLOCK_ROWS", 4096)
     folders = [recorded(tmp_path / str(length), length) for length in (20_000, 80_000)]
     whole = runs.check_run(folders[0], specifications)
     assert whole.worst.verdict == "violated"

@@ -198,7 +198,7 @@ def test_signals_go_on_from_one_stretch_of_rows_to_the_next(life, every, size):
     whole, parts = TraceSignals(Trace(scale, ticks, rows), ticks[9]), [None]
     for start in range(0, len(ticks), size):
         part = Trace(scale, ticks[start : start + size], rows[start : start + size])
-        parts.append(TraceSignals(part, ticks[9], before=parts[-1]))
+        parts.append(TraceSignals(part, ticks[9], before=parts[-1] and parts[-1].carry()))
     assert sum(part.missing for part in parts[1:]) == whole.missing
     assert "first_clearance" in whole.names
     for name in whole.names:
