@@ -75,6 +75,8 @@ def _first_wrap(turns: Floats, times: Floats | None) -> int | None:
     """The first sample after a step that, less one turn, is like the smooth steps around it."""
     steps = np.diff(turns)
     jumps, rest = np.round(steps) != 0, np.abs(steps - np.round(steps))
+    if not jumps.any():
+        return None
     if times is not None and (usual := np.median(np.diff(times))) > 0:
         rest /= np.maximum(np.diff(times) / usual, 1)  # a joint moves further over lost rows
 

@@ -4,7 +4,8 @@ import csv
 import re
 from array import array
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from functools import partial
+from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import TextIO
 
@@ -17,11 +18,13 @@ from tickguard.app_processor.datasets.recording import (
     cell_error,
     check_size,
 )
+from tickguard.protocol.arrays import Floats
 from tickguard.protocol.errors import InputError
 
 MAX_BYTES = 256 << 20
 MAX_LINE_CHARACTERS = 1 << 16
 HEADER_WITHIN_LINES = 100
+BATCH_LINES = 500
 MAX_LINES = MAX_SAMPLES + HEADER_WITHIN_LINES
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
 SEPARATORS = (",", ";", "\t", "|", " ")
@@ -46,8 +49,8 @@ def read_text(path: Path, wanted: ColumnSelector, *, timed: bool) -> Recording:
             file.seek(0)
             header_row, separator = _find_header(_lines(file, path), wanted, path)
             file.seek(0)
-            rows = _rows(islice(_lines(file, path), header_row - 1, None), separator, header_row)
-            return _read_table(rows, separator, wanted, str(path), timed)
+            lines = islice(_lines(file, path), header_row - 1, None)
+            return _read_table(lines, header_row, separator, wanted, str(path), timed)
     except UnicodeDecodeError:
         raise InputError(f"{path}: not UTF-8 text; save it as CSV in UTF-8") from None
     except csv.Error as error:
@@ -55,7 +58,7 @@ def read_text(path: Path, wanted: ColumnSelector, *, timed: bool) -> Recording:
 
 
 def _lines(file: TextIO, path: Path) -> Iterator[str]:
-    for row, line in enumerate(iter(lambda: file.readline(MAX_LINE_CHARACTERS + 1), ""), 1):
+    for row, line in enumerate(iter(partial(file.readline, MAX_LINE_CHARACTERS + 1), ""), 1):
         if len(line) > MAX_LINE_CHARACTERS:
             raise InputError(
                 f"{path}: row {row}: longer than the limit of {MAX_LINE_CHARACTERS:,} characters"
@@ -67,9 +70,6 @@ def _rows(
     lines: Iterable[str], separator: str, first: int, *, strict: bool = True
 ) -> Iterator[tuple[int, list[str]]]:
     """Each row's number and its cells, without the empty ones at its end."""
-    if separator == " ":
-        # Here a comment or list mark before the header would count as a column.
-        lines = (line.strip().lstrip("#%") if i == 0 else line for i, line in enumerate(lines))
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
     for row in reader:
         cells = [cell.strip() for cell in row]
@@ -78,12 +78,22 @@ def _rows(
         yield first + reader.line_num - 1, cells
 
 
+def _header(
+    lines: Iterator[str], separator: str, first: int, *, strict: bool = True
+) -> tuple[int, list[str]]:
+    """The first of `_rows`. The lines after it are left unread."""
+    if separator == " ":
+        # Here a comment or list mark before the header would count as a column.
+        lines = chain([next(lines).strip().lstrip("#%")], lines)
+    return next(_rows(lines, separator, first, strict=strict), (first, []))
+
+
 def _find_header(lines: Iterable[str], wanted: ColumnSelector, path: Path) -> tuple[int, str]:
     """The row and separator that show most of the wanted names; failing that, the most cells."""
     best, found = (0, False, False, 0), None
     for row, line in enumerate(islice(lines, HEADER_WITHIN_LINES), 1):
         for separator in SEPARATORS:
-            _, cells = next(_rows([line], separator, row, strict=False), (row, []))
+            _, cells = _header(iter([line]), separator, row, strict=False)
             names = [cell for cell in cells if re.match(r"[-#%\s]*[^\W\d]", cell)]
             if not names and not wanted.chosen:
                 continue
@@ -101,33 +111,42 @@ def _find_header(lines: Iterable[str], wanted: ColumnSelector, path: Path) -> tu
 
 
 def _read_table(
-    rows: Iterator[tuple[int, list[str]]],
+    lines: Iterator[str],
+    header_row: int,
     separator: str,
     wanted: ColumnSelector,
     source: str,
     timed: bool,
 ) -> Recording:
-    _, header = next(rows)
+    last_row, header = _header(lines, separator, header_row)
     indices = wanted.find(header, source)
     joints = len(indices)
     if timed:
         indices += _find_time(header, indices, source)
     numbers, values, marks = array("q"), array("d"), _DecimalMarks(source, separator)
-    for row, cells in rows:
-        if not cells or _COMMENT.match(cells[0]) or cells == header:
+    while batch := list(islice(lines, BATCH_LINES)):
+        first, last_row, text = last_row + 1, last_row + len(batch), "".join(batch)
+        if (plain := _plain(text, separator, header, indices, marks)) is not None:
+            values.frombytes(plain.tobytes())
+            numbers.extend(range(first, last_row + 1))
+            check_size(source, len(numbers))
             continue
-        if len(cells) > len(header) or (separator == " " and len(cells) < len(header)):
-            hint = "; a decimal comma needs another separator, or quotation marks"
-            raise InputError(
-                f"{source}: row {row}: {len(cells)} cells, but the header has {len(header)}"
-                + hint * (separator == ",")
-            )
-        if len(cells) == 1:  # such as a footer: report its text, not its missing cells
-            marks.parse(cells[0], row, header[0])
-        cells.extend([""] * (len(header) - len(cells)))
-        values.extend(marks.parse(cells[index], row, header[index]) for index in indices)
-        numbers.append(row)
-        check_size(source, len(numbers))
+        # A quoted cell may go on beyond the batch.
+        for row, cells in _rows(chain(batch, lines) if '"' in text else batch, separator, first):
+            if not cells or _COMMENT.match(cells[0]) or cells == header:
+                continue
+            if len(cells) > len(header) or (separator == " " and len(cells) < len(header)):
+                hint = "; a decimal comma needs another separator, or quotation marks"
+                raise InputError(
+                    f"{source}: row {row}: {len(cells)} cells, but the header has {len(header)}"
+                    + hint * (separator == ",")
+                )
+            if len(cells) == 1:  # such as a footer: report its text, not its missing cells
+                marks.parse(cells[0], row, header[0])
+            cells.extend([""] * (len(header) - len(cells)))
+            values.extend(marks.parse(cells[index], row, header[index]) for index in indices)
+            numbers.append(row)
+            check_size(source, len(numbers))
     marks.check_for_thousands()
     table = np.array(values).reshape(-1, len(indices))
     return Recording(
@@ -138,6 +157,37 @@ def _read_table(
         time_column=header[indices[-1]],
         times=table[:, joints] if len(indices) > joints else None,
     )
+
+
+def _plain(
+    text: str, separator: str, header: list[str], indices: list[int], marks: "_DecimalMarks"
+) -> Floats | None:
+    """The wanted cells of lines that are all full rows of numbers, by NumPy's faster parser.
+
+    None if there is anything else in them, which is then read cell by cell.
+    """
+    text = text.replace(separator + "\n", "\n")
+    odd = [
+        '"',
+        "#",
+        "\n\n",
+        header[indices[0]],
+        *(["  ", "\n ", " \n", "\t"] if separator == " " else []),
+    ]
+    if any(part in "\n" + text for part in odd):
+        return None
+    for mark in {".", ","} - {separator, marks.settled}:
+        text = text.replace(mark, "?")  # so that a wanted cell with it is no number
+    if marks.settled == "," != separator:
+        text = text.replace(",", ".")
+    lines = text.removesuffix("\n").split("\n")
+    if set(map(str.count, lines, repeat(separator))) != {len(header) - 1}:
+        return None
+    try:
+        table = np.loadtxt(lines, delimiter=separator, usecols=indices, comments=None, ndmin=2)
+    except ValueError:
+        return None
+    return table if len(table) == len(lines) else None
 
 
 def _find_time(header: list[str], taken: list[int], source: str) -> list[int]:
@@ -160,6 +210,11 @@ class _DecimalMarks:
         self._first: dict[str, tuple[int, str, str]] = {}
         # The mark that may group thousands in such a file; None once a number rules that out.
         self._ambiguous: str | None = "." if separator == ";" else ","
+
+    @property
+    def settled(self) -> str | None:
+        """The file's decimal mark, once a number has shown it beyond doubt."""
+        return next((mark for mark in self._first if mark != self._ambiguous), None)
 
     def parse(self, cell: str, row: int, column: str) -> float:
         try:

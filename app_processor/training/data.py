@@ -62,20 +62,24 @@ class Examples:
                 "numbers; choose fewer --episodes, or a lower rate_hz"
             )
 
-        def windows(values: Floats, first: int, count: int) -> Floats:
-            rows = np.arange(len(values))[:, None] + first + np.arange(count)
-            return values.take(rows, axis=0, mode="clip")
+        lengths = [len(each.actions) for each in episodes]
+        ends = np.repeat(np.cumsum(lengths), lengths)[:, None]
+        starts = ends - np.repeat(lengths, lengths)[:, None]
+
+        def windows(values: list[Floats], first: int, count: int) -> Floats:
+            wanted = np.arange(rows)[:, None] + np.arange(first, first + count)
+            return np.concatenate(values).take(wanted.clip(starts, ends - 1, wanted), axis=0)
 
         return cls(
             profile,
             episodes[0].rate_hz,
-            np.concatenate([windows(each.states, 1 - history, history) for each in episodes]),
-            np.concatenate([windows(each.actions, 0, horizon) for each in episodes]),
+            windows([each.states for each in episodes], 1 - history, history),
+            windows([each.actions for each in episodes], 0, horizon),
             {
                 name: np.concatenate([each.images[name] for each in episodes])
                 for name in episodes[0].images
             },
-            np.repeat(np.arange(len(episodes)), [len(each.actions) for each in episodes]),
+            np.repeat(np.arange(len(episodes)), lengths),
         )
 
     def take(self, rows: Ints) -> Self:

@@ -1,5 +1,6 @@
 """Normalising a robot's positions for a network in training, and undoing that."""
 
+from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
@@ -17,6 +18,7 @@ from tickguard.protocol.robot.profile import Profile
 from tickguard.protocol.robot.units import is_gripper
 
 MIN_DEVIATION_SHARE = 0.01  # of a joint's range: a smaller one would magnify sensor noise
+AT_ONCE = 2048  # examples: a whole copy of a large dataset would take gigabytes
 
 Statistics = tuple[tuple[float, ...], tuple[float, ...]]
 """Each joint's mean, and each joint's standard deviation."""
@@ -47,8 +49,10 @@ class Scaling(Table):
     @classmethod
     def fit(cls, examples: Examples, rows: Ints, recipe: Recipe) -> Self:
         """Compute the scaling from the `rows` that will be trained on."""
-        profile, states, actions = examples.profile, examples.states[rows], examples.actions[rows]
-        moves = moving_joints(profile, actions)
+        profile, states, actions = examples.profile, examples.states, examples.actions
+        parts = np.array_split(rows, len(rows) // AT_ONCE + 1)
+        ends = [extreme(actions[part], axis=0) for part in parts for extreme in (np.min, np.max)]
+        moves = moving_joints(profile, np.array(ends))
         if not moves.any():
             raise InputError("no joint moves in the data, so there is nothing to learn")
         joints = [joint for joint, moved in zip(profile.joints, moves, strict=True) if moved]
@@ -70,8 +74,8 @@ class Scaling(Table):
             cameras={name: frames.shape[1:3] for name, frames in examples.images.items()},
         )
         least = MIN_DEVIATION_SHARE * (profile.upper - profile.lower)[moves]
-        states, actions = states[..., moves], actions[..., moves]
-        state, action = (_statistics(x, least) for x in (states, actions - bare._origin(states)))
+        state = _statistics((states[part][..., moves] for part in parts), least)
+        action = _statistics((bare._moves(examples, part) for part in parts), least)
         return bare.model_copy(update={"state": state, "action": action})
 
     def columns(self, profile: Profile) -> list[int]:
@@ -81,10 +85,12 @@ class Scaling(Table):
     def tensors(self, examples: Examples) -> tuple[Observations, Tensor]:
         """The observations and the actions as a network sees them."""
         columns = self.columns(examples.profile)
-        states, actions = examples.states[..., columns], examples.actions[..., columns]
         images = [torch.from_numpy(examples.images[name]) for name in self.cameras]
-        moves = actions - self._origin(states)
-        return Observations(_z_scores(states, self.state), images), _z_scores(moves, self.action)
+        actions = torch.empty((*examples.actions.shape[:2], len(columns)), dtype=torch.float32)
+        for first in range(0, len(examples), AT_ONCE):
+            part = slice(first, first + AT_ONCE)
+            actions[part] = _z_scores(self._moves(examples, part), self.action)
+        return Observations(_z_scores(examples.states[..., columns], self.state), images), actions
 
     def positions(self, chunks: Tensor, examples: Examples) -> Floats:
         """A network's chunks for `examples` as robot positions; held joints stay as measured."""
@@ -108,6 +114,11 @@ class Scaling(Table):
             ],
         }
 
+    def _moves(self, examples: Examples, rows: Ints | slice) -> Floats:
+        columns = self.columns(examples.profile)
+        states, actions = (x[rows].take(columns, 2) for x in (examples.states, examples.actions))
+        return actions - self._origin(states)
+
     def _origin(self, states: Floats) -> Floats:
         return np.where([name in self.absolute for name in self.joints], 0.0, states[:, -1:])
 
@@ -117,9 +128,13 @@ def moving_joints(profile: Profile, positions: Floats) -> Any:
     return np.ptp(positions, axis=(0, 1)) > STILL * (profile.upper - profile.lower)
 
 
-def _statistics(values: Floats, least: Floats) -> Statistics:
-    """Rounded as the manifest will hold them."""
-    mean, deviation = values.mean(axis=(0, 1)), np.maximum(values.std(axis=(0, 1)), least)
+def _statistics(parts: Iterable[Floats], least: Floats) -> Statistics:
+    """Of all the parts together, rounded as the manifest will hold them."""
+    each = [(len(x), x.mean(axis=(0, 1)), x.var(axis=(0, 1))) for x in parts]
+    counts, means, variances = map(np.array, zip(*each, strict=True))
+    mean = np.average(means, axis=0, weights=counts)
+    variance = np.average(variances + (means - mean) ** 2, axis=0, weights=counts)
+    deviation = np.maximum(np.sqrt(variance), least)
     return tuple(float(f"{x:.6g}") for x in mean), tuple(float(f"{x:.6g}") for x in deviation)
 
 

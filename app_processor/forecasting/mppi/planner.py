@@ -23,6 +23,7 @@ from tickguard.protocol.robot.workspace import Workspace
 
 MAX_POSES = 1 << 18  # in all rollouts together
 MAX_AGENTS = 256
+POSES_AT_ONCE = 4096  # so that the work stays in the cache
 
 
 class Planner(InspectedPolicy):
@@ -83,7 +84,9 @@ class Planner(InspectedPolicy):
 
     def points(self, poses: ArrayLike) -> Floats:
         """The centres of the robot's points at [poses, joints]: [poses, points, 3], in m."""
-        return self._workspace.chain.place(np.asarray(poses, np.float64)).centers
+        rows = np.asarray(poses, np.float64)
+        parts = np.array_split(rows, len(rows) // POSES_AT_ONCE + 1)
+        return np.concatenate([self._workspace.chain.sweep(x).transpose(2, 0, 1) for x in parts])
 
     def reset(self, seed: int) -> None:
         self._rng, self._time, self.outlook = np.random.default_rng(seed), 0.0, None

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from tickguard.app_processor.datasets import read_motion, recording, text
+from tickguard.app_processor.datasets.columns import ColumnSelector
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.robot.profile import read_profile
 
@@ -167,3 +168,46 @@ def test_a_real_jittered_recording_keeps_its_path_and_length(shared, arm, file, 
     for ours, column in zip(motion.positions.T, raw.T[1:], strict=False):
         error = np.abs(ours - np.interp(times, raw[:, 0], column)).max()
         assert error <= 0.2 * np.abs(np.diff(column)).max()
+
+
+@pytest.mark.parametrize(("separator", "mark"), [",.", ";.", ";,", "\t,", " ."])
+def test_plain_lines_read_in_batches_as_they_do_cell_by_cell(
+    tmp_path, monkeypatch, separator, mark
+):
+    random, path, plain, fast = np.random.default_rng(0), tmp_path / "log.csv", text._plain, []
+    odd = [
+        "",
+        " ",
+        "#",
+        "#N/A",
+        "1,5",
+        "1.5",
+        "1,234",
+        "1.234",
+        '"2"',
+        '"a\nb"',
+        "nan",
+        "1_0",
+        "\n",
+    ]
+    odd += ["x", "1e3", "\N{MINUS SIGN}1", separator, "0x1", "\t", "1 2", "\n" * 3]
+
+    def read(batches):
+        monkeypatch.setattr(text, "_plain", batches)
+        try:
+            found = text.read_text(path, ColumnSelector(("elbow",)), timed=True)
+        except InputError as error:
+            return str(error)
+        return found.values.tolist(), found.times.tolist(), found.rows.tolist()
+
+    monkeypatch.setattr(text, "BATCH_LINES", 3)
+    for _ in range(300):
+        numbers = random.normal(size=(12, 4)).round(random.integers(5))
+        rows = [[f"{x:g}".replace(".", mark) for x in row] for row in numbers]
+        for _ in range(random.integers(3)):
+            rows[random.integers(12)][random.integers(4)] = random.choice(odd)
+        rows.insert(0, ["count", "time", "elbow", "note"])
+        rows.insert(random.integers(40), rows[0])
+        path.write_text("".join(separator.join(row) + "\n" for row in rows), "utf-8")
+        assert read(lambda *given: fast.append(plain(*given)) or fast[-1]) == read(lambda *_: None)
+    assert sum(batch is not None for batch in fast) > 100

@@ -254,3 +254,15 @@ def test_a_gpu_is_chosen_where_there_is_one(monkeypatch):
         assert choose_device("mps").type == "cpu"
     with pytest.raises(InputError, match="did you mean 'cuda'"):
         choose_device("cuda0")
+
+
+def test_scaling_in_parts_is_that_of_the_whole(monkeypatch):
+    examples = fork()
+    rows = np.arange(len(examples))
+    whole = Scaling.fit(examples, rows, recipe())
+    moves = examples.actions - examples.states[:, -1:]
+    assert whole.action[1] == pytest.approx(moves.std(axis=(0, 1)), rel=1e-5)
+    actions = whole.tensors(examples)[1]
+    monkeypatch.setattr("tickguard.app_processor.training.scaling.AT_ONCE", 7)
+    assert Scaling.fit(examples, rows, recipe()) == whole
+    assert torch.equal(whole.tensors(examples)[1], actions)
