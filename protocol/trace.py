@@ -106,7 +106,7 @@ class Trace:
 
         They are in counts over the window, and ticks. The nth starts at row n.
         """
-        rate = self.stored(wire.COMMAND) * float(self.envelope.window)
+        rate: Floats = np.multiply(self.stored(wire.COMMAND), self.envelope.window, dtype=float)
         rate += self.stored(wire.FRACTION)
         for order in (1, 2, 3):
             rate, spans = rate[1:] - rate[:-1], self.ticks[order:] - self.ticks[:-order]

@@ -25,7 +25,7 @@ from tickguard.protocol.robot.profile import Profile
 from tickguard.protocol.trace import Trace, join
 
 BLOCK_ROWS = 32_000  # a block is yielded once it has this many
-BATCH_BYTES = 256 << 10  # and a batch of proposals once it has this much JSON
+BATCH_BYTES = 128 << 10  # and a batch of proposals once it has this much JSON
 
 _TABLE = TypeAdapter(dict[str, JSON])
 _COUNTS = TypeAdapter(dict[str, int])

@@ -50,8 +50,8 @@ class Geometry:
 
 
 class DerivedColumns:
-    def __init__(self, trace: Trace, geometry: Geometry) -> None:
-        self._geometry = geometry
+    def __init__(self, trace: Trace, geometry: Geometry | None = None) -> None:
+        self.geometry = geometry or Geometry(trace.envelope.profile)
         self.trace = trace
         self._changes: dict[int, Flags] = {}
         self.armed = armed(trace) & (trace.word(wire.POWER) == 1)
@@ -80,7 +80,7 @@ class DerivedColumns:
         """Nothing is commanded while it is not armed, so those rows repeat the last command."""
         first, commands = self.armed.argmax(), self.trace.command
         if not self.armed[first:].all():
-            return commands.T.take(np.maximum(_latest(self.armed), first), axis=1).T
+            return np.asarray(commands.T.take(np.maximum(_latest(self.armed), first), axis=1).T)
         commands[:first] = commands[first]
         return commands
 
@@ -123,7 +123,7 @@ class DerivedColumns:
     @cached_property
     def clearance(self) -> Floats:
         """In metres, between the command and the nearest barrier."""
-        sweep, rules = self._geometry.workspace.sweep, self._geometry.workspace.rules
+        sweep, rules = self.geometry.workspace.sweep, self.geometry.workspace.rules
         return of_poses(self._commands, lambda poses: sweep(poses).min(axis=0), len(rules))
 
     def first_clearance(self) -> Floats:
@@ -134,7 +134,7 @@ class DerivedColumns:
 
         A point that was armed inside one is measured from that depth, until it is well clear.
         """
-        workspace, sink = self._geometry.bare, self._geometry.sink
+        workspace, sink = self.geometry.bare, self.geometry.sink
         starts = self._measured[np.flatnonzero(self.armed & ~self._continues)]
         inside = (workspace.margins(starts) < sink).any(axis=0)
 
@@ -142,7 +142,7 @@ class DerivedColumns:
             margins = workspace.sweep(poses)
             return np.vstack([margins[~inside].min(axis=0, initial=np.inf), margins[inside]])
 
-        clearance, *margins = of_poses(self._measured, measure, len(inside))
+        clearance, *margins = of_poses(self._measured, measure, len(workspace.rules))
         self._led_out = [margin >= WELL_CLEAR_M for margin in margins]
         for margin, clear in zip(margins, self._led_out, strict=True):
             began = _latest(~self._continues)
@@ -152,7 +152,7 @@ class DerivedColumns:
 
     @cached_property
     def _centers(self) -> Floats:
-        chain = self._geometry.workspace.chain
+        chain = self.geometry.workspace.chain
         return of_poses(self._commands, chain.sweep, 3 * len(chain.carriers))
 
     def speed(self, point: int) -> Floats:
@@ -238,7 +238,7 @@ def of_poses(poses: Floats, measure: Callable[[Floats], Floats], width: int) -> 
 
     It works on `width` values a pose. Where the arm is often still, only changes are measured.
     """
-    changed = _differs(poses).any(axis=1)
+    changed = np.asarray(_differs(poses).any(axis=1))
     changed[0] = True
     if still := changed.mean() < 0.8:
         poses = poses.T.compress(changed, axis=1).T

@@ -48,8 +48,7 @@ class TraceSignals(Signals):
             raise InputError(f"longer than the limit of {MAX_TICKS:,} ticks")
         self.missing = end - first - (len(trace) - known)
         repeats = np.diff(np.maximum(trace.ticks, first), append=end)
-        self._geometry = before.geometry if before else Geometry(trace.envelope.profile)
-        self._rows = DerivedColumns(trace, self._geometry)
+        self._rows = DerivedColumns(trace, before.geometry if before else None)
         origin = 0 if zero_tick is None else max(zero_tick - first, 0)
         origin = before.origin if before else origin
         super().__init__(_table(self._rows, repeats, origin), end - first, RATE, origin, first)
@@ -57,7 +56,7 @@ class TraceSignals(Signals):
     def carry(self) -> Carried:
         """Call it once the signals have been read."""
         next_tick, origin = self.first_tick + self.length, self.origin - self.length
-        return Carried(self._rows.context(), self._geometry, next_tick, origin)
+        return Carried(self._rows.context(), self._rows.geometry, next_tick, origin)
 
 
 def _table(rows: DerivedColumns, repeats: Ints, origin: int) -> dict[str, Callable[[], Signal]]:

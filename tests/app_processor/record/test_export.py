@@ -6,8 +6,8 @@ import pytest
 
 from tests.app_processor.record.synthetic import LIMITS, make_rows, record, robot, set_state
 from tickguard.app_processor.progress import Progress
-from tickguard.app_processor.record import export_csv, open_run
-from tickguard.protocol import wire
+from tickguard.app_processor.record import export, export_csv, open_run
+from tickguard.protocol import codes, wire
 from tickguard.protocol.errors import InputError
 
 
@@ -101,3 +101,15 @@ def test_a_failed_export_keeps_the_old_file(tmp_path, monkeypatch):
         export_csv(tmp_path, tmp_path / "trace.csv")
     assert (tmp_path / "trace.csv").read_text() == "old"
     assert len(list(tmp_path.iterdir())) == 3
+
+
+def test_positions_of_every_size_are_spelled_as_python_spells_them():
+    random = np.random.default_rng(0)
+    poses = random.normal(size=(1200, 4)) * 10.0 ** random.integers(-12, 18, (1200, 4))
+    poses[0], poses[600:] = [0.0, 1e-4, 1e-5, 1e16], random.normal(size=4)
+    ticks, arming, state = np.arange(1200), np.arange(1200) // 700, random.integers(1, 3, 1200)
+    lines = export._lines(export.ArmedRows(ticks, arming, state, poses[:, :2], poses[:, 2:]))
+    assert b"".join(lines).decode().splitlines() == [
+        ",".join([str(tick), str(arming[tick]), codes.STATES[state[tick]], *map(repr, pose)])
+        for tick, pose in enumerate(poses.tolist())
+    ]

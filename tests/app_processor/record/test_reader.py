@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from mcap.writer import Writer
 
-from tests.app_processor.record.synthetic import make_rows, record, sway
-from tickguard.app_processor.record import layout, open_run, summarize
+from tests.app_processor.record.synthetic import ARM, make_rows, record, sway
+from tickguard.app_processor.record import RunWriter, layout, open_run, scan, summarize
 from tickguard.protocol import trace, wire
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.robot import envelope
@@ -100,3 +100,33 @@ def test_a_chunk_that_unpacks_past_the_limit_is_refused(path):
     bomb.finish()
     with pytest.raises(InputError, match="more than 16 MiB"):
         summarize(open_run(path))
+
+
+@pytest.mark.parametrize("kept_bytes", [0, 3000, 1 << 20])
+def test_the_file_is_unpacked_once_as_far_as_what_is_kept_allows(tmp_path, monkeypatch, kept_bytes):
+    writer, rows = RunWriter(tmp_path, ARM, {}, background=False), make_rows(9000)
+    for tick in range(0, 9000, 250):
+        writer.proposal(tick, tick, 10, sway([tick, np.nan if tick == 500 else tick]), 1.0)
+        writer.event(tick, "warning", f"at {tick}")
+        writer.rows(rows[tick : tick + 250].tobytes())
+    writer.finish({})
+    monkeypatch.setattr(scan, "KEPT_BYTES", kept_bytes)
+    run, brief = open_run(tmp_path).together(), open_run(tmp_path).together(brief=True)
+    assert len(run.trace()) == len(brief.trace()) == 9000
+    if kept_bytes > 3000:
+        monkeypatch.delattr(scan.Messages, "_unpack")
+    for messages in (run.events(), run.proposals(), brief.events()):
+        assert [message.tick for message in messages] == [*range(0, 9000, 250)]
+    [spoiled] = brief.proposals()
+    np.testing.assert_array_equal(spoiled.positions, sway([500, np.nan]))
+
+
+@pytest.mark.parametrize(
+    "positions",
+    ["7", '{"shoulder":[1]}', '{"shoulder":[1],"elbow":[]}', '{"shoulder":[1],"elbow":[[1]]}'],
+)
+def test_a_proposal_of_another_shape_is_damage(tmp_path, monkeypatch, positions):
+    message = f'{{"tick":0,"start":0,"period":1,"latency_ms":1,"positions":{positions}}}'
+    monkeypatch.setattr(layout, "encode_proposal", lambda *_: message.encode())
+    with pytest.raises(InputError, match="damaged"):
+        record(tmp_path, make_rows(5), [(0, 0, 10, sway([0]), 1.0)])

@@ -35,3 +35,17 @@ def test_a_gap_stays_a_gap_and_hides_no_peak():
     ticks, kept, _ = thinned(values, 50, 1000)
     assert ticks[np.isnan(kept)].tolist() == [5001]
     assert ticks[kept == 7].tolist() == [5002]
+
+
+@settings(max_examples=50)
+@given(st.integers(50, 5000), st.integers(10, 900), st.integers(0, 99))
+def test_knowing_that_the_ticks_are_dense_changes_no_point(count, block, seed):
+    random, lines = np.random.default_rng(seed), []
+    ticks, values = np.arange(count) + float(seed), random.normal(size=count).round(1)
+    values[seed : 4 * seed] = values[random.integers(count, size=3)] = np.nan
+    for dense in (False, True):
+        peaks = MinMaxDecimator(100)
+        for first in range(0, count, block):
+            peaks.add(ticks[first : first + block], values[first : first + block], dense)
+        lines.append(peaks.points())
+    np.testing.assert_array_equal(*lines)
