@@ -29,6 +29,8 @@ NAMES = (
     "tubes",
     "diagnosis",
     "specs",
+    "records",
+    "wide",
     "soak",
 )
 
