@@ -47,3 +47,17 @@ def test_only_a_formula_that_looks_ahead_without_end_is_bound_by_the_limit(monke
         assert streamed(formula, columns, 10).verdict == "holds"
     with pytest.raises(InputError, match=r"limit of 100 ticks at once; give .* shorter windows"):
         streamed("always(eventually(x > 5))", columns, 10)
+
+
+@pytest.mark.parametrize(
+    ("formula", "verdict"),
+    [
+        ("always(x <= 1 and y < 1)", "violated"),
+        ("eventually(x > 1 or y >= 1)", "holds"),
+        ("always(on implies y < 1)", "violated"),
+        ("eventually(on and y >= 1)", "holds"),
+    ],
+)
+def test_a_late_tie_or_a_late_guard_still_decides(formula, verdict):
+    columns = {"x": np.array([1.0, 0, 0, 0]), "y": np.array([0.0, 0, 0, 1])}
+    assert streamed(formula, columns | {"on": np.arange(4) == 3}, 2).verdict == verdict
