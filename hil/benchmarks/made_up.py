@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 import tomli_w
 
-import tickguard
+from tickguard.app_processor.forecasting.tubes.mixture import Tubes
 from tickguard.app_processor.record import RunWriter
 from tickguard.hil.benchmarks.usage import command
 from tickguard.protocol import wire
 from tickguard.protocol.arrays import Floats
-from tickguard.protocol.robot.envelope import LOWER, TICK_S, Envelope, load_profile
+from tickguard.protocol.robot.envelope import LOWER, Envelope, load_profile
 from tickguard.protocol.robot.profile import Profile
 from tickguard.protocol.trace import row_words
 
@@ -53,10 +53,10 @@ def run(folder: Path, seconds: int, robot: str | Path = ROBOT) -> Path:
         words[:, wire.ARMING] = words[:, wire.POWER] = 1
         words[:, wire.STATE] = np.where(ticks < 1000 * seconds - 1, wire.TRACK, wire.BRAKE)
         joints = words[:, wire.STATUS_WORDS :].reshape(len(ticks), -1, wire.JOINT_WORDS)
-        counts = (sway(profile, ticks * TICK_S) - profile.lower) / envelope.count_size + LOWER
+        counts = (sway(profile, ticks / 1000) - profile.lower) / envelope.count_size + LOWER
         exact = np.rint(counts * envelope.window)
         joints[..., wire.COMMAND], joints[..., wire.FRACTION] = np.divmod(exact, envelope.window)
-        joints[..., wire.MEASURED] = envelope.to_counts(sway(profile, ticks * TICK_S - LAG_S))
+        joints[..., wire.MEASURED] = envelope.to_counts(sway(profile, ticks / 1000 - LAG_S))
         writer.rows(words.tobytes())
     writer.finish({"ended_by": "time"})
     return folder
@@ -168,15 +168,8 @@ def walks(_: Path, count: int) -> tuple[Floats, Floats]:
     return paths[:, :8], paths[:, 8:]
 
 
-def forecaster(path: Path, count: int) -> tuple[Path, Floats]:
-    """A folder, which all sizes share, and that many histories for it."""
-    if not (folder := path.with_name("forecaster")).exists():
-        tickguard.train_forecaster(*walks(path, 300), folder, step_s=0.4, steps=20)
-    return folder, walks(path, count)[0]
-
-
-def tubes(_: Path, count: int) -> "tickguard.Tubes":
-    return tickguard.Tubes(
+def tubes(_: Path, count: int) -> Tubes:
+    return Tubes(
         times=np.linspace(0.4, 4.8, 12),
         weights=random.dirichlet(np.ones(3), count),
         means=random.normal(size=(count, 3, 12, 2)),

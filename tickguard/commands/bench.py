@@ -43,9 +43,10 @@ def bench(
     """Measure tickguard beside a peer, on this machine."""
     if name not in NAMES:
         raise InputError(f"bench {name}: no such benchmark; {suggest(name, NAMES)}")
+    module = "_wide.measure" if name == "wide" else f"hil.benchmarks.{name}"
     try:
         with show_progress(f"measuring {name}"):
-            result = importlib.import_module(f"tickguard.hil.benchmarks.{name}").measure(quick)
+            result = importlib.import_module(f"tickguard.{module}").measure(quick)
     except ModuleNotFoundError as error:
         raise InputError(
             f"bench {name}: it needs {error.name}; install tickguard with its bench extra"

@@ -5,9 +5,10 @@ import typer
 
 import tickguard
 from tests.tickguard.surface import documented_members
+from tickguard._wide.cases import CASES, UNSIZED
+from tickguard._wide.measure import measure_cases
 from tickguard.cli import app
-from tickguard.hil.benchmarks import made_up, records, usage, wide
-from tickguard.hil.benchmarks.wide_cases import CASES, UNSIZED
+from tickguard.hil.benchmarks import made_up, records, usage
 from tickguard.protocol.errors import TickguardError
 
 
@@ -27,14 +28,14 @@ def test_every_command_and_public_function_is_measured_or_has_no_size():
         public |= {f"{name}.{m}" for m in members if inspect.isfunction(getattr(kind, m, None))}
     measured = {case.name.partition(",")[0] for case in CASES}
     unsized = {name for names in UNSIZED.values() for name in names.split("; ")}
-    assert public == measured | unsized, "bring hil/benchmarks/wide_cases.py up to date"
+    assert public == measured | unsized, "bring tickguard/_wide/cases.py up to date"
     assert not measured & unsized
     assert len({case.name for case in CASES}) == len(CASES)
 
 
 def test_a_command_and_a_function_are_measured_on_both_sizes():
     chosen = [case for case in CASES if case.name in ("campaign frames", "Run.ticks")]
-    figures = wide.measure_cases(chosen)
+    figures = measure_cases(chosen)
     assert all(each["large_s"] > 0 for each in figures.values())
     ticks = figures["Run.ticks"]
     assert ticks["large_mib"] - ticks["small_mib"] > 270_000 * 14 * 8 / 2**20  # it holds them all

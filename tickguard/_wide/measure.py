@@ -6,9 +6,9 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+from tickguard._wide.cases import CASES, QUICK, Case, Job
 from tickguard.hil.benchmarks.result import Result
 from tickguard.hil.benchmarks.usage import command, metered
-from tickguard.hil.benchmarks.wide_cases import CASES, QUICK, Case, Job
 
 SCALE = 10
 LEAST_S = 0.02  # a ratio to less than this would be mostly noise

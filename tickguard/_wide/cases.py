@@ -13,6 +13,7 @@ import numpy as np
 import tickguard
 from tickguard.hil.benchmarks import made_up
 from tickguard.hil.benchmarks.made_up import ROBOT
+from tickguard.protocol.arrays import Floats
 
 
 class Job(NamedTuple):
@@ -49,6 +50,13 @@ def _planner(**tuning: Any) -> "tickguard.Planner":
 def _plan(job: Job) -> None:
     planner = _planner(rollouts=job.size)
     planner.predict(tickguard.Observation(state=planner.goal[None] - 0.01))
+
+
+def _forecaster(path: Path, count: int) -> tuple[Path, Floats]:
+    """A folder, which all sizes share, and that many histories for it."""
+    if not (folder := path.with_name("forecaster")).exists():
+        tickguard.train_forecaster(*made_up.walks(path, 300), folder, step_s=0.4, steps=20)
+    return folder, made_up.walks(path, count)[0]
 
 
 def _forecast(job: Job) -> None:
@@ -186,7 +194,7 @@ SLOW = (  # `--quick` has no time for these
         made_up.run,
     ),
     Case("tickguard.train_forecaster", 300, "examples", _train_forecaster, made_up.walks),
-    Case("Forecaster.forecast", 100, "contexts", _forecast, made_up.forecaster),
+    Case("Forecaster.forecast", 100, "contexts", _forecast, _forecaster),
 )
 CASES = QUICK + SLOW
 
