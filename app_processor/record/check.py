@@ -1,10 +1,13 @@
 """Checking a recorded run, or all the parts of a daemon's."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from tickguard.app_processor.progress import show_progress
 from tickguard.app_processor.record.layout import JSON
@@ -93,26 +96,45 @@ def _check_formulas(
     folder: Path, parts: list[Run], specifications: Sequence[Specification]
 ) -> Checker:
     with show_progress("checking the run", unit="ticks") as progress:
-        spans = {index: span for index, part in enumerate(parts) if (span := _armed_span(part))}
-        if not spans:
+        checker = None
+        for part, block in _while_armed(parts):
+            progress.advance(len(block))
+            if checker is None:
+                zero = part.start_tick
+                if zero is not None and zero > block.ticks[armed(block)][-1]:
+                    zero = min(zero, _last_armed([part])[1])
+                checker = Checker(specifications, zero)
+            checker.add(block)
+        if checker is None:
             raise InputError(f"{folder}: the governor was never armed; there is nothing to check")
-        first, last = min(spans), max(spans)
-        zero = parts[first].start_tick
-        checker = Checker(specifications, None if zero is None else min(zero, spans[first][1]))
-        for index in range(first, last + 1):
-            since = spans[first][0] if index == first else -math.inf
-            until = spans[last][1] if index == last else math.inf
-            for block in parts[index].blocks():
-                progress.advance(len(block))
-                if (kept := (block.ticks >= since) & (block.ticks <= until)).any():
-                    checker.add(Trace(block.envelope, block.ticks[kept], block.rows[kept]))
         return checker
 
 
-def _armed_span(run: Run) -> tuple[int, int] | None:
-    """The first armed tick and the last."""
-    span = None
-    for block in run.blocks():
-        if len(ticks := block.ticks[armed(block)]):
-            span = span[0] if span else int(ticks[0]), int(ticks[-1])
-    return span
+def _while_armed(parts: list[Run]) -> Iterator[tuple[Run, Trace]]:
+    """The rows from the first armed one to the last, with their parts."""
+    blocks = ((index, block) for index, part in enumerate(parts) for block in part.blocks())
+    last_armed, begun = cache(partial(_last_armed, parts)), False
+    following = next(blocks, None)
+    while following:
+        (index, block), following = following, next(blocks, None)
+        held = np.flatnonzero(armed(block))
+        if not (begun or len(held)):
+            continue
+        first, end = 0 if begun else held[0], held[-1] + 1 if len(held) else 0
+        # Finding the last arming takes another pass, so it is sought only where that matters.
+        goes_on = end == len(block) or (following and last_armed() > (index, block.ticks[-1]))
+        if kept := block[first : None if goes_on else end]:
+            yield parts[index], kept
+        if not goes_on:
+            return
+        begun = True
+
+
+def _last_armed(parts: list[Run]) -> tuple[int, int]:
+    """The part's index, and the tick."""
+    return max(
+        (index, int(ticks[-1]))
+        for index, part in enumerate(parts)
+        for block in part.blocks()
+        if len(ticks := block.ticks[armed(block)])
+    )

@@ -38,3 +38,15 @@ def test_a_run_in_stretches_gives_the_same_in_memory_that_does_not_grow(
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[1] < 1.2 * peaks[0]
+
+
+@pytest.mark.parametrize("last", [6500, 7000, 8500, 9000])
+def test_a_formula_covers_the_first_armed_tick_to_the_last(tmp_path, monkeypatch, last):
+    monkeypatch.setattr(reader, "BLOCK_ROWS", 1)
+    rows = make_rows(9000)
+    for span in (slice(1500), slice(2500, 5000), slice(last, None)):
+        set_state(rows, span, wire.DISARMED)
+    record(tmp_path, rows, events=[(5500, "start", "")])
+    checked = runs.check_run(tmp_path, [RECOVERS])
+    assert (checked.start, checked.end) == (-4, (last - 5501) / 1000)
+    assert not checked.warnings  # of missing ticks
