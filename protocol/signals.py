@@ -3,16 +3,32 @@
 import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 ENDINGS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 @contextmanager
-def on_signals(act: Callable[[], object], kinds: Sequence[int] = ENDINGS) -> Iterator[None]:
+def signals_deferred() -> Iterator[None]:
+    """A signal that comes within it is handled as it ends, so Ctrl-C leaves no work half done."""
+    came: list[int] = []
+    try:
+        with _handling(lambda kind, _: came.append(kind), ENDINGS):
+            yield
+    finally:
+        for kind in dict.fromkeys(came):
+            signal.raise_signal(kind)
+
+
+def on_signals(act: Callable[[], object], kinds: Sequence[int] = ENDINGS) -> AbstractContextManager[None]:
     """Within it, these signals call `act`. Only the main thread can have that."""
+    return _handling(lambda *_: act(), kinds)
+
+
+@contextmanager
+def _handling(handle: Callable[[int, object], object], kinds: Sequence[int]) -> Iterator[None]:
     kinds = kinds if threading.current_thread() is threading.main_thread() else ()
-    before = [signal.signal(kind, lambda *_: act()) for kind in kinds]
+    before = [signal.signal(kind, handle) for kind in kinds]
     try:
         yield
     finally:

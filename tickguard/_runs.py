@@ -2,8 +2,8 @@
 
 import math
 import warnings
-from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -49,9 +49,33 @@ def record_run(
         raise InputError(f"--seconds {seconds}: it must be a number above 0")
     if seconds is None and setup.policy and setup.virtual_time:
         raise InputError("--seconds: a run in virtual time needs a length")
+    recording = recorded(assembly, open_source, about, folder, start=start, progress=progress)
+    with on_signals(assembly.interrupt), recording as (loop, outcome, display):
+        keys = not setup.simulated and (progress or ask)
+        outcome |= _run(assembly, loop, seconds, ask if keys else None, display)
+        outcome |= at_rest(loop)
+    return Run(folder)
+
+
+@contextmanager
+def recorded(
+    assembly: Assembly,
+    open_source: Callable[[ExitStack], PolicySupervisor],
+    about: Facts,
+    folder: Path,
+    *,
+    start: Floats | None = None,
+    progress: bool = False,
+    report: bool = True,
+) -> Iterator[tuple[HostLoop, Facts, StatusDisplay | None]]:
+    """A loop that records in `folder`, and the outcome for its summary, to be added to.
+
+    The folder is kept only if the loop was armed.
+    """
+    setup = assembly.setup
     check_new(folder)
     assembly.log.listeners.append(_warn)
-    with on_signals(assembly.interrupt), ExitStack() as stack:
+    with ExitStack() as stack:
         assembly.claim_ports(stack)
         supervisor = open_source(stack)
         if assembly.monitor:
@@ -68,9 +92,7 @@ def record_run(
                 if loop.transport.records_ticks and not setup.virtual_time:
                     record.follow(folder / TICKS)
                 assembly.log.record_in(record)
-                keys = not setup.simulated and (progress or ask)
-                outcome = _run(assembly, loop, seconds, ask if keys else None, display)
-                outcome |= at_rest(loop)
+                yield loop, outcome, display
             outcome |= supervisor.latest.source.outcome()
             if assembly.monitor:
                 assembly.monitor.close()
@@ -86,11 +108,11 @@ def record_run(
         if summary["policy_error"]:
             warnings.warn(summary["policy_error"], stacklevel=3)
         try:
-            write_report(folder)
+            if report and loop.start_tick is not None:
+                write_report(folder)
         except TickguardError as error:
             ran = f"the arm has run, and the verdict is {summary['verdict']}"
             raise TickguardError(f"{ran}; {summary['record_error'] or error}") from None
-    return Run(folder)
 
 
 def _run(
@@ -104,19 +126,13 @@ def _run(
     drifted = _stop_on_alarm(assembly.monitor, loop)
     loop.connect()
     with ExitStack() as stack:
-        try:
-            acknowledge = _may_clear_fault(loop, assembly.setup.acknowledge)
+        with refusal_as_bad_input(loop):
+            acknowledge = may_clear_fault(loop, assembly.setup.acknowledge)
             if ask is not None:
                 loop.check_start()  # so that a warning or a refusal comes before the question
                 ask = ask and not (assembly.setup.port and loop.is_bench_build())
                 stack.enter_context(attended(loop, ask))
             loop.arm(acknowledge)
-        except RefusedError as error:
-            if loop.link.request is not None:  # a copy of an ARM may yet be obeyed
-                loop.finish()
-            if loop.interrupted:
-                raise KeyboardInterrupt from None
-            raise InputError(f"{loop.transport.name}: {error}") from None
         try:
             episode = Episode(loop, seconds)
             if display:
@@ -126,8 +142,13 @@ def _run(
             end_tick = int(loop.tick)
         finally:
             confirmed = loop.finish()
+    return ending(loop, "drift" if drifted else ended_by, end_tick, confirmed)
+
+
+def ending(loop: HostLoop, ended_by: str, end_tick: int, confirmed: bool) -> Facts:
+    """For the summary, once the last stop was asked for at `end_tick`."""
     return {
-        "ended_by": "drift" if drifted else ended_by,
+        "ended_by": ended_by,
         "end_tick": end_tick,
         "stop_confirmed": confirmed,
         "answers_dropped": dict(loop.dropped),
@@ -136,7 +157,20 @@ def _run(
     }
 
 
-def _may_clear_fault(loop: HostLoop, acknowledged: bool) -> bool:
+@contextmanager
+def refusal_as_bad_input(loop: HostLoop) -> Iterator[None]:
+    """For the first arming, before which nothing has moved."""
+    try:
+        yield
+    except RefusedError as error:
+        if loop.link.request is not None:  # a copy of an ARM may yet be obeyed
+            loop.finish()
+        if loop.interrupted:
+            raise KeyboardInterrupt from None
+        raise InputError(f"{loop.transport.name}: {error}") from None
+
+
+def may_clear_fault(loop: HostLoop, acknowledged: bool) -> bool:
     """Show a fault that an earlier host left. One of the arm's own needs a person's word."""
     if loop.state[wire.STATE] != wire.FAULT:
         return False

@@ -8,6 +8,7 @@ from typing import Any
 
 import msgpack
 
+from tickguard.protocol.config.python_files import anchored, is_python
 from tickguard.protocol.errors import InputError, TickguardError
 
 Status = dict[str, Any]
@@ -64,6 +65,7 @@ class Client:
         """Load another policy and change to it at standstill. If it is bad, the old one stays."""
         here = isinstance(policy, Path) or (not policy.startswith("demo") and Path(policy).exists())
         name = str(Path(policy).absolute() if here else policy)
+        name = anchored(name, Path.cwd()) if is_python(name) else name
         return Client(self.socket, timeout_s=self.timeout_s + LOAD_S).request("swap", policy=name)
 
     def set_task(self, text: str) -> Status:

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from pydantic import Field, model_validator
 
 from tickguard.app_processor.policies.loading import DEMOS
+from tickguard.protocol.config.python_files import anchored, is_python
 from tickguard.protocol.config.tables import Table, check_table, read_toml
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.robot.profile import built_in_names
@@ -83,6 +84,8 @@ def _anchored(settings: Settings, folder: Path) -> dict[str, Any]:
         values[key] = values[key] and folder / values[key].expanduser()
     for key, built_in in (("robot", built_in_names()), ("policy", DEMOS)):
         name = values[key]
-        if name and name.lower() not in built_in and "://" not in name:
+        if key == "policy" and is_python(name):
+            values[key] = anchored(name, folder)
+        elif name and name.lower() not in built_in and "://" not in name:
             values[key] = str(folder / Path(name).expanduser())
     return values | {"calibration": [folder / path.expanduser() for path in settings.calibration]}

@@ -2,11 +2,13 @@
 
 from pathlib import Path
 
+from tickguard.app_processor.policies import python_file
 from tickguard.app_processor.policies.base import Policy
 from tickguard.app_processor.policies.function import FunctionPolicy
 from tickguard.app_processor.policies.manifest import FILE_NAME, Manifest, read_manifest
 from tickguard.app_processor.policies.seams import with_seams
 from tickguard.protocol.config.files import expand_home
+from tickguard.protocol.config.python_files import is_python
 from tickguard.protocol.errors import InputError, suggest
 from tickguard.protocol.robot.envelope import load_profile
 from tickguard.protocol.robot.profile import Profile
@@ -28,13 +30,17 @@ def load_policy(
     int8: bool = False,
     threads: int = 1,
 ) -> Policy:
-    """Load `demo`, `demo-flow`, a policy folder, a LeRobot checkpoint or a server's URL.
+    """Load `demo`, `demo-flow`, a folder, a LeRobot checkpoint, a URL or `python:FILE:NAME`.
 
     The options are the flags of `tickguard run`; `steps` and `seams` override the manifest's. A
     `Policy` is returned as it is, unless `seams` or a function's `mode` needs a wrapper.
     Close what you load.
     """
     profile, seams = load_profile(robot), seams and seams.strip().lower()
+    if is_python(policy):
+        if steps is not None or int8:
+            raise InputError(f"{policy}: --steps and --int8 are for networks in a policy folder")
+        policy = python_file.load(str(policy))
     if isinstance(policy, Policy):
         mapped = policy.for_robot(profile) if isinstance(policy, FunctionPolicy) else policy
         return with_seams(mapped, seams or "none")

@@ -17,7 +17,8 @@ from tickguard.app_processor.policies.base import InspectedPolicy, Observation, 
 from tickguard.app_processor.policies.loading import load_policy
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.child import Child, ChildError
-from tickguard.protocol.errors import InputError, TickguardError
+from tickguard.protocol.config.python_files import is_python
+from tickguard.protocol.errors import InputError, TickguardError, describe_error
 from tickguard.protocol.robot.profile import Profile
 
 SPARE_S = 2.0  # a call has hung once it takes this much longer than the lease, and
@@ -146,7 +147,7 @@ class PolicyHost:
             Path("/proc/self/oom_score_adj").write_text(str(OOM_SCORE))
         sys.path += [folder for folder in path if folder not in sys.path]
         self._policy = load_policy(spec, profile, **options)
-        self.check_start = self._policy.check_start
+        self.check_start, self._is_users = self._policy.check_start, is_python(spec)
 
     def describe(self) -> dict[str, object]:
         names = ("rate_hz", "history", "horizon", "cameras")
@@ -155,4 +156,10 @@ class PolicyHost:
     def predict(self, observation: Observation, seed: int | None) -> tuple[object, ...]:
         if seed is not None:
             self._policy.reset(seed)
-        return self._policy.predict(observation), *internals(self._policy)
+        try:
+            positions = np.asarray(self._policy.predict(observation), np.float64)
+        except Exception as error:
+            if not self._is_users:
+                raise
+            raise TickguardError(describe_error(error)) from None  # it is dropped, with no restart
+        return positions, *internals(self._policy)

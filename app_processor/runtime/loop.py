@@ -84,6 +84,8 @@ class HostLoop:
         self.make_worker: Callable[[WarmSource], Worker] = self._make_worker
         self.armed = False
         """Whether the last `arm` still stands."""
+        self.first_motion_ms: float = PATIENCE_MS
+        """How long an arming waits for motion, beyond `lease_ms` and `resume_ms`."""
         self.interrupted = False
         self.start_tick: int | None = None
         """When the first row of the latest arming was due."""
@@ -350,7 +352,7 @@ class HostLoop:
         # The governor latches only once a first chunk has run; an arming must not wait for ever.
         if holding and not state[wire.CAUSE]:
             waited = state.age(wire.EVIDENCE) - timing.lease_ms - timing.resume_ms
-            if waited > PATIENCE_MS:
+            if waited > self.first_motion_ms:
                 self._why[wire.CAUSE_STOP] = why = f"no motion came: {self._lack() or 'no answer'}"
                 self.log.alert("stop", f"stopped, as {why}")
                 self._send_halt(wire.STOP)

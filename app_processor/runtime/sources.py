@@ -13,6 +13,7 @@ from tickguard.app_processor.budget.pace import Pace, planned_ms
 from tickguard.app_processor.budget.pacing import ASK_EVERY_MS
 from tickguard.app_processor.cameras import Cameras, Moment, View
 from tickguard.app_processor.forecasting.tubes.log import TubeLog
+from tickguard.app_processor.motion.approach import is_at, slow_path
 from tickguard.app_processor.motion.grid import regrid
 from tickguard.app_processor.motion.throttle import (
     HOLD_PERIOD,
@@ -36,7 +37,6 @@ MAX_ROWS = 10_000  # of one prediction
 RATES_HZ = (0.1, 10_000.0)
 WARM_UP_CALLS = 3
 MORE_CALLS, MORE_MS = 6, 4000  # at the most, to advise on a policy that is close to its budget
-APPROACH_SHARE = 0.1  # of the limits, on the way to a recording's first sample
 
 
 @dataclass(frozen=True)
@@ -339,16 +339,8 @@ class ReplaySource(Source):
 
     def approach(self, pose: Floats) -> int:
         """A real arm stands anywhere, and is taken slowly to the first sample."""
-        joints = self.envelope.profile.joints
-        gap = self.envelope.clamp(self._samples[0]) - pose
-        if (np.abs(gap) <= 8 * self.envelope.count_size).all():
-            return 0
-        by_speed = np.abs(gap) / [joint.max_velocity * APPROACH_SHARE for joint in joints]
-        by_push = np.abs(gap) / [joint.max_acceleration * APPROACH_SHARE for joint in joints]
-        ticks = 1000 * math.pi * max(by_speed.max() / 2 / self._speed, math.sqrt(by_push.max() / 2))
-        self._before = math.ceil(ticks / self._period)
-        share = (1 - np.cos(np.linspace(0, math.pi, self._before + 1)[:-1, None])) / 2
-        self._samples = np.concatenate([pose + share * gap, self._samples])
+        path = slow_path(self.envelope, pose, self._samples[0], self._period, self._speed)
+        self._before, self._samples = len(path), np.concatenate([path, self._samples])
         return math.ceil(self._before * self._period)
 
     def propose(self, request: MotionRequest) -> Proposal:
@@ -358,5 +350,4 @@ class ReplaySource(Source):
         return Proposal(self._samples[rows], due, self._period, request.sensed)
 
     def has_arrived(self, command: Floats) -> bool:
-        gap = np.abs(command - self.envelope.clamp(self._samples[-1]))
-        return bool((gap <= 8 * self.envelope.count_size).all())
+        return is_at(self.envelope, command, self._samples[-1])

@@ -2,7 +2,6 @@
 
 import math
 import statistics
-import traceback
 from collections import Counter, deque
 from dataclasses import dataclass
 
@@ -23,7 +22,7 @@ from tickguard.app_processor.runtime.link import Link
 from tickguard.app_processor.runtime.sources import MotionRequest, Proposal, Source
 from tickguard.app_processor.runtime.workers import Answer, Worker
 from tickguard.protocol import wire
-from tickguard.protocol.errors import TickguardError
+from tickguard.protocol.errors import describe_error
 from tickguard.protocol.messages import Chunk, State
 
 WARN_EVERY = 1000  # ticks between two warnings of one kind
@@ -144,7 +143,7 @@ class ChunkStreamer:
 
     def _take(self, answer: Answer, request: MotionRequest, now: float) -> None:
         if isinstance(answer, Exception):
-            self._drop("error", f"the policy failed: {_describe(answer)}")
+            self._drop("error", f"the policy failed: {describe_error(answer)}")
             return
         self._latencies.append(now - self._asked_at)
         if not np.isfinite(answer.positions).all():
@@ -241,11 +240,3 @@ class ChunkStreamer:
         if tick - self._warned.get(reason, -WARN_EVERY) >= WARN_EVERY:
             self._warned[reason] = tick
             self._recorder.event(tick, kind, text, **fields)
-
-
-def _describe(error: Exception) -> str:
-    """Ours in its own words, and any other with the place where it was raised."""
-    if isinstance(error, TickguardError):
-        return str(error)
-    frames = list(traceback.walk_tb(error.__traceback__))[-1:]
-    return repr(error) + "".join(f" ({at.f_code.co_filename}, line {line})" for at, line in frames)

@@ -2,12 +2,10 @@
 
 import contextlib
 import faulthandler
-import importlib
 import inspect
 import json
 import math
 import os
-import runpy
 import signal
 import socket
 import sys
@@ -16,7 +14,6 @@ import time
 import traceback
 import typing
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
@@ -24,6 +21,7 @@ from pydantic import PydanticUserError, TypeAdapter, ValidationError
 
 from tickguard.protocol import wire
 from tickguard.protocol.child import START_S
+from tickguard.protocol.config.python_files import read_names
 from tickguard.protocol.errors import InputError, suggest
 from tickguard.protocol.robot.drive_kinds import KINDS
 from tickguard.protocol.robot.profile import Joint
@@ -137,11 +135,9 @@ def find_class(spec: str) -> type[PythonDrive]:
     where, _, name = spec.rpartition(":")
     if not where or not name:
         raise InputError("write python:module:Class or python:file.py:Class")
-    sys.path.append(str(Path(where).parent if where.endswith(".py") else Path.cwd()))
-    names = runpy.run_path(where) if where.endswith(".py") else vars(importlib.import_module(where))
     drives = {
         key: value
-        for key, value in names.items()
+        for key, value in read_names(where).items()
         if isinstance(value, type) and issubclass(value, PythonDrive) and value is not PythonDrive
     }
     if name not in drives:

@@ -74,7 +74,12 @@ HostFilter = Annotated[
     Option(help="Fit chunks to limits and barriers here. The governor does so either way."),
 ]
 Policy = Annotated[
-    str, Option("--policy", metavar="POLICY", help="A policy's folder, a server's URL, or demo.")
+    str,
+    Option(
+        "--policy",
+        metavar="POLICY",
+        help="A policy's folder, a server's URL, python:FILE:NAME, or demo.",
+    ),
 ]
 Task = Annotated[
     str, Option(help="The instruction, for a policy that takes one.", rich_help_panel=POLICY)

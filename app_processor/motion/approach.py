@@ -1,0 +1,29 @@
+"""Going slowly to a pose."""
+
+import math
+
+import numpy as np
+
+from tickguard.protocol.arrays import Floats
+from tickguard.protocol.robot.envelope import Envelope
+
+APPROACH_SHARE = 0.1  # of the velocity and acceleration limits
+
+
+def is_at(envelope: Envelope, command: Floats, goal: Floats) -> bool:
+    return bool((np.abs(command - envelope.clamp(goal)) <= 8 * envelope.count_size).all())
+
+
+def slow_path(
+    envelope: Envelope, start: Floats, goal: Floats, period: float, speed: float = 1.0
+) -> Floats:
+    """Rows `period` ms apart, from `start` up to the one before `goal`, eased at both ends."""
+    joints, gap = envelope.profile.joints, envelope.clamp(goal) - start
+    if is_at(envelope, start, goal):
+        return np.empty((0, len(joints)))
+    by_speed = np.abs(gap) / [joint.max_velocity * APPROACH_SHARE for joint in joints]
+    by_push = np.abs(gap) / [joint.max_acceleration * APPROACH_SHARE for joint in joints]
+    ticks = 1000 * math.pi * max(by_speed.max() / 2 / speed, math.sqrt(by_push.max() / 2))
+    share = (1 - np.cos(np.linspace(0, math.pi, math.ceil(ticks / period) + 1)[:-1, None])) / 2
+    path: Floats = start + share * gap
+    return path
