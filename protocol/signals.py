@@ -20,7 +20,9 @@ def signals_deferred() -> Iterator[None]:
             signal.raise_signal(kind)
 
 
-def on_signals(act: Callable[[], object], kinds: Sequence[int] = ENDINGS) -> AbstractContextManager[None]:
+def on_signals(
+    act: Callable[[], object], kinds: Sequence[int] = ENDINGS
+) -> AbstractContextManager[None]:
     """Within it, these signals call `act`. Only the main thread can have that."""
     return _handling(lambda *_: act(), kinds)
 

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from tickguard._api import replay as replay, run as run
     from tickguard._drift import monitor as monitor
+    from tickguard._live.arm import Arm as Arm
+    from tickguard._live.environment import ArmEnv as ArmEnv
     from tickguard._results import Run as Run, Ticks as Ticks, open_run as open_run
     from tickguard._tubes import train_forecaster as train_forecaster
     from tickguard.app_processor.cameras import Camera as Camera, Frame as Frame
@@ -42,6 +44,8 @@ _HOMES = {
     ".protocol.robot.python_drive": ("PythonDrive",),
     "._api": ("replay", "run"),
     "._drift": ("monitor",),
+    "._live.arm": ("Arm",),
+    "._live.environment": ("ArmEnv",),
     "._results": ("Run", "Ticks", "open_run"),
     "._tubes": ("train_forecaster",),
 }

@@ -1,7 +1,7 @@
 """Assembling a host loop from its parts: the arm's limits, a transport and a source of motion.
 
-Every run, move and daemon is put together here. The test bench is imported only for a simulated
-arm or an injected fault.
+Every run, move, daemon and `Arm` is put together here. The test bench is imported only for a
+simulated arm or an injected fault.
 """
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -96,6 +96,14 @@ class Setup:
         """The options of `load_policy`."""
         return {name: getattr(self, name) for name in LOADING}
 
+    def __getstate__(self) -> dict[str, Any]:
+        """For a checked assembly that goes to another process. The user's objects stay here."""
+        return vars(self) | {
+            "drives": repr(self.drives) * bool(self.drives),
+            "cameras": None,
+            "faults": (),
+        }
+
     def __post_init__(self) -> None:
         if not SLOWEST <= self.speed <= 1:
             raise InputError(f"--speed {self.speed:g}: it is a share of full speed, {SLOWEST} to 1")
@@ -154,15 +162,18 @@ class Assembly:
         source = ReplaySource(positions, rate_hz * self.setup.speed, self.envelope, self.speed)
         return PolicySupervisor.of(source, LATENCY_MS if self.setup.virtual_time else 0.0)
 
+    def open_cameras(self, stack: ExitStack) -> Cameras:
+        setup = self.setup
+        simulate = self.bench.camera if self.bench and setup.simulated else None
+        cameras = open_cameras(setup.cameras or {}, simulate, setup.virtual_time)
+        return stack.enter_context(closing(cameras))
+
     def open_policy(self, stack: ExitStack) -> PolicySupervisor:
-        """One from a folder or a URL gets a process of its own; a `Policy` stays in this one."""
+        """One that is named gets a process of its own; a `Policy` stays in this one."""
         setup, tubes = self.setup, TubeLog()
         if setup.monitor:
             self.monitor = stack.enter_context(closing(OnlineMonitor(Path(setup.monitor))))
-        simulate = self.bench.camera if self.bench and setup.simulated else None
-        cameras = open_cameras(setup.cameras or {}, simulate, setup.virtual_time)
-        stack.callback(cameras.close)
-        first = setup.policy
+        cameras, first = self.open_cameras(stack), setup.policy
         name = str(first) if isinstance(first, str | Path) else type(first).__name__
 
         def load(spec: str) -> WarmSource:

@@ -52,8 +52,8 @@ def record_run(
     recording = recorded(assembly, open_source, about, folder, start=start, progress=progress)
     with on_signals(assembly.interrupt), recording as (loop, outcome, display):
         keys = not setup.simulated and (progress or ask)
-        outcome |= _run(assembly, loop, seconds, ask if keys else None, display)
-        outcome |= at_rest(loop)
+        outcome.update(_run(assembly, loop, seconds, ask if keys else None, display))
+        outcome.update(at_rest(loop))
     return Run(folder)
 
 

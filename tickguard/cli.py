@@ -27,6 +27,7 @@ from tickguard.commands import (
     records,
     running,
     stats,
+    teleop,
     train,
 )
 from tickguard.protocol.errors import InputError, TickguardError, file_error
@@ -38,6 +39,7 @@ JOBS: dict[str, dict[str, Callable[..., object]]] = {
         "demo": running.demo,
         "run": running.run,
         "replay": running.replay,
+        "teleop": teleop.teleop,
         "profile": profile.app,
         "import": import_policy.import_policy,
         "train": train.train,

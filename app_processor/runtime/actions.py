@@ -35,8 +35,9 @@ class ActionSource(Source):
         self,
         envelope: Envelope,
         clock: Callable[[], float] = lambda: time.monotonic() * 1000,
+        approach: bool = True,
     ) -> None:
-        self.envelope, self._clock = envelope, clock
+        self.envelope, self._clock, self._approach = envelope, clock, approach
         self.dropped = 0
         self._lease = envelope.profile.timing.lease_ms
         self._actions: deque[tuple[float, Floats]] = deque()  # when each is due, in host ms
@@ -66,7 +67,7 @@ class ActionSource(Source):
             due, goal = now + DELAY_MS, self.envelope.clamp(positions)
             if not actions or due - actions[-1][0] > self._lease:
                 actions.append((due, command))
-                self._approaching = True
+                self._approaching = self._approach
             if self._approaching:
                 then, last = actions[-1]
                 needed_ms = float((np.abs(goal - last) / self._creep).max())

@@ -22,7 +22,7 @@ def attended(loop: HostLoop, ask: bool, action: str = "arm") -> Iterator[None]:
 
     The keys are a terminal's. A pipe or a file is read only if there is a question to answer.
     """
-    descriptor = _input()
+    descriptor = standard_input()
     terminal = descriptor is not None and os.isatty(descriptor)
     if descriptor is None or not (terminal or ask):
         if ask:
@@ -30,7 +30,7 @@ def attended(loop: HostLoop, ask: bool, action: str = "arm") -> Iterator[None]:
         yield
         return
     keys = _Keys(descriptor, loop, terminal)
-    with _key_by_key(descriptor) if terminal else contextlib.nullcontext():
+    with key_by_key(descriptor) if terminal else contextlib.nullcontext():
         keys.start()
         try:
             name = loop.envelope.profile.name
@@ -55,6 +55,17 @@ def attended(loop: HostLoop, ask: bool, action: str = "arm") -> Iterator[None]:
             keys.join()
 
 
+def wait_for_enter(question: str) -> None:
+    """As `attended` asks, for a caller that has no loop to turn. It also works in a notebook."""
+    if (descriptor := standard_input()) is not None and os.isatty(descriptor):
+        termios.tcflush(descriptor, termios.TCIFLUSH)
+    print(question, file=sys.stderr, flush=True)
+    try:
+        input()
+    except (EOFError, OSError, RuntimeError):
+        raise InputError(NOBODY) from None
+
+
 class _Keys(threading.Thread):
     def __init__(self, descriptor: int, loop: HostLoop, terminal: bool) -> None:
         super().__init__(name="keys", daemon=True)
@@ -76,7 +87,7 @@ class _Keys(threading.Thread):
 
 
 @contextlib.contextmanager
-def _key_by_key(terminal: int) -> Iterator[None]:
+def key_by_key(terminal: int) -> Iterator[None]:
     modes = termios.tcgetattr(terminal)
     tty.setcbreak(terminal, termios.TCSAFLUSH)  # an Enter typed before the question is no answer
     try:
@@ -86,7 +97,7 @@ def _key_by_key(terminal: int) -> Iterator[None]:
             termios.tcsetattr(terminal, termios.TCSAFLUSH, modes)
 
 
-def _input() -> int | None:
+def standard_input() -> int | None:
     """Standard input, unless there is none or this is a job in its terminal's background."""
     try:
         descriptor = sys.stdin.fileno()

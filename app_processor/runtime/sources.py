@@ -305,6 +305,15 @@ class PolicySource(Source):
         return np.concatenate([planned, sequel])
 
 
+def observe(
+    envelope: Envelope, cameras: Cameras, moment: Moment, task: str
+) -> tuple[Observation, int, str]:
+    """What is seen at a moment, the tick of its evidence, and words on a camera that is behind."""
+    views, seconds = cameras.look(moment), (moment.tick - moment.start_tick) / 1000
+    seen = Observation(state=moment.poses, time=seconds, images=_images(views), task=task)
+    return seen, *_evidence(moment.tick, views)
+
+
 def _images(views: dict[str, View]) -> dict[str, Image]:
     return {name: view.frames for name, view in views.items()}
 

@@ -1,4 +1,4 @@
-"""A LeRobot robot whose actions go through the governor. Only `robot` imports LeRobot."""
+"""A LeRobot robot on `Arm`, and LeRobot's teleoperators as leaders. `units` needs no LeRobot."""
 
 from tickguard.protocol.system import require_posix
 

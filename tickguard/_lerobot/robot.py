@@ -1,27 +1,34 @@
 """`--robot.type=tickguard`. Importing this module registers it with LeRobot."""
 
+import logging
 import math
 import re
+import time
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from lerobot.cameras import CameraConfig, make_cameras_from_configs
 from lerobot.robots import Robot, RobotConfig
 from lerobot.robots.utils import ensure_safe_goal_position
 from lerobot.utils.errors import DeviceAlreadyConnectedError, DeviceNotConnectedError
 
-from tickguard._lerobot.guard import Guard
-from tickguard._lerobot.units import lerobot_units
-from tickguard.app_processor.daemon.settings import Settings
-from tickguard.protocol.config.tables import check_table
+from tickguard._lerobot.units import NamedJoints, lerobot_units
+from tickguard._live.arm import Arm
+from tickguard.app_processor.daemon.client import default_socket
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.robot.envelope import load_profile
+from tickguard.protocol.robot.profile import Profile
 from tickguard.protocol.robot.wiring import AS_IN_PROFILE
 
 # Before it, leaders send -100..100 by default, which would be taken for degrees.
 OLDEST_LEROBOT = (0, 4, 4)
+PAUSE_MS = 3_600_000  # a script sends nothing while it saves an episode or waits for a key
+WARN_EVERY_S = 1.0
+
+logger = logging.getLogger("tickguard")
 
 
 @RobotConfig.register_subclass("tickguard")
@@ -62,7 +69,8 @@ class TickguardRobot(Robot):  # type: ignore[misc]
     supports_position_hold = True
 
     def __init__(self, config: TickguardRobotConfig) -> None:
-        self._guard: Guard | None = None
+        self._arm: Arm | None = None
+        self._has_observed, self._warned_at = False, -math.inf
         found = version("lerobot")
         if tuple(map(int, re.findall(r"\d+", found))) < OLDEST_LEROBOT:
             oldest = ".".join(map(str, OLDEST_LEROBOT))
@@ -88,7 +96,7 @@ class TickguardRobot(Robot):  # type: ignore[misc]
 
     @property
     def is_connected(self) -> bool:
-        return self._guard is not None
+        return self._arm is not None
 
     @property
     def is_calibrated(self) -> bool:
@@ -102,58 +110,76 @@ class TickguardRobot(Robot):  # type: ignore[misc]
 
     def connect(self, calibrate: bool = True) -> None:
         """Turn torque on, and hold the pose that the arm is found in."""
-        if self._guard:
+        if self._arm:
             raise DeviceAlreadyConnectedError(f"{self} is already connected")
-        settings = self._settings()
         try:
+            keywords = self._keywords()
             for camera in self.cameras.values():
                 camera.connect()
-            self._guard = Guard(settings, self._units, self.config.acknowledge)
-        except BaseException:
-            self._close_cameras()
-            raise
-        if self._guard.view:
-            print(f"Live view: {self._guard.view}", flush=True)
+            arm = self._arm = Arm(**keywords)
+        except InputError as error:
+            mend = str(error).replace("--acknowledge", "--robot.acknowledge=true")
+            raise InputError(mend) from None
+        finally:
+            if not self._arm:
+                self._close_cameras()
+        # The arm's own profile is within the calibrated ranges, which -100..100 spans.
+        self._joints, self._goal = NamedJoints(arm.profile, self._units), arm.command
+        if arm.view:
+            print(f"Live view: {arm.view}", flush=True)
 
     def get_observation(self) -> dict[str, Any]:
-        joints = self._connected().observe()
-        return joints | {key: camera.read_latest() for key, camera in self.cameras.items()}
+        seen, self._has_observed = self._connected().get_observation(), True
+        frames = {key: camera.read_latest() for key, camera in self.cameras.items()}
+        return self._joints.named(seen.state[-1]) | frames
 
     def send_action(self, action: dict[str, Any]) -> dict[str, float]:
-        """Raises `TickguardError` once a fault or an operator has stopped the arm."""
-        guard = self._connected()
-        goal = {key: float(value) for key, value in action.items() if key.endswith(".pos")}
-        if (most := self.config.max_relative_target) is not None:
-            present = guard.peek()
-            pairs = {
-                key.removesuffix(".pos"): (value, present[key])
-                for key, value in goal.items()
-                if key in present and math.isfinite(value)  # no cap may make a number of NaN
-            }
-            if isinstance(most, dict):
-                most = {name: most[name] for name in pairs}
-            capped = ensure_safe_goal_position(pairs, most)
-            goal |= {f"{name}.pos": value for name, value in capped.items()}
-        return guard.act(goal)
+        """Return the goal in force. Raise `TickguardError` once the arm has been stopped."""
+        arm = self._connected()
+        if not self._has_observed:  # as in a replay: the action rests on its own arrival
+            arm.get_observation()
+        self._has_observed = False
+        goal = self._joints.positions(self._capped(arm, action), self._goal)
+        try:
+            if arm.send_action(goal):
+                self._goal = np.clip(goal, arm.profile.lower, arm.profile.upper)
+        except InputError as error:  # one glitch of a leader should not end a recording
+            if time.monotonic() - self._warned_at >= WARN_EVERY_S:
+                self._warned_at = time.monotonic()
+                logger.warning("dropped an %s", error)
+        return self._joints.named(self._goal)
 
     def disconnect(self) -> None:
-        guard, self._guard = self._connected(), None
+        arm, self._arm = self._connected(), None
         try:
-            guard.close(self.config.disable_torque_on_disconnect)
+            arm.close(release=self.config.disable_torque_on_disconnect)
         finally:
             self._close_cameras()
 
-    def _connected(self) -> Guard:
-        if self._guard is None:
+    def _connected(self) -> Arm:
+        if self._arm is None:
             raise DeviceNotConnectedError(f"{self} is not connected")
-        return self._guard
+        return self._arm
+
+    def _capped(self, arm: Arm, action: dict[str, Any]) -> dict[str, Any]:
+        if (most := self.config.max_relative_target) is None:
+            return action
+        pairs = {
+            key.removesuffix(".pos"): (float(action[key]), present)
+            for key, present in self._joints.named(arm.pose).items()
+            if key in action and math.isfinite(action[key])  # no cap may make a number of NaN
+        }
+        if isinstance(most, dict):
+            most = {name: most[name] for name in pairs}
+        capped = ensure_safe_goal_position(pairs, most)
+        return action | {f"{name}.pos": value for name, value in capped.items()}
 
     def _close_cameras(self) -> None:
         for camera in self.cameras.values():
             if camera.is_connected:
                 camera.disconnect()
 
-    def _settings(self) -> Settings:
+    def _keywords(self) -> dict[str, Any]:
         config = self.config
         places = config.sim + bool(config.port) + bool(config.governor)
         if places > 1 or not (places or self._profile.drives):
@@ -163,17 +189,24 @@ class TickguardRobot(Robot):  # type: ignore[misc]
         if not self.is_calibrated:
             raise InputError(f"{self.calibration_fpath}: no calibration; run lerobot-calibrate")
         drive = [f"{config.drive}:{config.port}"] if config.port else [AS_IN_PROFILE] * (not places)
-        values = {
-            "robot": config.profile,
-            "policy": "lerobot",
-            "sim": config.sim,
+        return {
+            # Another computer's governor has its own timing.
+            "robot": self._profile if config.governor else _patient(self._profile),
             "port": config.governor,
-            "drive": drive,
-            "calibration": [self.calibration_fpath] if self.calibration and not config.sim else [],
+            "drives": drive,
+            "calibrations": [self.calibration_fpath] if self.calibration and not config.sim else [],
             "speed": config.speed,
+            "acknowledge": config.acknowledge,
+            "approach": True,
             "out": config.out,
-            "append": True,
-            "socket": config.socket,
+            "socket": config.socket or default_socket(),
             "view": config.view,
         }
-        return check_table(values, Settings, "--robot")
+
+
+def _patient(profile: Profile) -> Profile:
+    """A pause is no fault, unless the profile itself says when it is one."""
+    if "resume_ms" in profile.timing.model_fields_set:
+        return profile
+    timing = profile.timing.model_copy(update={"resume_ms": PAUSE_MS})
+    return profile.model_copy(update={"timing": timing})

@@ -1,13 +1,38 @@
 """The units in which LeRobot's own robot of a given name speaks, and so its leaders and data."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from tickguard.protocol.errors import InputError
+import numpy as np
+
+from tickguard.protocol.arrays import Floats
+from tickguard.protocol.errors import InputError, suggest
 from tickguard.protocol.robot.profile import Profile
-from tickguard.protocol.robot.units import LENGTHS, NORMALIZED, is_gripper
+from tickguard.protocol.robot.units import LENGTHS, NORMALIZED, conversion, is_gripper
 
-NORMALIZED_ARMS = ("koch", "omx", "hope_jr")  # the others are in degrees by default
+NORMALIZED_ARMS = ("koch", "omx", "hope_jr", "homunculus")  # the others are in degrees by default
 GRIPPER_IN_DEGREES = ("openarm", "rebot")
+
+
+class NamedJoints:
+    """Between a profile's positions and LeRobot's `{"elbow.pos": 20.0}`, in `units`."""
+
+    def __init__(self, profile: Profile, units: Sequence[str]) -> None:
+        self.keys = [f"{name}.pos" for name in profile.names]
+        self._scale, self._offset = np.array(list(map(conversion, units, profile.joints))).T
+
+    def named(self, positions: Floats) -> dict[str, float]:
+        values = (positions - self._offset) / self._scale
+        return dict(zip(self.keys, values.tolist(), strict=True))
+
+    def positions(self, action: Mapping[str, float], others: Floats) -> Floats:
+        """A joint that is not named stays as in `others`. Only keys of positions count."""
+        positions = others.copy()
+        for key in (key for key in action if key.endswith(".pos")):
+            if key not in self.keys:
+                raise InputError(f"action: unknown key '{key}'; {suggest(key, self.keys)}")
+            index = self.keys.index(key)
+            positions[index] = float(action[key]) * self._scale[index] + self._offset[index]
+        return positions
 
 
 def lerobot_units(
@@ -26,7 +51,7 @@ def lerobot_units(
         raise InputError("--robot.use_degrees: a YAM's radians are not supported; leave it out")
     units = []
     for joint in profile.joints:
-        from_zero = joint.name.endswith("_gripper") or arm == "hope_jr_hand"
+        from_zero = joint.name.endswith("_gripper") or arm in ("hope_jr_hand", "homunculus_glove")
         if arm.startswith(GRIPPER_IN_DEGREES):
             unit = "deg"
         elif from_zero and not is_gripper(joint):

@@ -8,6 +8,7 @@ from typing import Annotated, Any, TypeVar
 from typer import Argument, Context, Option
 
 from tickguard.commands.output import reserve_stdout
+from tickguard.protocol.errors import InputError
 from tickguard.protocol.robot.drive_kinds import KINDS as DRIVE_KINDS
 
 SIMULATION = "Simulation and faults"
@@ -201,6 +202,13 @@ def keywords(flags: Mapping[str, Any]) -> dict[str, Any]:
     plural = {"drive": "drives", "calibration": "calibrations", "camera": "cameras"}
     given = {plural.get(name, name): value for name, value in flags.items() if value is not None}
     return given | ({"cameras": parse_cameras(given["cameras"])} if "cameras" in given else {})
+
+
+def placed(flags: Mapping[str, Any], sim: bool, dry_run: bool, yes: bool) -> dict[str, Any]:
+    """`keywords`, for a command that moves an arm in exactly one place."""
+    if sim + (flags["port"] is not None) + bool(flags["drive"]) != 1:
+        raise InputError("say where the arm is, with one of --sim, --port URL and --drive")
+    return keywords(flags) | {"dry_run": dry_run, "ask": not (sim or yes or dry_run)}
 
 
 def in_panel(panel: str, words: str, *names: str, metavar: str | None = None) -> object:

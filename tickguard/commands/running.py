@@ -69,7 +69,7 @@ def run(
     tickguard run --robot so101 --policy demo --sim --seconds 10
     """
     flags |= {"seconds": seconds, "monitor": monitor, "latency_ms": latency_ms}
-    keywords = _keywords(flags, sim, dry_run, yes)
+    keywords = flag.placed(flags | {"progress": True}, sim, dry_run, yes)
     end_with(tickguard.run(robot, policy, out=out, plant=plant, model=model, **keywords), as_json)
 
 
@@ -104,13 +104,7 @@ def replay(
     It tells how much the governor altered each joint, and why.
     """
     flags |= {"episode": episode, "rate_hz": rate, "units": units, "columns": columns}
-    keywords = _keywords(flags, sim or (flags["port"] is None and not flags["drive"]), dry_run, yes)
+    sim = sim or (flags["port"] is None and not flags["drive"])
+    keywords = flag.placed(flags | {"progress": True}, sim, dry_run, yes)
     result = tickguard.replay(file, robot, out=out, plant=plant, model=model, **keywords)
     end_with(result, as_json, alterations=True)
-
-
-def _keywords(flags: dict[str, Any], sim: bool, dry_run: bool, yes: bool) -> dict[str, Any]:
-    if sim + (flags["port"] is not None) + bool(flags["drive"]) != 1:
-        raise InputError("say where the arm is, with one of --sim, --port URL and --drive")
-    ask = not (sim or yes or dry_run)
-    return flag.keywords(flags) | {"dry_run": dry_run, "ask": ask, "progress": True}

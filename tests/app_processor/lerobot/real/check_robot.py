@@ -9,19 +9,26 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
+from lerobot.cameras import CameraConfig
+from lerobot.datasets import LeRobotDataset
 from lerobot.robots import RobotConfig, make_robot_from_config
-from lerobot.scripts import lerobot_teleoperate
-from lerobot.teleoperators import TeleoperatorConfig
+from lerobot.scripts import lerobot_record, lerobot_rollout, lerobot_teleoperate
+from lerobot.teleoperators import Teleoperator, TeleoperatorConfig
 from lerobot.utils.errors import DeviceNotConnectedError
 from lerobot.utils.import_utils import register_third_party_plugins
 
+from tests.app_processor.lerobot.real.makers import SIZE, Trained, edit, statistics
 from tests.arm_kit import SO101, bench_arm
 from tickguard import Client, InputError, TickguardError
+from tickguard._live.teleop import teleop
 from tickguard.app_processor.record import open_run, summarize
+from tickguard.protocol.signals import on_signals
 from tickguard.protocol.trace import armed
 
 ROOT = Path(__file__).parents[4]
 PLUGIN = ROOT / "plugins" / "lerobot"
+HOME = np.array([37.8, -7.9, 26.9, 64.1, 91.7, 9.1])
 GOAL = {"shoulder_pan.pos": -40.0, "elbow_flex.pos": 20.0, "gripper.pos": 75.0}
 
 
@@ -51,6 +58,52 @@ class Jumpy:
         return GOAL | ({"gripper.pos": math.nan} if self._calls % 10 == 0 else {})
 
 
+@TeleoperatorConfig.register_subclass("waving")
+@dataclass
+class WavingConfig(TeleoperatorConfig):
+    pass
+
+
+class Waving(Teleoperator):
+    """A leader near the follower's home pose that is waved smoothly, in degrees."""
+
+    name, config_class = "waving", WavingConfig
+    action_features = feedback_features = dict.fromkeys((f"{name}.pos" for name in SO101), float)
+    is_connected = is_calibrated = True
+
+    def connect(self, *_):
+        self._began = None
+
+    calibrate = configure = disconnect = send_feedback = connect
+
+    def get_action(self):
+        self._began = self._began or time.monotonic()
+        return dict(zip(self.action_features, self.at(time.monotonic() - self._began), strict=True))
+
+    @staticmethod
+    def at(seconds):
+        return HOME - 6 * (1 - np.cos(np.linspace(2, 4, 6) * seconds)) * [1, 1, 1, 1, 1, -1]
+
+
+@CameraConfig.register_subclass("blank")
+@dataclass
+class BlankConfig(CameraConfig):
+    pass
+
+
+class Blank:
+    (height, width), is_connected = SIZE, False
+
+    def __init__(self, config):
+        pass
+
+    def connect(self):
+        pass
+
+    def read_latest(self):
+        return np.zeros((*SIZE, 3), np.uint8)
+
+
 @pytest.fixture(autouse=True)
 def installed(tmp_path, monkeypatch):
     """The plugin, as pip would leave it."""
@@ -60,6 +113,7 @@ def installed(tmp_path, monkeypatch):
     (info / "METADATA").write_text(f"Name: {name}\nVersion: 0\n")
     monkeypatch.syspath_prepend(info.parent)
     monkeypatch.syspath_prepend(PLUGIN)
+    monkeypatch.setattr("builtins.input", lambda _: "")  # LeRobot: "use the calibration file?"
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
     monkeypatch.setenv("TICKGUARD_SOCKET", str(tmp_path / "s"))
 
@@ -82,9 +136,7 @@ def test_teleoperate_gains_the_governor_by_its_robot_type(tmp_path, monkeypatch)
             goals = {key[:-4]: steps(key[:-4], value) for key, value in GOAL.items()}
             return all(abs(shafts[name].position - goal) < 3 for name, goal in goals.items())
 
-        flags = {"type": "tickguard", "port": arm.wiring.table.port, "id": "arm"}
-        flags |= {"calibration_dir": tmp_path, "profile": arm.robot, "out": tmp_path / "run"}
-        flags = [f"--robot.{name}={value}" for name, value in flags.items()]
+        flags = robot_flags(arm, tmp_path)
         monkeypatch.setattr(sys, "argv", ["teleoperate", *flags, "--teleop.type=jumpy", "--fps=30"])
         monkeypatch.setattr(Jumpy, "has_arrived", staticmethod(has_arrived))
         lerobot_teleoperate.main()
@@ -94,6 +146,81 @@ def test_teleoperate_gains_the_governor_by_its_robot_type(tmp_path, monkeypatch)
     summary = summarize(open_run(tmp_path / "run"))
     assert (summary["finished"], summary["final_state"]) == (True, "HOLD")
     assert 0.5 < np.abs(np.diff(trace.command[armed(trace)], axis=0)).max() * 1000 < 4.7
+
+
+def robot_flags(arm, folder, kind="tickguard"):
+    flags = {"type": kind, "port": arm.wiring.table.port, "id": "arm", "calibration_dir": folder}
+    flags |= {"profile": arm.robot, "out": folder / "run"} if kind == "tickguard" else {}
+    return [f"--robot.{name}={value}" for name, value in flags.items()]
+
+
+def record(folder, monkeypatch, kind, seconds=3, episodes=2, leader="waving"):
+    """The actions and the states of the dataset's last episode."""
+    folder.mkdir()
+    dataset = {"repo_id": "me/waves", "root": folder / "set", "single_task": "wave", "fps": 30}
+    dataset |= {"episode_time_s": seconds, "reset_time_s": 0.2, "num_episodes": episodes}
+    flags = [f"--dataset.{key}={value}" for key, value in dataset.items()]
+    flags += ["--dataset.push_to_hub=false", "--play_sounds=false", f"--teleop.type={leader}"]
+    flags += [f"--teleop.calibration_dir={folder}"]
+    with bench_arm(folder) as arm:
+        monkeypatch.setattr(sys, "argv", ["record", *robot_flags(arm, folder, kind), *flags])
+        lerobot_record.main()
+    table = LeRobotDataset("me/waves", root=folder / "set").hf_dataset.with_format("numpy")[:]
+    last = table["episode_index"] == episodes - 1
+    return table["action"][last], table["observation.state"][last]
+
+
+def lag_in_frames(actions, states, skipped=30):
+    """The delay of the actions that fits the states best."""
+    frames, lags = np.arange(len(actions)), np.arange(0, 15, 0.02)
+
+    def misfit(lag):
+        delayed = np.array([np.interp(frames - lag, frames, joint) for joint in actions.T]).T
+        return np.square(delayed - states)[skipped:].sum()
+
+    return min(lags, key=misfit)
+
+
+def test_record_writes_a_dataset_through_it(tmp_path, monkeypatch):
+    actions, states = record(tmp_path / "ours", monkeypatch, "tickguard")
+    assert np.ptp(states, axis=0).min() > 5
+    assert np.abs(states - actions)[30:].max() < 12
+    summary = summarize(open_run(tmp_path / "ours" / "run"))
+    assert (summary["finished"], summary["problems"]) == (True, [])
+
+
+def test_rollout_runs_a_checkpoint_through_it_and_returns_to_the_start(tmp_path, monkeypatch):
+    goal = torch.tensor(HOME - [20, 0, 0, 0, 0, 0]).float()
+    stats = {"observation.state": {"mean": goal, "std": torch.ones(6)}}
+    stats |= {"action": {"mean": goal, "std": torch.full((6,), 0.1)}}
+    Trained(tmp_path / "act", "act", stats=statistics(["top"]) | stats, width=6)
+    edit(tmp_path / "act" / "config.json", pretrained_backbone_weights=None)
+    flags = ["--strategy.type=base", f"--policy.path={tmp_path / 'act'}", "--device=cpu"]
+    flags += ["--duration=2", "--fps=30", "--task=turn", "--play_sounds=false"]
+    flags += ["--robot.cameras={top: {type: blank, width: 96, height: 64, fps: 30}}"]
+    with bench_arm(tmp_path) as arm, on_signals(print):  # its handlers must not outlast the test
+        start = arm.pose
+        monkeypatch.setattr(sys, "argv", ["rollout", *robot_flags(arm, tmp_path), *flags])
+        lerobot_rollout.main()
+        assert arm.pose == pytest.approx(start, abs=0.06)
+    run = open_run(tmp_path / "run")
+    turned = np.degrees(run.trace().command[armed(run.trace()), 0].min())
+    assert (turned, summarize(run)["problems"]) == (pytest.approx(goal[0], abs=0.5), [])
+
+
+def test_teleop_follows_lerobots_own_leader_on_servos(tmp_path):
+    def run(*options):
+        keywords = {"virtual_time": True, "out": tmp_path / "run"}
+        return teleop("so101", ["lerobot:so101_leader"], [], options, 50, 1.5, **keywords)
+
+    pose = np.array([0.2, -0.4, 0.3, 1.0, 1.2, 0.5])
+    with bench_arm(tmp_path, pose=pose) as leader:
+        options = [f"port={leader.wiring.table.port}", "id=arm", f"calibration_dir={tmp_path}"]
+        with pytest.raises(InputError, match=r"--leader-option.*use_degres"):
+            run(*options, "use_degres=false")
+        with pytest.raises(InputError, match=r"--leader-option.*port"):
+            run()
+        assert run(*options).ticks().command[-1] == pytest.approx(pose, abs=0.005)
 
 
 def test_it_reads_as_lerobots_own_follower_and_an_operator_can_stop_it(tmp_path):

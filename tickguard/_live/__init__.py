@@ -1,0 +1,1 @@
+"""Live control: the guard inside a loop that its user owns."""

@@ -1,0 +1,328 @@
+"""`tickguard.Arm`."""
+
+import atexit
+import math
+import threading
+import time
+import warnings
+from collections import deque
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
+from functools import cached_property
+from pathlib import Path
+from types import TracebackType
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tickguard._assembly import Assembly, Calibrations, Drives, Setup
+from tickguard._live.host import ArmHost
+from tickguard._results import Run
+from tickguard.app_processor.cameras import Moment
+from tickguard.app_processor.cameras.opening import CameraSource
+from tickguard.app_processor.daemon.settings import Settings
+from tickguard.app_processor.motion.approach import is_at, slow_path
+from tickguard.app_processor.policies import Observation
+from tickguard.app_processor.record.folder import new_folder
+from tickguard.app_processor.runtime.keyboard import wait_for_enter
+from tickguard.app_processor.runtime.sources import MotionRequest, observe
+from tickguard.app_processor.runtime.transport import HOST_PERIOD
+from tickguard.protocol import wire
+from tickguard.protocol.arrays import Floats
+from tickguard.protocol.child import START_S, Child
+from tickguard.protocol.errors import InputError, TickguardError
+from tickguard.protocol.robot.envelope import STILL_SHARE
+from tickguard.protocol.robot.profile import Profile
+from tickguard.protocol.signals import signals_deferred
+
+MAX_RATE_HZ = 500
+MOVE_HZ = 100
+STILL_ROWS = 20  # for which the arm stands still, before a move counts as over
+SETTLING_ROWS = 100  # for which only the command does
+BEYOND_SHARE = 0.02  # of a joint's range: a measured pose may lie this far outside it
+STRIDE_MS = 100  # of virtual time, between two chances for Ctrl-C
+CALL_S = 120.0  # for the host to answer. Closing also gets as long as the run has lasted
+WARN_EVERY_MS = 1000
+
+
+class Arm:
+    """The guard inside your own loop. Making one turns torque on, and holds the pose.
+
+    Leave its `with` block, or `close` it, to brake and finish the record. Positions are in the
+    profile's units and joint order.
+
+    The keywords are those of `tickguard.run`, and three more. With `approach`, the arm goes slowly
+    to its actions at first and after a pause, as it should to a leader. With `socket` or `view` it
+    is served as a daemon's arm is, and `out` is a daemon's folder.
+    """
+
+    profile: Profile
+    """As it is in force: within the calibrated ranges."""
+    view: str | None
+    """The address of the live view, if it was asked for."""
+    _command_name, _writes_report = "arm", True
+
+    def __init__(
+        self,
+        robot: str | Path | Profile,
+        *,
+        out: str | Path | None = None,
+        port: str | None = None,
+        plant: str | None = None,
+        drives: Drives = (),
+        calibrations: Calibrations = (),
+        dry_run: bool = False,
+        speed: float = 1.0,
+        ask: bool = False,
+        acknowledge: bool = False,
+        task: str = "",
+        cameras: Mapping[str, CameraSource] | None = None,
+        virtual_time: bool = False,
+        seed: int = 0,
+        governor: str = "python",
+        faults: str | Iterable[str] = (),
+        host_filter: bool = True,
+        model: str | Path | None = None,
+        approach: bool = False,
+        socket: str | Path | None = None,
+        view: bool = False,
+    ) -> None:
+        setup = Setup.pick(locals())
+        assembly = Assembly(setup)
+        for fault in assembly.bench.faults if assembly.bench else ():
+            if fault.where == "policy":
+                raise InputError(f"--fault {fault.kind}: it strikes a policy, and here is none")
+        if virtual_time and (socket or view):
+            raise InputError("--virtual-time: it cannot go with a control socket or --view")
+        self._envelope, self._speed, self._task = assembly.envelope, assembly.speed, task
+        self.profile = assembly.envelope.profile
+        self._folder = Path(new_folder(self._command_name) if out is None else out).absolute()
+        self._evidence: int | None = None
+        self._warned_at, self._began = -math.inf, time.monotonic()
+        self._lock, self._is_open = threading.RLock(), False
+        service = None
+        if socket or view:
+            place = {"socket": socket, "out": self._folder, "sim": setup.simulated}
+            service = Settings(policy="actions", append=True, view=view, dry_run=dry_run, **place)
+        arguments = (
+            assembly,
+            self._folder,
+            service,
+            self._command_name,
+            self._writes_report,
+            approach,
+        )
+        self._host: ArmHost | Child
+        with ExitStack() as stack:
+            self._cameras = assembly.open_cameras(stack)
+            if virtual_time:
+                self._host = ArmHost(*arguments)
+            else:
+                self._host = Child("tickguard's host", ArmHost, *arguments).started(3 * START_S)
+                stack.callback(self._host.close, CALL_S)
+            self._stack, self._is_open = stack.pop_all(), True
+        atexit.register(self.close)
+        try:
+            if ask and not setup.simulated:
+                wait_for_enter(f"Press Enter to arm {self.profile.name}.")
+            self.view = self._call("start")
+        except BaseException:
+            self._close("interrupt")
+            raise
+        self._due_ms = self._now_ms()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, _: object, __: TracebackType | None
+    ) -> None:
+        if kind is None:
+            self.close()
+            return
+        try:
+            self._close("interrupt" if issubclass(kind, KeyboardInterrupt) else "exception")
+        except TickguardError as error:  # it must not hide the error that ended the block
+            warnings.warn(str(error), stacklevel=2)
+
+    @cached_property
+    def run(self) -> Run:
+        """The record, once the arm is closed."""
+        if self._is_open:
+            raise TickguardError("the run goes on; close the arm, or leave its block, to read it")
+        return Run(self._folder)
+
+    @property
+    def command(self) -> Floats:
+        """Where the governor is sending the joints now."""
+        return self._joints(wire.COMMAND)
+
+    @property
+    def pose(self) -> Floats:
+        """Where the joints are measured. Reading it renews no lease."""
+        return self._joints(wire.MEASURED)
+
+    @property
+    def stopped(self) -> str:
+        """Why it takes no actions until `resume`; empty while it does."""
+        return str(self._call("why_stopped"))
+
+    def get_observation(self) -> Observation:
+        """The newest measurements. The actions that follow rest on them."""
+        request = self._look()
+        state = self._envelope.to_units(request.states[-1].joints(wire.MEASURED))[None]
+        moment = Moment(request.sensed, state, 1.0, request.start_tick, request.clock_offset)
+        seen, self._evidence, _ = observe(self._envelope, self._cameras, moment, self._task)
+        return seen
+
+    def send_action(self, action: ArrayLike) -> bool:
+        """Head for one position for each joint. It returns at once, with whether it was taken.
+
+        One whose observation is older than the lease is dropped, with a warning. A wrong shape or
+        NaN raises `InputError`, and a stopped arm `TickguardError`. None of these moves anything.
+        """
+        why = self._call("act", read_positions(self.profile, "action", action), self._evidence)
+        if why and self._now_ms() - self._warned_at >= WARN_EVERY_MS:
+            self._warned_at = self._now_ms()
+            mend = "call get_observation() before each action"
+            warnings.warn(f"an action was dropped, as {why}; {mend}", stacklevel=2)
+        return not why
+
+    def sleep(self, seconds: float) -> None:
+        """Let time pass. Nothing else advances virtual time, but for the calls that wait."""
+        if not 0 <= seconds < math.inf:
+            raise InputError(f"seconds: should be 0 or more, not {seconds}")
+        now = self._now_ms()
+        # Virtual time passes in whole turns of the loop: what one sleep overran, the next makes up.
+        carried = isinstance(self._host, ArmHost) and now - self._due_ms < HOST_PERIOD
+        self._sleep_until((self._due_ms if carried else now) + 1000 * seconds)
+
+    def pace(self, rate_hz: float) -> None:
+        """Sleep for what is left of a period, so that a loop keeps this rate."""
+        if not 0 < rate_hz < math.inf:
+            raise InputError(f"rate_hz: should be above 0, not {rate_hz}")
+        now, period = self._now_ms(), 1000 / rate_hz
+        late = now - self._due_ms > 2 * period  # then it does not hurry to catch up
+        self._sleep_until((now if late else self._due_ms) + period)
+
+    def move_to(self, positions: ArrayLike) -> None:
+        """Go slowly, in a straight line of the joints, and return when the arm is there.
+
+        It then holds for as long as you like. A barrier in the way raises `TickguardError`.
+        """
+        goal, profile = read_positions(self.profile, "positions", positions), self.profile
+        for joint, value in zip(profile.joints, goal, strict=True):
+            if max(joint.min - value, value - joint.max) > BEYOND_SHARE * joint.span:
+                raise InputError(
+                    f"positions: {joint.name}: {value:g} is outside its range, "
+                    f"{joint.min:g}..{joint.max:g} {joint.unit}"
+                )
+        for row in slow_path(self._envelope, self.command, goal, 1000 / MOVE_HZ, self._speed):
+            self._call("act", row, None)
+            self.pace(MOVE_HZ)
+        goal = self._envelope.clamp(goal)
+        self._settle_at(goal)
+        self._call("hold")
+        gaps = np.abs(self.command - goal)
+        if (shares := gaps / (profile.upper - profile.lower)).max() > STILL_SHARE:
+            joint, gap = profile.joints[int(shares.argmax())], gaps[shares.argmax()]
+            raise TickguardError(
+                f"a barrier is in the way: {joint.name} holds {gap:.3g} {joint.unit} from its goal"
+            )
+
+    def stop(self) -> None:
+        """Brake, and take no actions until `resume`."""
+        self._call("stop")
+
+    def resume(self, *, acknowledge: bool = False) -> None:
+        """Take actions again. A fault of the arm or the emergency stop needs `acknowledge`."""
+        self._call("resume", acknowledge)
+
+    def close(self, *, release: bool | None = False) -> None:
+        """Brake, and finish the record. Torque stays on, unless `release`: an unparked arm falls.
+
+        With `release` None, torque goes off only if the arm is parked.
+        """
+        if kept := self._close("close", release):
+            warnings.warn(f"{kept}, so torque stays on; `tickguard park` folds it", stacklevel=2)
+
+    def _close(self, ended_by: str, release: bool | None = False) -> str:
+        with self._lock, signals_deferred():
+            if not self._is_open:
+                return ""
+            atexit.unregister(self.close)
+            with self._stack:
+                try:
+                    more_s = time.monotonic() - self._began
+                    return str(self._call("close", ended_by, release, more_s=more_s))
+                finally:
+                    self._is_open = False
+
+    def _settle_at(self, goal: Floats) -> None:
+        """Until the arm stands still there, or the command has long stood still anywhere."""
+        still = STILL_SHARE * (self.profile.upper - self.profile.lower)
+        poses, commands = deque[Floats](maxlen=STILL_ROWS), deque[Floats](maxlen=SETTLING_ROWS)
+
+        def stands(rows: deque[Floats]) -> bool:
+            return len(rows) == rows.maxlen and bool((np.ptp(rows, axis=0) <= still).all())
+
+        while not (
+            stands(commands) or (stands(poses) and is_at(self._envelope, commands[-1], goal))
+        ):
+            self._call("act", goal, None)
+            self.pace(MOVE_HZ)
+            poses.append(self.pose)
+            commands.append(self.command)
+
+    def _look(self) -> MotionRequest:
+        request: MotionRequest = self._call("look")
+        return request
+
+    def _joints(self, word: int) -> Floats:
+        return self._envelope.to_units(self._look().states[-1].joints(word))
+
+    def _now_ms(self) -> float:
+        return self._host.now() if isinstance(self._host, ArmHost) else time.monotonic() * 1000
+
+    def _sleep_until(self, due_ms: float) -> None:
+        self._due_ms = due_ms
+        while (left := due_ms - (now := self._now_ms())) > 1e-6:
+            if isinstance(self._host, ArmHost):
+                self._call("advance", min(due_ms - 1e-6, now + STRIDE_MS))
+            else:
+                time.sleep(left / 1000)
+
+    def _call(self, method: str, *arguments: object, more_s: float = 0.0) -> Any:
+        """Ctrl-C waits for its end, since half a turn or half a reply could not be taken up."""
+        host, said = self._host, list[str]()
+        with self._lock, signals_deferred():
+            if not self._is_open:
+                raise TickguardError("the arm is closed")
+            if isinstance(host, ArmHost):
+                return getattr(host, method)(*arguments)
+            host.warn = said.append
+            try:
+                return host.call(method, *arguments, within_s=CALL_S + more_s)
+            finally:
+                for text in said:
+                    warnings.warn(text, stacklevel=3)
+
+
+def read_positions(profile: Profile, name: str, given: ArrayLike) -> Floats:
+    """One finite number for each joint, in an array of its own. One row of a chunk will do."""
+    names = profile.names
+    wanted = f"{name}: should be one number for each of {len(names)} joints"
+    try:
+        values = np.asarray(given)
+    except (TypeError, ValueError, RuntimeError) as error:  # such as a tensor on a GPU
+        raise InputError(f"{wanted}: {error}") from None
+    if values.dtype.kind not in "fiu":
+        raise InputError(f"{wanted}, not {given!r:.60}")
+    if values.shape not in ((len(names),), (1, len(names))):
+        raise InputError(f"{wanted} ({', '.join(names)}), not of shape {list(values.shape)}")
+    positions = values.astype(np.float64).reshape(-1)
+    if not (finite := np.isfinite(positions)).all():
+        index = int(finite.argmin())
+        raise InputError(f"{name}: {names[index]} is {positions[index]}; it must be finite")
+    return positions

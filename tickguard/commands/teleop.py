@@ -1,0 +1,59 @@
+"""`teleop`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from tickguard.commands import options as flag
+from tickguard.commands.records import end_with
+
+LEADER = "The leader"
+
+
+@flag.taking(flag.PLACE, flag.ARMING, flag.STREAM)
+def teleop(
+    robot: flag.Robot,
+    leader: Annotated[
+        list[str],
+        Option(
+            "--leader",
+            metavar="LEADER",
+            help="feetech:PORT or dynamixel:PORT, one for each arm; lerobot:TYPE; or keyboard.",
+            rich_help_panel=LEADER,
+        ),
+    ],
+    leader_calibration: Annotated[
+        list[Path] | None,
+        flag.in_panel(LEADER, "LeRobot's calibration, one for each servo bus.", metavar="FILE"),
+    ] = None,
+    leader_option: Annotated[
+        list[str] | None,
+        flag.in_panel(LEADER, "As LeRobot's --teleop.KEY=VALUE. Repeatable.", metavar="KEY=VALUE"),
+    ] = None,
+    rate: Annotated[float, flag.in_panel(LEADER, "Readings in a second.", metavar="HZ")] = 100.0,
+    sim: flag.Sim = False,
+    plant: flag.Plant = None,
+    dry_run: flag.DryRun = False,
+    yes: flag.Yes = False,
+    seconds: Annotated[
+        float | None, Option(metavar="S", help="How long to run. Default: until Space or Ctrl-C.")
+    ] = None,
+    out: flag.Out = None,
+    view: Annotated[bool, Option("--view", help="Serve the live view on loopback.")] = False,
+    as_json: flag.Json = False,
+    model: flag.Model = None,
+    **flags: Any,
+) -> None:
+    """Follow a leader arm, a LeRobot teleoperator or the keyboard.
+
+    Say where the follower is with one of --sim, --port and --drive. For example:
+
+    tickguard teleop --robot so101 --leader keyboard --sim --view
+    """
+    from tickguard._live.teleop import teleop
+
+    keywords = flag.placed(flags, sim, dry_run, yes)
+    keywords |= {"out": out, "plant": plant, "model": model, "view": view}
+    leading = leader, leader_calibration or (), leader_option or ()
+    end_with(teleop(robot, *leading, rate, seconds, **keywords), as_json)
