@@ -85,7 +85,7 @@ class _Buses(ArmGovernor):
     """A governor that is never armed, and ticks only to read its drives."""
 
     def sample(self) -> list[int]:
-        m, asked = self.m, self.m[wire.TICK]
+        m, asked = self.m, self.m[wire.TICK] + 1  # the last tick's request is as old as that call
 
         def is_fresh() -> bool:
             return m[wire.SENSED] - asked & wire.WRAP < wire.HALF
