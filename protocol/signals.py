@@ -10,10 +10,11 @@ ENDINGS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 @contextmanager
 def signals_deferred() -> Iterator[None]:
-    """A signal that comes within it is handled as it ends, so Ctrl-C leaves no work half done."""
+    """Python's handler of a signal runs only as it ends, so Ctrl-C leaves no work half done."""
     came: list[int] = []
+    in_python = [kind for kind in ENDINGS if callable(signal.getsignal(kind))]
     try:
-        with _handling(lambda kind, _: came.append(kind), ENDINGS):
+        with _handling(lambda kind, _: came.append(kind), in_python):
             yield
     finally:
         for kind in dict.fromkeys(came):

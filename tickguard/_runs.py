@@ -170,14 +170,16 @@ def refusal_as_bad_input(loop: HostLoop) -> Iterator[None]:
         raise InputError(f"{loop.transport.name}: {error}") from None
 
 
-def may_clear_fault(loop: HostLoop, acknowledged: bool) -> bool:
+def may_clear_fault(loop: HostLoop, acknowledged: bool, resuming: bool = False) -> bool:
     """Show a fault that an earlier host left. One of the arm's own needs a person's word."""
     if loop.state[wire.STATE] != wire.FAULT:
         return False
     cause = describe(loop.state, loop.envelope.profile)
     if codes.has_arm_fault(loop.state.words) and not acknowledged:
-        raise RefusedError(f"a fault is latched: {cause}; see to the arm, then add --acknowledge")
-    loop.log.alert("acknowledge", f"arming will clear the last run's fault: {cause}")
+        flag = "acknowledge=True" if resuming else "--acknowledge"
+        raise RefusedError(f"a fault is latched: {cause}; see to the arm, then add {flag}")
+    if not resuming:
+        loop.log.alert("acknowledge", f"arming will clear the last run's fault: {cause}")
     return True
 
 

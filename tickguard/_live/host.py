@@ -55,6 +55,7 @@ class ArmHost:
             if service:
                 self._daemon = stack.enter_context(Daemon(service, assembly, supervisor))
                 loop = self._daemon.loop
+                stack.callback(loop.interrupt)  # or a refusal would mark its folder as incomplete
             else:
                 about = {"command": command}
                 run = recorded(assembly, lambda _: supervisor, about, folder, report=report)
@@ -131,7 +132,7 @@ class ArmHost:
         self._take_over()
         if not self._loop.armed:
             self._held = None
-            self._loop.arm(may_clear_fault(self._loop, acknowledge), start_in=0)
+            self._loop.arm(may_clear_fault(self._loop, acknowledge, resuming=True), start_in=0)
 
     def close(self, ended_by: str, release: bool | None = False) -> str:
         """Brake and finish the record. With `release` None, a parked arm loses torque.
@@ -145,7 +146,7 @@ class ArmHost:
             if self._thread:
                 self._thread.join()
             loop.driver = threading.current_thread()
-            if loop.start_tick is None:  # Nothing was armed, so nothing is kept.
+            if loop.start_tick is None:  # it was never armed
                 return ""
             if ended_by != "error":
                 loop.interrupt()

@@ -98,8 +98,7 @@ def test_a_silent_loop_lapses_its_lease_and_then_needs_resume(make):
             arm.send_action(HOME)
         arm.sleep(0.4)
         assert arm.command == pytest.approx(TURNED, abs=1e-3)
-        with pytest.warns(UserWarning, match="will clear"):
-            arm.resume()
+        arm.resume()
         stream(arm, 0.7)
         assert (arm.stopped, arm.command) == ("", pytest.approx(HOME, abs=1e-3))
     assert arm.run.summary["verdict"] == "stopped"
@@ -154,8 +153,7 @@ def test_after_the_emergency_stop_nothing_moves_until_it_is_acknowledged(make):
                 order()
             arm.sleep(0.3)
         assert (arm.command == held).all()
-        with pytest.warns(UserWarning, match="will clear"):
-            arm.resume(acknowledge=True)
+        arm.resume(acknowledge=True)
         arm.sleep(0.3)
         assert arm.command == pytest.approx(held, abs=1e-3)  # no old action is played
     assert arm.run.summary["verdict"] == "stopped"

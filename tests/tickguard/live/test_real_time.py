@@ -1,4 +1,4 @@
-"""`Arm` in real time, on simulated servos and on a drive of the user's."""
+"""`Arm` in real time, on simulated servos, a board's firmware and a drive of the user's."""
 
 import io
 import os
@@ -12,7 +12,13 @@ import pytest
 
 import tickguard
 from tests.arm_kit import bench_arm
-from tickguard import Arm, InputError
+from tests.board_cables import Cables
+from tests.daemon_kit import wait, write_robot
+from tickguard import Arm, Client, InputError, TickguardError
+from tickguard.firmware_sim.boards.unix.process import running_unix
+from tickguard.protocol.robot.envelope import Envelope
+from tickguard.safety_mcu.firmware.boards import NUCLEO
+from tickguard.safety_mcu.firmware.build import Firmware
 
 SCRIPT = """
 import sys, tickguard
@@ -54,6 +60,27 @@ def test_servos_follow_a_second_host_is_refused_and_torque_goes_off_on_request(t
         assert not any(servo.torque for servo in bench.servos)
     assert (arm.run.summary["problems"], arm.run.summary["released"]) == ([], True)
     assert not (tmp_path / "second").exists()
+
+
+@pytest.mark.usefixtures("micropython")
+def test_on_a_board_an_operator_can_stop_it_and_its_fault_needs_acknowledging(tmp_path):
+    robot, socket = write_robot(tmp_path), tmp_path / "s"
+    firmware = Firmware(Envelope(tickguard.load_profile(robot)), NUCLEO, "model")
+    with Cables(running_unix(firmware)) as cables:
+        with Arm(robot, port=cables.link, faults="estop@0.2+0.1", out=tmp_path / "a") as arm:
+            wait(lambda: "emergency stop" in arm.stopped)
+        served = {"port": cables.link, "socket": socket, "out": tmp_path / "b"}
+        with pytest.raises(InputError, match=r"emergency stop opened.*--acknowledge"):
+            Arm(robot, **served)
+        with Arm(robot, acknowledge=True, **served) as arm:
+            arm.move_to([0.4, 0.6])
+            assert Client(socket).stop()["joints"]["elbow"]["measured"] == pytest.approx(
+                0.6, abs=0.01
+            )
+            with pytest.raises(TickguardError, match="asked for a stop"):
+                arm.send_action([0, 0])
+    assert arm.run.ticks().command[-1] == pytest.approx([0.4, 0.6], abs=1e-3)
+    assert "host" not in [problem["kind"] for problem in arm.run.summary["problems"]]
 
 
 def test_unanswered_it_is_never_armed_and_leaves_no_folder(tmp_path, monkeypatch):
