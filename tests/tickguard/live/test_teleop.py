@@ -137,11 +137,9 @@ def test_the_command_follows_a_leader_on_servos_until_space(tmp_path):
             summary = json.loads(teleop.communicate()[0])
     os.close(keys)
     os.close(terminal)
-    assert (teleop.returncode, summary["command"], summary["ended_by"]) == (
-        0,
-        "teleop",
-        "interrupt",
-    )
+    assert teleop.returncode == 0
+    assert (summary["command"], summary["ended_by"]) == ("teleop", "interrupt")
+    assert summary["limit_use"]["velocity"] < 0.7  # as the leader stood elsewhere
 
 
 @pytest.mark.parametrize(
