@@ -66,7 +66,7 @@ class BusLeader(Leader):
                 "middle": {k: v for table in like for k, v in (table.middle or {}).items()} or None,
             }
             tables.append(DriveTable.model_validate({"kind": kind.strip().lower(), **build}))
-        profile = profile.model_copy(update={"drives": tuple(tables)})
+        profile = profile.model_copy(update={"drives": tuple(tables), "barriers": ()})
         self._envelope = Envelope(profile)
         try:
             wirings = read_wiring(profile, specs, calibrations)
