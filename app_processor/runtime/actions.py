@@ -29,15 +29,14 @@ class ActionSource(Source):
     shorter one each chunk would have to bridge a gap, and the arm would lag more, not less.
     """
 
-    keeps_time = True
+    keeps_time = creeps = True
 
     def __init__(
         self,
         envelope: Envelope,
         clock: Callable[[], float] = lambda: time.monotonic() * 1000,
-        approach: bool = True,
     ) -> None:
-        self.envelope, self._clock, self._approach = envelope, clock, approach
+        self.envelope, self._clock = envelope, clock
         self.dropped = 0
         self._lease = envelope.profile.timing.lease_ms
         self._actions: deque[tuple[float, Floats]] = deque()  # when each is due, in host ms
@@ -67,7 +66,7 @@ class ActionSource(Source):
             due, goal = now + DELAY_MS, self.envelope.clamp(positions)
             if not actions or due - actions[-1][0] > self._lease:
                 actions.append((due, command))
-                self._approaching = self._approach
+                self._approaching = self.creeps
             if self._approaching:
                 then, last = actions[-1]
                 needed_ms = float((np.abs(goal - last) / self._creep).max())

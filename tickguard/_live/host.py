@@ -43,7 +43,8 @@ class ArmHost:
         approach: bool,
     ) -> None:
         self._acknowledge, self._closed = assembly.setup.acknowledge, False
-        self._source = ActionSource(assembly.envelope, self.now, approach)
+        self._source = ActionSource(assembly.envelope, self.now)
+        self._source.creeps = approach
         self._held: Floats | None = None
         self._hold_due = -math.inf
         self._start_tick = 0
