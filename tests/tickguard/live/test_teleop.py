@@ -81,8 +81,19 @@ def test_a_far_leader_is_approached_slowly_and_its_real_episode_is_followed(shar
     errors = [
         np.sqrt(np.mean((ticks.command[late] - played(time[late] - lag)) ** 2)) for lag in lags
     ]
-    assert min(errors) < 0.004
+    assert min(errors) < 0.01 * np.ptp(episode, axis=0).mean()
     assert arm.run.summary["verdict"] == "clean"
+
+
+@pytest.mark.parametrize("kind", ["feetech", "dynamixel"])
+def test_each_reading_is_new_and_true_to_a_step(tmp_path, kind):
+    with (
+        leader_arm(tmp_path, kind, SO, SO.home) as (spec, calibration, _, put),
+        closing(open_leader(SO, SO, [spec], [calibration])) as leader,
+    ):
+        for pose in SO.home + 0.02 * np.arange(30)[:, None] * [-1, 1, -1, -1, 1, 1]:
+            put(pose)
+            assert leader.read(None, None, "") == pytest.approx(pose, abs=2 * np.pi / 4095)
 
 
 def test_a_leader_that_is_unplugged_lets_the_lease_lapse(tmp_path):
