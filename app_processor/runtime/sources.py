@@ -27,7 +27,7 @@ from tickguard.app_processor.policies.base import Observation, Policy, internals
 from tickguard.app_processor.policies.process import ProcessPolicy
 from tickguard.app_processor.runtime.slowdowns import Slowdowns
 from tickguard.protocol import wire
-from tickguard.protocol.arrays import Floats, Image
+from tickguard.protocol.arrays import Floats
 from tickguard.protocol.child import Child
 from tickguard.protocol.errors import InputError, TickguardError
 from tickguard.protocol.messages import State
@@ -191,9 +191,8 @@ class PolicySource(Source):
         began = time.perf_counter()
         state = np.tile(pose, (self.policy.history, 1))
         try:
-            views = self.cameras.look(Moment(0, state, self.period))
-            tool = self.envelope.tool_pose(pose)
-            observation = Observation(state=state, images=_images(views), task=self.task, tool=tool)
+            moment = Moment(0, state, self.period)
+            observation, _, _ = observe(self.envelope, self.cameras, moment, self.task)
             if moving:
                 observation = replace(
                     observation, planned=np.tile(pose, (self.rows, 1)), delay_rows=1
@@ -235,17 +234,14 @@ class PolicySource(Source):
         self.period = 1000 / self.policy.rate_hz / (speed or 1.0)
         sensed, state = request.sensed, self._history(request)
         moment = Moment(sensed, state, self.period, request.start_tick, request.clock_offset)
-        views = self.cameras.look(moment)
+        seen, evidence, stale_camera = observe(self.envelope, self.cameras, moment, self.task)
         origin = request.origin
         delay = max(request.delay - (origin - sensed), 0)
-        observation = Observation(
-            state=state,
-            images=_images(views),
+        observation = replace(
+            seen,
             time=self._clock.read(round(origin), request.start_tick, speed),
             planned=self._planned(request),
             delay_rows=0 if request.current is None else math.ceil(delay / self.period),
-            task=self.task,
-            tool=self.envelope.tool_pose(state[-1]),
         )
         positions, period = self._predict(observation), self.period
         if outlook := internals(self.policy)[1]:
@@ -258,7 +254,7 @@ class PolicySource(Source):
             observer(request, observation, positions)
         if not (speed and self.throttle.speed):
             positions, origin, period = self._hold(request), sensed, HOLD_PERIOD
-        return Proposal(positions, origin, period, *_evidence(sensed, views))
+        return Proposal(positions, origin, period, evidence, stale_camera)
 
     def _hold(self, request: MotionRequest) -> Floats:
         current = request.current or Trajectory.at_rest(request.states[-1].joints(wire.COMMAND))
@@ -310,12 +306,10 @@ def observe(
 ) -> tuple[Observation, int, str]:
     """What is seen at a moment, the tick of its evidence, and words on a camera that is behind."""
     views, seconds = cameras.look(moment), (moment.tick - moment.start_tick) / 1000
-    seen = Observation(state=moment.poses, time=seconds, images=_images(views), task=task)
+    images = {name: view.frames for name, view in views.items()}
+    tool = envelope.tool_pose(moment.poses[-1])
+    seen = Observation(state=moment.poses, time=seconds, images=images, task=task, tool=tool)
     return seen, *_evidence(moment.tick, views)
-
-
-def _images(views: dict[str, View]) -> dict[str, Image]:
-    return {name: view.frames for name, view in views.items()}
 
 
 def _evidence(sensed: int, views: dict[str, View]) -> tuple[int, str]:

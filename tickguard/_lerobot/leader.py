@@ -2,32 +2,35 @@
 
 import importlib
 import pkgutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from tickguard._lerobot.units import NamedJoints, lerobot_units
-from tickguard._live.leaders import Leader
+from tickguard._live.leaders import KeyboardLeader, Leader
+from tickguard._live.tool_jog import ToolJog
 from tickguard.app_processor.policies import Observation
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.errors import InputError, describe_error, suggest
 from tickguard.protocol.robot.profile import Profile
 
+Action = dict[Any, Any]
+Convert = Callable[[Observation, Floats, Action], Floats]
+OPENING = {0: -1, 2: 1}  # by LeRobot's GripperAction; 1 is to stay
+PHONE_SCALE = 0.5  # metres of the tool for one of the phone
+
 
 class LerobotLeader(Leader):
     """`options` are KEY=VALUE, as LeRobot's `--teleop.KEY=VALUE`. It is connected and read once."""
 
-    def __init__(self, profile: Profile, kind: str, options: Sequence[str]) -> None:
+    def __init__(self, profile: Profile, kind: str, options: Sequence[str], rate_hz: float) -> None:
         self._device: Any = None
         try:
             device, config = _make(kind, options)
             device.connect()
             self._device = device
-            self._joints = _joints(profile, device.name, config)
-            action = device.get_action()
-            if not any(str(key).endswith(".pos") for key in action):
-                raise InputError(f"its action has no positions of joints, only {list(action)}")
-            self._joints.positions(action, profile.home)
+            self._convert = self._converter(profile, config, device.get_action(), rate_hz)
         except BaseException as error:
             self.close()
             if not isinstance(error, Exception):
@@ -35,12 +38,50 @@ class LerobotLeader(Leader):
             raise InputError(f"--leader lerobot:{kind}: {describe_error(error)}") from None
 
     def read(self, seen: Observation, command: Floats, typed: str) -> Floats:
-        return self._joints.positions(self._device.get_action(), command)
+        return self._convert(seen, command, self._device.get_action())
+
+    def _converter(self, profile: Profile, config: Any, first: Action, rate_hz: float) -> Convert:
+        if config.type == "keyboard":
+            keys = KeyboardLeader(profile)
+            self.advice = keys.advice
+            return lambda seen, command, held: keys.read(seen, command, _letters(held))
+        if config.type == "phone":
+            from lerobot.teleoperators.phone.phone_processor import MapPhoneActionToRobotAction
+
+            axes = MapPhoneActionToRobotAction(platform=config.phone_os)
+            return partial(_by_phone, ToolJog(profile, rate_hz), axes.action)
+        if "delta_x" in first:
+            return partial(_by_stick, ToolJog(profile, rate_hz))
+        if not any(str(key).endswith(".pos") for key in first):
+            raise InputError(f"its action moves neither joints nor a tool: it has {list(first)}")
+        joints = _joints(profile, self._device.name, config)
+        joints.positions(first, profile.home)
+        return lambda _, command, action: joints.positions(action, command)
 
     def close(self) -> None:
         if self._device:
             with suppress(Exception):  # such as when it has been unplugged
                 self._device.disconnect()
+
+
+def _letters(held: Action) -> str:
+    return "".join(key for key in held if isinstance(key, str) and len(key) == 1)
+
+
+def _by_stick(jog: ToolJog, seen: Observation, command: Floats, action: Action) -> Floats:
+    stick = [action[f"delta_{axis}"] for axis in "xyz"]
+    return jog.push(seen, command, stick, OPENING.get(action.get("gripper", 1), 0))
+
+
+def _by_phone(
+    jog: ToolJog, axes: Callable[[Action], Action], seen: Observation, command: Floats, pose: Action
+) -> Floats:
+    action = axes(dict(pose)) if pose else {"enabled": False, "gripper_vel": 0}  # not tracked
+    offset = None
+    if action["enabled"]:
+        offset = [PHONE_SCALE * action[f"target_{axis}"] for axis in "xyz"]
+        offset += [action[f"target_w{axis}"] for axis in "xyz"]
+    return jog.carry(seen, command, offset, action["gripper_vel"])
 
 
 def _make(kind: str, options: Sequence[str]) -> tuple[Any, Any]:

@@ -20,6 +20,7 @@ from tickguard.app_processor.policies import Observation
 from tickguard.app_processor.record import check_new
 from tickguard.app_processor.runtime.sources import observe
 from tickguard.protocol.errors import InputError, TickguardError
+from tickguard.protocol.robot.kinematics import Tool
 from tickguard.protocol.robot.profile import Profile
 
 Seen = dict[str, NDArray[Any]]
@@ -139,12 +140,17 @@ class ArmEnv(Env):
         span = profile.upper - profile.lower  # an arm may stand outside its range
         bounds = np.array([profile.lower - span, profile.upper + span], np.float32)
         spaces: dict[str, gymnasium.spaces.Space[Any]] = {"state": box(*bounds)}
+        if sample.tool is not None:
+            far = 1 + 2 * Tool(profile).reach  # beyond any entry of the rotation or the position
+            spaces["tool"] = box(-far, far, (12,), np.float32)
         for name, frames in sample.images.items():
             spaces[f"image_{name}"] = box(0, 255, frames.shape[1:], np.uint8)
         return gymnasium.spaces.Dict(spaces)
 
     def _show(self, seen: Observation) -> Seen:
         shown: Seen = {"state": seen.state[-1].astype(np.float32)}
+        if seen.tool is not None:  # the position, and then the three axes
+            shown["tool"] = seen.tool[:3, [3, 0, 1, 2]].T.ravel().astype(np.float32)
         return shown | {f"image_{name}": frames[-1] for name, frames in seen.images.items()}
 
 

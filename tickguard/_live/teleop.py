@@ -45,7 +45,7 @@ def teleop(
         raise InputError(f"--rate {rate_hz:g}: from two actions in a lease, up to {MAX_RATE_HZ}")
     if seconds is not None and not 0 < seconds < math.inf:
         raise InputError(f"--seconds {seconds}: it must be a number above 0")
-    leader = open_leader(robot, profile, leaders, leader_calibrations, leader_options)
+    leader = open_leader(robot, profile, leaders, leader_calibrations, leader_options, rate_hz)
     with (
         closing(leader),
         suppress(_Ended),
@@ -97,6 +97,7 @@ def open_leader(
     specs: Sequence[str],
     calibrations: Sequence[Path] = (),
     options: Sequence[str] = (),
+    rate_hz: float = 100.0,
 ) -> Leader:
     kinds = [spec.partition(":")[0].strip().lower() for spec in specs]
     for spec, kind in zip(specs, kinds, strict=True):
@@ -115,7 +116,7 @@ def open_leader(
         return KeyboardLeader(fitted)
     from tickguard._lerobot.leader import LerobotLeader
 
-    return LerobotLeader(fitted, specs[0].partition(":")[2], options)
+    return LerobotLeader(fitted, specs[0].partition(":")[2], options, rate_hz)
 
 
 @contextmanager

@@ -45,6 +45,11 @@ def test_the_loop_of_the_manual_moves_the_arm_and_leaves_a_clean_run(tmp_path):
     assert (summary["verdict"], summary["ended_by"]) == ("clean", "close")
     at = ticks.tick == summary["start_tick"] + round(seen.time * 1000)
     assert ticks.measured[at][0] == pytest.approx(seen.state[-1], abs=1e-3)
+    shown = []
+    policy = tickguard.FunctionPolicy(lambda seen: shown.append(seen) or seen.state, 50)
+    tickguard.run("so101", policy, seconds=0.1, virtual_time=True, out=tmp_path / "policy")
+    assert first.tool == pytest.approx(shown[-1].tool, abs=1e-3)
+    assert np.linalg.norm(seen.tool[:3, 3] - first.tool[:3, 3]) > 0.05
     assert (arm.run.folder / "report.html").exists()
     with pytest.raises(TickguardError, match="closed"):
         arm.send_action(HOME)

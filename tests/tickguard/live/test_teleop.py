@@ -14,8 +14,9 @@ from tests.arm_kit import SO101, bench_arm, write_calibration
 from tests.command import COMMAND
 from tests.servo_cables import ServoPty
 from tickguard import Arm, InputError
-from tickguard._live.leaders import KeyboardLeader
+from tickguard._live.leaders import KeyboardLeader, Leader
 from tickguard._live.teleop import follow, open_leader
+from tickguard._live.tool_jog import ToolJog
 from tickguard.app_processor.datasets import read_motion
 from tickguard.cli import app
 from tickguard.firmware_sim.servos.bus import simulated_bus
@@ -124,6 +125,20 @@ def test_a_held_key_jogs_its_joint_and_a_barrier_winds_nothing_up(tmp_path):
         pressed = hold("w", 2)[1]
         assert pressed < SO.home[1] + 0.7  # the table is in the way
         assert hold("s", 0.6)[1] < pressed - 0.1
+
+
+@pytest.mark.filterwarnings("ignore:the tool is slowed")
+def test_a_stick_that_pushes_the_tool_into_the_table_winds_nothing_up(tmp_path):
+    class Stick(Leader):
+        def read(self, seen, command, typed):
+            return jog.push(seen, command, [0, 0, -1 if seen.time < 2.5 else 1], 0)
+
+    jog = ToolJog(SO, 50)
+    with Arm(SO, virtual_time=True, out=tmp_path / "run") as arm:
+        follow(arm, Stick(), 50, 2.5)
+        low = arm.get_observation().tool[2, 3]
+        follow(arm, Stick(), 50, 3.2)
+        assert 0.009 < low < 0.03 < arm.get_observation().tool[2, 3] - low
 
 
 def test_the_command_follows_a_leader_on_servos_until_space(tmp_path):

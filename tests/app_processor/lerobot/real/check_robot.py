@@ -6,6 +6,7 @@ import time
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -17,12 +18,14 @@ from lerobot.scripts import lerobot_record, lerobot_rollout, lerobot_teleoperate
 from lerobot.teleoperators import Teleoperator, TeleoperatorConfig
 from lerobot.utils.errors import DeviceNotConnectedError
 from lerobot.utils.import_utils import register_third_party_plugins
+from scipy.spatial.transform import Rotation
 
 from tests.app_processor.lerobot.real.makers import SIZE, Trained, edit, statistics
 from tests.arm_kit import SO101, bench_arm
 from tickguard import Client, InputError, TickguardError
 from tickguard._live.teleop import teleop
 from tickguard.app_processor.record import open_run, summarize
+from tickguard.protocol.robot.kinematics import Tool
 from tickguard.protocol.signals import on_signals
 from tickguard.protocol.trace import armed
 
@@ -221,6 +224,39 @@ def test_teleop_follows_lerobots_own_leader_on_servos(tmp_path):
         with pytest.raises(InputError, match=r"--leader-option.*port"):
             run()
         assert run(*options).ticks().command[-1] == pytest.approx(pose, abs=0.005)
+
+
+def phone(seconds):
+    """Carried 8 cm up, and on after its button is let go. At first it is not tracked."""
+    raw = {"phone.pos": np.array([0, 0, 0.1 * seconds]), "phone.rot": Rotation.from_rotvec([0] * 3)}
+    return raw | {"phone.enabled": seconds < 0.8, "phone.gripper_vel": 0.0} if seconds else {}
+
+
+def stick(seconds):
+    on = 0 < seconds <= 0.5
+    return {"delta_x": 0, "delta_y": -1 * on, "delta_z": 0.5 * on, "gripper": 1 + on}
+
+
+@pytest.mark.parametrize(
+    ("kind", "script", "shift", "opened"),
+    [
+        ("phone", phone, [0, 0, 0.04], 0),
+        ("gamepad", stick, [0, -0.05, 0.025], 0.35),
+        ("keyboard", lambda seconds: {"y": None} if seconds < 0.46 else {}, [0, 0, 0], 0.35),
+    ],
+)
+def test_teleop_takes_devices_that_name_no_joint(
+    tmp_path, monkeypatch, kind, script, shift, opened
+):
+    times = iter(np.arange(0, 9, 0.02))
+    device = SimpleNamespace(connect=bool, get_action=lambda: script(next(times)))
+    monkeypatch.setattr("lerobot.teleoperators.make_teleoperator_from_config", lambda _: device)
+    keywords = {"virtual_time": True, "out": tmp_path / "run"}
+    run = teleop("so101", [f"lerobot:{kind}"], [], [], 50, 1.3, **keywords)
+    ends = run.ticks().command[[0, -1]]
+    first, last = Tool(run.profile).poses(ends)[:, :3, 3]
+    assert last - first == pytest.approx(shift, abs=0.003)
+    assert ends[1, 5] - ends[0, 5] == pytest.approx(opened, abs=0.03)
 
 
 def test_it_reads_as_lerobots_own_follower_and_an_operator_can_stop_it(tmp_path):
