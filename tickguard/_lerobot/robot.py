@@ -20,12 +20,13 @@ from tickguard._live.arm import Arm
 from tickguard.app_processor.daemon.client import default_socket
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.robot.envelope import load_profile
-from tickguard.protocol.robot.profile import Profile
+from tickguard.protocol.robot.profile import Link, Profile
 from tickguard.protocol.robot.wiring import AS_IN_PROFILE
 
 # Before it, leaders send -100..100 by default, which would be taken for degrees.
 OLDEST_LEROBOT = (0, 4, 4)
 PAUSE_MS = 3_600_000  # a script sends nothing while it saves an episode or waits for a key
+QUICK_LINK = Link(baud=3_000_000, state_ms=5)  # a state's age goes into the dataset as lag
 WARN_EVERY_S = 1.0
 
 logger = logging.getLogger("tickguard")
@@ -191,7 +192,7 @@ class TickguardRobot(Robot):  # type: ignore[misc]
         drive = [f"{config.drive}:{config.port}"] if config.port else [AS_IN_PROFILE] * (not places)
         return {
             # Another computer's governor has its own timing.
-            "robot": self._profile if config.governor else _patient(self._profile),
+            "robot": self._profile if config.governor else _for_scripts(self._profile),
             "port": config.governor,
             "drives": drive,
             "calibrations": [self.calibration_fpath] if self.calibration and not config.sim else [],
@@ -204,9 +205,11 @@ class TickguardRobot(Robot):  # type: ignore[misc]
         }
 
 
-def _patient(profile: Profile) -> Profile:
-    """A pause is no fault, unless the profile itself says when it is one."""
-    if "resume_ms" in profile.timing.model_fields_set:
-        return profile
-    timing = profile.timing.model_copy(update={"resume_ms": PAUSE_MS})
-    return profile.model_copy(update={"timing": timing})
+def _for_scripts(profile: Profile) -> Profile:
+    """For a governor that is started here. What the profile itself sets stays."""
+    timing, link = profile.timing, profile.link
+    if "resume_ms" not in timing.model_fields_set:
+        timing = timing.model_copy(update={"resume_ms": PAUSE_MS})
+    return profile.model_copy(
+        update={"timing": timing, "link": link if link.model_fields_set else QUICK_LINK}
+    )
