@@ -206,6 +206,11 @@ UNSIZED = {
     ),
     "It lasts until it is told to end. See `bench soak` and `bench jitter`.": "daemon; governor",
     "The arm's speed sets how long it takes.": "home; park",
+    "It is a step of a live loop, whose record is written as that of `run` is.": (
+        "teleop; tickguard.Arm; Arm.get_observation; Arm.send_action; Arm.sleep; Arm.pace; "
+        "Arm.move_to; Arm.stop; Arm.resume; Arm.close; tickguard.ArmEnv; ArmEnv.reset; "
+        "ArmEnv.step; ArmEnv.close"
+    ),
     "It asks each device a few questions.": "doctor; cameras",
     "A board's memory caps its input, and the board or its compiler sets the pace.": (
         "firmware build; firmware deploy; firmware selftest; firmware history; firmware emulator"
