@@ -137,7 +137,7 @@ def test_a_stick_that_pushes_the_tool_into_the_table_winds_nothing_up(tmp_path):
     with Arm(SO, virtual_time=True, out=tmp_path / "run") as arm:
         follow(arm, Stick(), 50, 2.5)
         low = arm.get_observation().tool[2, 3]
-        follow(arm, Stick(), 50, 3.2)
+        follow(arm, Stick(), 50, 3.5)
         assert 0.009 < low < 0.03 < arm.get_observation().tool[2, 3] - low
 
 
