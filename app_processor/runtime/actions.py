@@ -29,7 +29,7 @@ class ActionSource(Source):
     shorter one each chunk would have to bridge a gap, and the arm would lag more, not less.
     """
 
-    keeps_time = True
+    keeps_time = creeps = True
 
     def __init__(
         self,
@@ -66,7 +66,7 @@ class ActionSource(Source):
             due, goal = now + DELAY_MS, self.envelope.clamp(positions)
             if not actions or due - actions[-1][0] > self._lease:
                 actions.append((due, command))
-                self._approaching = True
+                self._approaching = self.creeps
             if self._approaching:
                 then, last = actions[-1]
                 needed_ms = float((np.abs(goal - last) / self._creep).max())

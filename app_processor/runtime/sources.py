@@ -13,6 +13,7 @@ from tickguard.app_processor.budget.pace import Pace, planned_ms
 from tickguard.app_processor.budget.pacing import ASK_EVERY_MS
 from tickguard.app_processor.cameras import Cameras, Moment, View
 from tickguard.app_processor.forecasting.tubes.log import TubeLog
+from tickguard.app_processor.motion.approach import is_at, slow_path
 from tickguard.app_processor.motion.grid import regrid
 from tickguard.app_processor.motion.throttle import (
     HOLD_PERIOD,
@@ -26,7 +27,7 @@ from tickguard.app_processor.policies.base import Observation, Policy, internals
 from tickguard.app_processor.policies.process import ProcessPolicy
 from tickguard.app_processor.runtime.slowdowns import Slowdowns
 from tickguard.protocol import wire
-from tickguard.protocol.arrays import Floats, Image
+from tickguard.protocol.arrays import Floats
 from tickguard.protocol.child import Child
 from tickguard.protocol.errors import InputError, TickguardError
 from tickguard.protocol.messages import State
@@ -36,7 +37,6 @@ MAX_ROWS = 10_000  # of one prediction
 RATES_HZ = (0.1, 10_000.0)
 WARM_UP_CALLS = 3
 MORE_CALLS, MORE_MS = 6, 4000  # at the most, to advise on a policy that is close to its budget
-APPROACH_SHARE = 0.1  # of the limits, on the way to a recording's first sample
 
 
 @dataclass(frozen=True)
@@ -191,9 +191,8 @@ class PolicySource(Source):
         began = time.perf_counter()
         state = np.tile(pose, (self.policy.history, 1))
         try:
-            views = self.cameras.look(Moment(0, state, self.period))
-            tool = self.envelope.tool_pose(pose)
-            observation = Observation(state=state, images=_images(views), task=self.task, tool=tool)
+            moment = Moment(0, state, self.period)
+            observation, _, _ = observe(self.envelope, self.cameras, moment, self.task)
             if moving:
                 observation = replace(
                     observation, planned=np.tile(pose, (self.rows, 1)), delay_rows=1
@@ -235,17 +234,14 @@ class PolicySource(Source):
         self.period = 1000 / self.policy.rate_hz / (speed or 1.0)
         sensed, state = request.sensed, self._history(request)
         moment = Moment(sensed, state, self.period, request.start_tick, request.clock_offset)
-        views = self.cameras.look(moment)
+        seen, evidence, stale_camera = observe(self.envelope, self.cameras, moment, self.task)
         origin = request.origin
         delay = max(request.delay - (origin - sensed), 0)
-        observation = Observation(
-            state=state,
-            images=_images(views),
+        observation = replace(
+            seen,
             time=self._clock.read(round(origin), request.start_tick, speed),
             planned=self._planned(request),
             delay_rows=0 if request.current is None else math.ceil(delay / self.period),
-            task=self.task,
-            tool=self.envelope.tool_pose(state[-1]),
         )
         positions, period = self._predict(observation), self.period
         if outlook := internals(self.policy)[1]:
@@ -258,7 +254,7 @@ class PolicySource(Source):
             observer(request, observation, positions)
         if not (speed and self.throttle.speed):
             positions, origin, period = self._hold(request), sensed, HOLD_PERIOD
-        return Proposal(positions, origin, period, *_evidence(sensed, views))
+        return Proposal(positions, origin, period, evidence, stale_camera)
 
     def _hold(self, request: MotionRequest) -> Floats:
         current = request.current or Trajectory.at_rest(request.states[-1].joints(wire.COMMAND))
@@ -305,8 +301,15 @@ class PolicySource(Source):
         return np.concatenate([planned, sequel])
 
 
-def _images(views: dict[str, View]) -> dict[str, Image]:
-    return {name: view.frames for name, view in views.items()}
+def observe(
+    envelope: Envelope, cameras: Cameras, moment: Moment, task: str
+) -> tuple[Observation, int, str]:
+    """What is seen at a moment, the tick of its evidence, and words on a camera that is behind."""
+    views, seconds = cameras.look(moment), (moment.tick - moment.start_tick) / 1000
+    images = {name: view.frames for name, view in views.items()}
+    tool = envelope.tool_pose(moment.poses[-1])
+    seen = Observation(state=moment.poses, time=seconds, images=images, task=task, tool=tool)
+    return seen, *_evidence(moment.tick, views)
 
 
 def _evidence(sensed: int, views: dict[str, View]) -> tuple[int, str]:
@@ -339,16 +342,8 @@ class ReplaySource(Source):
 
     def approach(self, pose: Floats) -> int:
         """A real arm stands anywhere, and is taken slowly to the first sample."""
-        joints = self.envelope.profile.joints
-        gap = self.envelope.clamp(self._samples[0]) - pose
-        if (np.abs(gap) <= 8 * self.envelope.count_size).all():
-            return 0
-        by_speed = np.abs(gap) / [joint.max_velocity * APPROACH_SHARE for joint in joints]
-        by_push = np.abs(gap) / [joint.max_acceleration * APPROACH_SHARE for joint in joints]
-        ticks = 1000 * math.pi * max(by_speed.max() / 2 / self._speed, math.sqrt(by_push.max() / 2))
-        self._before = math.ceil(ticks / self._period)
-        share = (1 - np.cos(np.linspace(0, math.pi, self._before + 1)[:-1, None])) / 2
-        self._samples = np.concatenate([pose + share * gap, self._samples])
+        path = slow_path(self.envelope, pose, self._samples[0], self._period, self._speed)
+        self._before, self._samples = len(path), np.concatenate([path, self._samples])
         return math.ceil(self._before * self._period)
 
     def propose(self, request: MotionRequest) -> Proposal:
@@ -358,5 +353,4 @@ class ReplaySource(Source):
         return Proposal(self._samples[rows], due, self._period, request.sensed)
 
     def has_arrived(self, command: Floats) -> bool:
-        gap = np.abs(command - self.envelope.clamp(self._samples[-1]))
-        return bool((gap <= 8 * self.envelope.count_size).all())
+        return is_at(self.envelope, command, self._samples[-1])
