@@ -54,7 +54,7 @@ REFUSAL_TEXT = {
     "range": "it holds a number outside the protocol's range",
     "state": "the governor takes no such message in its present state",
     "join": "it does not start where the motion in flight is",
-    "superseded": "a newer chunk or a stop came before its start",
+    "superseded": "newer motion or a stop came before its start",
     "profile": "the governor was built from another profile",
     "moving": "the arm is not standing still",
     "hazard": "the emergency stop is open, or the drives are not answering or report a fault",

@@ -20,11 +20,12 @@ class Frame:
     link: int
     sequence: int
     body: bytes = b""
+    version: int = wire.VERSION
 
     def encode(self) -> bytes:
         """The bytes on the line. The opening delimiter ends whatever noise came before."""
         size = HEADER.size + len(self.body) + wire.CRC_BYTES
-        plain = HEADER.pack(wire.VERSION, self.kind, size, self.link, self.sequence) + self.body
+        plain = HEADER.pack(self.version, self.kind, size, self.link, self.sequence) + self.body
         return b"\0" + cobs_encode(plain + struct.pack("<I", crc32(plain))) + b"\0"
 
 
@@ -39,14 +40,32 @@ class Deframer:
 
     def __init__(self) -> None:
         self.bad_frames = 0
+        self.other_version: int | None = None
+        """Of the latest frame that was bad only for its version."""
         self._partial = b""
 
     def feed(self, data: bytes) -> list[Frame]:
         *whole, partial = (self._partial + data).split(b"\0")
         self._partial = partial[: MAX_ENCODED_BYTES + 1]
         frames = [_decode(encoded) for encoded in whole if encoded]
-        self.bad_frames += frames.count(None)
-        return [frame for frame in frames if frame]
+        good = [frame for frame in frames if frame and frame.version == wire.VERSION]
+        for frame in frames:
+            if frame and frame.version != wire.VERSION:
+                self.other_version = frame.version
+        self.bad_frames += len(frames) - len(good)
+        return good
+
+    @property
+    def mismatch(self) -> str:
+        """What to do about a governor that speaks another version; empty if none has."""
+        if self.other_version is None:
+            return ""
+        older = self.other_version < wire.VERSION
+        mend = "deploy its firmware again, or upgrade it" if older else "upgrade tickguard here"
+        return (
+            f"the governor speaks version {self.other_version} of the wire protocol, "
+            f"not {wire.VERSION}: {mend}"
+        )
 
 
 def _decode(encoded: bytes) -> Frame | None:
@@ -55,9 +74,9 @@ def _decode(encoded: bytes) -> Frame | None:
         return None
     version, kind, size, link, sequence = HEADER.unpack_from(plain)
     checked, crc = plain[: -wire.CRC_BYTES], plain[-wire.CRC_BYTES :]
-    if (version, size, crc32(checked)) != (wire.VERSION, len(plain), int.from_bytes(crc, "little")):
+    if (size, crc32(checked)) != (len(plain), int.from_bytes(crc, "little")):
         return None
-    return Frame(kind, link, sequence, checked[HEADER.size :])
+    return Frame(kind, link, sequence, checked[HEADER.size :], version)
 
 
 # The `cobs` package ships no wheels, and would make every install need a compiler.

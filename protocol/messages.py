@@ -40,16 +40,52 @@ class Chunk:
         return head + self.points.astype("<u4").tobytes()
 
 
-def read_chunk(body: bytes, near: int) -> Chunk | None:
-    """None unless its length is what it says. Its ticks are unwrapped to lie nearest to `near`."""
+@dataclass(frozen=True)
+class Setpoint:
+    """A single action in counts, with the tick of its evidence."""
+
+    evidence: int
+    span: int  # ticks until the next is expected
+    jumps: int  # a bit for each joint that goes to it as fast as it can
+    stops: int  # and for each that must not run past its points
+    points: Ints  # [2, joints]: the action, and where the next is expected
+
+    def body(self) -> bytes:
+        return Chunk(self.evidence, self.span, self.jumps, self.stops, self.points).body()
+
+
+def read_motion(kind: int, body: bytes, near: int) -> Chunk | Setpoint | None:
+    """None unless it is either, and as long as it says. Its ticks are unwrapped toward `near`."""
     words = np.frombuffer(body, "<u4").astype(np.int64)
     if len(words) < CHUNK_HEAD:
         return None
     evidence, start, phase, rate, joints, knots = words[:CHUNK_HEAD].tolist()
-    if knots < wire.MIN_KNOTS or len(words) != CHUNK_HEAD + joints * knots:
+    if len(words) != CHUNK_HEAD + joints * knots:
         return None
     points = words[CHUNK_HEAD:].reshape(knots, joints)
-    return Chunk(unwrap(evidence, near), unwrap(start, near), phase, rate, points)
+    if kind == wire.CHUNK and knots >= wire.MIN_KNOTS:
+        return Chunk(unwrap(evidence, near), unwrap(start, near), phase, rate, points)
+    if kind == wire.SETPOINT and knots == wire.SETPOINT_KNOTS:
+        return Setpoint(unwrap(evidence, near), start, phase, rate, points)
+    return None
+
+
+def state_row(body: bytes, joints: int) -> bytes | None:
+    """A STATE's body in this release's layout; None if it is not of so many joints.
+
+    Words that only its sender knows are left out, and those that it lacks are zero.
+    """
+    status, each = body[4 * wire.LAYOUT : 4 * wire.LAYOUT + 2].ljust(2, b"\0")
+    if status <= wire.LAYOUT or len(body) != 4 * (status + each * joints):
+        return None
+    if (status, each) == (wire.STATUS_WORDS, wire.JOINT_WORDS):
+        return body
+    blocks = [(0, status, wire.STATUS_WORDS)]
+    blocks += [(status + each * joint, each, wire.JOINT_WORDS) for joint in range(joints)]
+    return b"".join(
+        body[4 * first : 4 * (first + min(sent, known))].ljust(4 * known, b"\0")
+        for first, sent, known in blocks
+    )
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,7 +3,7 @@
 Plain integers only, because the firmware build folds them into the governor's code.
 """
 
-VERSION = 1
+VERSION = 2
 MAX_JOINTS = 16
 MAX_FRAME_BYTES = 4092  # the CRC keeps Hamming distance 6 up to here
 MIN_FRAME_BYTES = 16
@@ -19,6 +19,8 @@ PHASE_BITS = 24  # a knot interval is 2^24 of phase
 MIN_RATE = 0x4000  # phase a tick: a knot every 1,024 ticks
 MAX_RATE = 0x800000  # a knot every 2 ticks
 MIN_KNOTS = 4
+MAX_SPAN = 255  # ticks of a setpoint's line
+MAX_EXTRAPOLATION = 20  # ticks at full speed by which that line may pass the setpoint
 
 # Words of the header.
 HEAD = 0  # version | type << 8 | bytes << 16, the CRC's among them
@@ -35,6 +37,7 @@ STOP = 5
 DISARM = 6
 ACKNOWLEDGE = 7
 ASK = 8  # a question for a board: see `service`
+SETPOINT = 9
 REPORT = 0x81  # the STATE message
 ANSWER = 0x82
 
@@ -54,6 +57,11 @@ CHUNK_RATE = 6
 CHUNK_JOINTS = 7
 CHUNK_KNOTS = 8
 CHUNK_POINTS = 9  # knots x joints control points
+# A SETPOINT has a chunk's evidence, joints and points. In place of its timing:
+SETPOINT_SPAN = 4  # ticks until the next setpoint is expected
+SETPOINT_JUMPS = 5  # a bit for each joint whose line starts at the setpoint
+SETPOINT_STOPS = 6  # and for each that must not run past the line
+SETPOINT_KNOTS = 2  # the setpoint, and where its line ends
 
 # States.
 DISARMED = 0
@@ -82,7 +90,7 @@ CAUSE_VOLTAGE = 25
 CAUSE_TURN_COUNT = 26
 POINT_BITS = 6  # for a barrier, CULPRIT is barrier << 6 | point; barrier 0 is a speed limit
 
-# Why a message was refused. The first CHUNK_REASONS of them are counted for chunks.
+# Why a message was refused. The first CHUNK_REASONS of them are counted for motion.
 REFUSED_NONE = 0
 REFUSED_LINK = 1
 REFUSED_SEQUENCE = 2
@@ -115,10 +123,10 @@ ARMING = 4  # how many times the governor has been armed
 POWER = 5  # 1 while the drives should hold torque
 NONCE = 6  # of the HELLO that opened this connection
 HEARD = 7  # the newest sequence number accepted
-ACTIVE = 8  # sequence number of the chunk being followed; 0 for none
+ACTIVE = 8  # sequence number of the chunk or setpoint being followed; 0 for none
 FORBIDDEN_BY = 8  # that word while not armed: the cause that forbids arming now, or 0
-PENDING = 9  # and of the one that waits for its start
-EVIDENCE = 10  # evidence tick of the chunk last followed
+PENDING = 9  # and of the chunk that waits for its start
+EVIDENCE = 10  # evidence tick of the chunk or setpoint last followed
 LATENESS = 11  # of this tick, in microseconds
 BAD_FRAMES = 12
 ADMITTED = 13
@@ -127,7 +135,8 @@ BAD_REPLIES = 15  # corrupt or missing answers from the drives
 REFUSAL = 16  # the latest reason
 REFUSAL_OF = 17  # and the sequence number that it answered
 REFUSALS = 18  # CHUNK_REASONS counters, for reasons 1 and up
-STATUS_WORDS = 28
+LAYOUT = 28  # STATUS_WORDS | JOINT_WORDS << 8 of the sender: new words go at the end of either
+STATUS_WORDS = 29
 # Then four words for each joint in turn.
 COMMAND = 0
 FRACTION = 1  # the exact command is COMMAND + FRACTION / window

@@ -169,6 +169,8 @@ def governor(url: str, envelope: Envelope) -> Finding:
     if link.foreign or link.refusal == "profile":
         text = f"the governor at {url} has other limits than {profile.name}"
         mend = "give --robot the governor's profile, or deploy the governor again with this one"
+    elif link.deframer.mismatch:
+        mend = "the host and the governor need releases with one version of the protocol"
     elif link.state is not None:
         mend = "stop that host" if link.state.armed else "mend or swap the wire to its RX pin"
     elif baud := next((b for b in BAUDS if b != profile.link.baud and _is_heard(url, b)), None):

@@ -115,7 +115,7 @@ def _panel(episode: Episode) -> RenderableType:
         place = round((TRACK_WIDTH - 1) * min(max((position - joint.min) / joint.span, 0), 1))
         track = Text.assemble(("─" * place, "dim"), "●", ("─" * (TRACK_WIDTH - 1 - place), "dim"))
         arm.add_row(Text(joint.name), track, f"{position:8.3f} {joint.unit}")
-    refused = sum(state.words[wire.REFUSALS : wire.STATUS_WORDS])
+    refused = sum(state.words[wire.REFUSALS : wire.REFUSALS + wire.CHUNK_REASONS])
     latency = streamer.latency_ms if streamer else 0.0
     figures = (
         f"evidence {state.age(wire.EVIDENCE)}/{profile.timing.lease_ms} ms · "

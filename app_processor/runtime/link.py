@@ -9,9 +9,9 @@ from collections import deque
 
 from tickguard.protocol import codes, wire
 from tickguard.protocol.frames import Deframer, Frame
-from tickguard.protocol.messages import State, pack
+from tickguard.protocol.messages import State, pack, state_row
 from tickguard.protocol.robot.envelope import Envelope
-from tickguard.protocol.trace import row_words, unwrap
+from tickguard.protocol.trace import unwrap
 
 BEATS = 10  # heartbeats within the governor's patience: noise has to kill nearly all of them
 REPEAT_MS = 20  # between copies of a request that is not yet confirmed
@@ -33,10 +33,10 @@ class Link:
         """Whether STATE messages of a robot with another number of joints have come."""
         self.answer = b""
         """The body of a board's latest ANSWER."""
+        self.deframer = Deframer()
         self._nonce = nonce & wire.WRAP
         self._link_id = 0
         self._sequence = 0
-        self._deframer = Deframer()
         self._outgoing: list[bytes] = []
         self._requests: deque[int] = deque(maxlen=64)
         self._receipts: deque[tuple[int, int]] = deque(maxlen=256)
@@ -86,14 +86,14 @@ class Link:
     def receive(self, data: bytes, now: float) -> list[State]:
         """The new STATE messages in `data`, in order of time."""
         states = []
-        for frame in self._deframer.feed(data):
+        for frame in self.deframer.feed(data):
             if frame.kind == wire.ANSWER:
                 self.answer = frame.body
             if frame.kind != wire.REPORT:
                 continue
-            if len(frame.body) != 4 * row_words(len(self.envelope.joints)):
+            if (row := state_row(frame.body, len(self.envelope.joints))) is None:
                 self.foreign = True
-            elif state := self._take(frame, now):
+            elif state := self._take(row, frame.link, now):
                 states.append(state)
         return states
 
@@ -131,18 +131,18 @@ class Link:
             return pack(self.state.tick, int(self._speed * wire.FULL_SPEED))
         return pack(self.state.tick)
 
-    def _take(self, frame: Frame, now: float) -> State | None:
+    def _take(self, row: bytes, link_id: int, now: float) -> State | None:
         last = self.state
-        state = State.read(frame.body, last.tick if last else 0)
+        state = State.read(row, last.tick if last else 0)
         if last and unwrap(state.tick, last.tick) <= last.tick:
             if now - self.heard_at < self.envelope.profile.timing.heartbeat_ms:
                 return None  # a repeat, or overtaken
             self._offsets.clear()  # nothing newer comes: the governor's clock has restarted
         if self.connected and state[wire.NONCE] != self._nonce:
             self._offsets.clear()  # it has restarted too, though its clock has passed the old one
-        if frame.link != self._link_id:
+        if link_id != self._link_id:
             self._beats.clear()
-        self.state, self.heard_at, self._link_id = state, now, frame.link
+        self.state, self.heard_at, self._link_id = state, now, link_id
         self._offsets.append(state.tick - now)
         sent = None
         while self._beats and self.has_heard(self._beats[0][0]):

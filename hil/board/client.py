@@ -87,6 +87,8 @@ class BoardClient:
         for _ in range(TRIES):
             if (answer := self.ask_once(frame)) is not None:
                 return answer
+            if self.deframer.mismatch:
+                raise InputError(f"{self.transport.name}: {self.deframer.mismatch}")
         if self.report is None:
             cause = "no board answers: check its power, its wires and the profile's link.baud"
         else:

@@ -4,6 +4,7 @@ from tickguard.protocol import service, wire
 from tickguard.safety_mcu.core import memory as at
 from tickguard.safety_mcu.core.limit import set_speed
 from tickguard.safety_mcu.core.native import micropython, ptr32
+from tickguard.safety_mcu.core.setpoint import begin_setpoint
 from tickguard.safety_mcu.core.states import acknowledge, arm, drop_waiting, refuse, stop
 
 
@@ -30,8 +31,8 @@ def admit(m: ptr32, w: ptr32) -> None:
         reason = wire.REFUSED_RANGE
     else:
         m[wire.HEARD] = sequence
-        if kind == wire.CHUNK:
-            reason = int(take_chunk(m, w, words))
+        if kind == wire.CHUNK or kind == wire.SETPOINT:
+            reason = int(take_motion(m, w, words, kind))
         else:
             reason = int(take_echo(m, w, words, kind))
     if reason:
@@ -101,15 +102,17 @@ def take_echo(m: ptr32, w: ptr32, words: int, kind: int) -> int:
 
 
 @micropython.viper
-def take_chunk(m: ptr32, w: ptr32, words: int) -> int:
-    """Queue a chunk until its start. Its join is checked then, in `interpolate`."""
+def take_motion(m: ptr32, w: ptr32, words: int, kind: int) -> int:
+    """Run a setpoint at once, or queue a chunk. Its join is checked at its start, in `switch`."""
     frame = m[at.INCOMING]
     if words < wire.CHUNK_POINTS or w[frame + wire.CHUNK_JOINTS] != m[at.JOINTS]:
         return wire.REFUSED_SHAPE
     knots = w[frame + wire.CHUNK_KNOTS]
-    if knots < wire.MIN_KNOTS or knots > words:
+    if knots > words or words != wire.CHUNK_POINTS + knots * m[at.JOINTS]:
         return wire.REFUSED_SHAPE
-    if words != wire.CHUNK_POINTS + knots * m[at.JOINTS]:
+    if kind == wire.CHUNK and knots < wire.MIN_KNOTS:
+        return wire.REFUSED_SHAPE
+    if kind == wire.SETPOINT and knots != wire.SETPOINT_KNOTS:
         return wire.REFUSED_SHAPE
 
     age = m[wire.TICK] - w[frame + wire.CHUNK_EVIDENCE] & wire.WRAP
@@ -117,20 +120,35 @@ def take_chunk(m: ptr32, w: ptr32, words: int) -> int:
         return wire.REFUSED_FUTURE
     if age > m[at.LEASE]:
         return wire.REFUSED_STALE
-    wait = w[frame + wire.CHUNK_START] - (m[at.WINDOW] >> 1) - m[wire.TICK] & wire.WRAP
-    if wait > m[at.LEASE] - age:  # a start that has passed wraps to a long wait
-        return wire.REFUSED_INTERVAL
-
-    rate = w[frame + wire.CHUNK_RATE]
-    if rate < wire.MIN_RATE or rate > wire.MAX_RATE:
-        return wire.REFUSED_RANGE
-    if w[frame + wire.CHUNK_PHASE] >> wire.PHASE_BITS:
+    if kind == wire.CHUNK:
+        reason = int(check_timing(m, w, age))
+        if reason:
+            return reason
+    elif w[frame + wire.SETPOINT_SPAN] < 1 or w[frame + wire.SETPOINT_SPAN] > wire.MAX_SPAN:
         return wire.REFUSED_RANGE
     if m[at.STOPPED] or (m[wire.STATE] != wire.HOLD and m[wire.STATE] != wire.TRACK):
         return wire.REFUSED_STATE
 
     drop_waiting(m)
+    if kind == wire.SETPOINT:
+        begin_setpoint(m, w)
+        return 0
     m[at.INCOMING] = m[at.WAITING]
     m[at.WAITING] = frame
     m[wire.PENDING] = w[frame + wire.SEQUENCE]
+    return 0
+
+
+@micropython.viper
+def check_timing(m: ptr32, w: ptr32, age: int) -> int:
+    """Of a chunk whose evidence is `age` ticks old."""
+    frame = m[at.INCOMING]
+    wait = w[frame + wire.CHUNK_START] - (m[at.WINDOW] >> 1) - m[wire.TICK] & wire.WRAP
+    if wait > m[at.LEASE] - age:  # a start that has passed wraps to a long wait
+        return wire.REFUSED_INTERVAL
+    rate = w[frame + wire.CHUNK_RATE]
+    if rate < wire.MIN_RATE or rate > wire.MAX_RATE:
+        return wire.REFUSED_RANGE
+    if w[frame + wire.CHUNK_PHASE] >> wire.PHASE_BITS:
+        return wire.REFUSED_RANGE
     return 0

@@ -99,6 +99,7 @@ class Governor:
             self.b[word] = envelope[table + word]
         m[at.JOINTS_END] = joints_end
         m[at.RING_END] = ring_end
+        m[wire.LAYOUT] = wire.STATUS_WORDS | wire.JOINT_WORDS << 8
         m[at.WAITING] = at.SLOT_WORDS
         m[at.RUNNING] = 2 * at.SLOT_WORDS
         m[wire.TICK] = first_tick - 1 & wire.WRAP

@@ -1,4 +1,4 @@
-"""Interpolate: move along the running chunk, and switch to the waiting one at its start.
+"""Interpolate: move along the running chunk or setpoint, and switch to a chunk at its start.
 
 The spline is read half a smoothing window early, which cancels the delay of `smooth`.
 """
@@ -6,6 +6,7 @@ The spline is read half a smoothing window early, which cancels the delay of `sm
 from tickguard.protocol import wire
 from tickguard.safety_mcu.core import memory as at
 from tickguard.safety_mcu.core.native import micropython, ptr32
+from tickguard.safety_mcu.core.setpoint import follow_setpoint
 from tickguard.safety_mcu.core.spline import evaluate, find_walls, load_segment
 from tickguard.safety_mcu.core.states import brake, refuse, start
 
@@ -14,7 +15,9 @@ from tickguard.safety_mcu.core.states import brake, refuse, start
 def interpolate(m: ptr32, w: ptr32) -> None:
     """Set each joint's TARGET, or brake because the chunk or its lease has run out."""
     ended = turned = 0
-    if m[wire.STATE] == wire.TRACK:
+    if m[at.SPAN]:
+        follow_setpoint(m, w)
+    elif m[wire.STATE] == wire.TRACK:
         chunk = m[at.RUNNING]
         phase = m[at.PHASE] + w[chunk + wire.CHUNK_RATE]
         if phase >> wire.PHASE_BITS:
@@ -61,13 +64,10 @@ def switch(m: ptr32, w: ptr32) -> int:
 
     m[at.WAITING] = m[at.RUNNING]
     m[at.RUNNING] = chunk
-    m[at.SEGMENT] = 0
+    m[at.SEGMENT] = m[at.SPAN] = 0
     m[at.PHASE] = w[chunk + wire.CHUNK_PHASE]
-    m[wire.ACTIVE] = sequence
-    m[wire.EVIDENCE] = w[chunk + wire.CHUNK_EVIDENCE]
-    m[wire.ADMITTED] = m[wire.ADMITTED] + 1 & wire.WRAP
     find_walls(m, w, chunk, 0)
-    start(m)
+    start(m, w)
     return 1
 
 
@@ -75,5 +75,5 @@ def switch(m: ptr32, w: ptr32) -> int:
 def switch_back(m: ptr32, w: ptr32) -> None:
     for j in range(at.JOINT, m[at.JOINTS_END], at.STRIDE):
         m[j + at.TARGET] = m[j + at.EXPECTED]
-    if m[wire.STATE] == wire.TRACK:
+    if m[wire.STATE] == wire.TRACK and m[at.SPAN] == 0:
         load_segment(m, w, m[at.RUNNING], m[at.SEGMENT])

@@ -56,6 +56,9 @@ FRAME_BYTES = 12800  # the slots and one STATE frame
 # The place in the running chunk.
 SEGMENT = 72
 PHASE = 73
+# Or in the running setpoint, which takes the same slot.
+SPAN = 74  # 0 unless one runs
+ELAPSED = 75
 
 # The frame being received.
 READ_AT = 76  # in the inbox
@@ -105,7 +108,7 @@ JOINT_ENVELOPE_WORDS = 10
 # And its motion:
 POSITION = 14  # limited, not yet smoothed
 PREVIOUS = 15  # the same a tick ago
-TARGET = 16  # the spline in this tick
+TARGET = 16  # the spline, or the setpoint's line, in this tick
 LAST_TARGET = 17
 EXPECTED = 18  # where a new chunk has to join
 WISH = 19  # the desired step, biased

@@ -52,8 +52,11 @@ def arm(m: ptr32) -> int:
 
 
 @micropython.viper
-def start(m: ptr32) -> None:
-    """Begin to track a chunk that has passed its join check."""
+def start(m: ptr32, w: ptr32) -> None:
+    """Begin to track the chunk or setpoint that has just taken the running slot."""
+    m[wire.ACTIVE] = w[m[at.RUNNING] + wire.SEQUENCE]
+    m[wire.EVIDENCE] = w[m[at.RUNNING] + wire.CHUNK_EVIDENCE]
+    m[wire.ADMITTED] = m[wire.ADMITTED] + 1 & wire.WRAP
     m[wire.STATE] = wire.TRACK
     m[wire.CAUSE] = wire.CAUSE_NONE
 
@@ -69,7 +72,7 @@ def brake(m: ptr32, cause: int, culprit: int) -> None:
         m[wire.CULPRIT] = culprit
     if m[wire.STATE] != wire.BRAKE:
         m[wire.STATE] = wire.BRAKE
-        m[wire.ACTIVE] = 0
+        m[wire.ACTIVE] = m[at.SPAN] = 0
         drop_waiting(m)
         plan_stop(m)
 
@@ -142,6 +145,6 @@ def drop_waiting(m: ptr32) -> None:
 def refuse(m: ptr32, reason: int, sequence: int, kind: int) -> None:
     m[wire.REFUSAL] = reason
     m[wire.REFUSAL_OF] = sequence
-    if kind == wire.CHUNK:
+    if kind == wire.CHUNK or kind == wire.SETPOINT:
         counter = wire.REFUSALS + reason - 1
         m[counter] = m[counter] + 1 & wire.WRAP

@@ -19,7 +19,7 @@ from tickguard.protocol.trace import row_words
 from tickguard.safety_mcu.compiler.cycles import most_cycles
 from tickguard.safety_mcu.core.report import MOST_WAITS, WAITING_PERIOD
 from tickguard.safety_mcu.firmware.boards import BOARDS, PICO, BoardType
-from tickguard.safety_mcu.firmware.loops import tick_limits
+from tickguard.safety_mcu.firmware.loops import UNCALLED, tick_limits
 from tickguard.safety_mcu.firmware.machine_code import MachineCode
 
 BUDGET_US = 900  # the rest of the period is for what the emulator leaves out: flash and USB
@@ -51,8 +51,8 @@ class TickBound:
         servos = sum(joints for kind, joints, _ in drives if _bus(kind))
         received = service.USB_READ_BYTES if self._usb else wire.RECEIVE_BYTES
         compiled = max(
-            most_cycles(code.code, tick_limits(code, self.envelope, servos, arming, received))
-            for arming in (False, True)
+            most_cycles(code.code, tick_limits(code, self.envelope, servos, kind, received))
+            for kind in UNCALLED
         )
         calls = LOOP_US + USB_US * self._usb + sum(DRIVE_US[kind] for kind, _, _ in drives)
         calls += GROUP_US * len(drives) * (len(drives) > 1)

@@ -85,10 +85,15 @@ def _remote(port: str, *command: str) -> str:
 
 
 def _leave_usb_link(port: str) -> None:
-    """Firmware whose link is the console ignores Ctrl-C, so send it LEAVE instead."""
+    """Firmware whose link is the console ignores Ctrl-C, so send it LEAVE, in its own version."""
+
+    def version_in(heard: bytes) -> int | None:
+        deframer = Deframer()
+        return wire.VERSION if deframer.feed(heard) else deframer.other_version
+
     with contextlib.closing(SerialLine(port, CONSOLE_BAUD)) as line:
-        if Deframer().feed(_listen(line, LISTEN_S, lambda heard: bool(Deframer().feed(heard)))):
-            line.write(Frame(wire.ASK, 0, 1, pack(service.LEAVE, 0)).encode())
+        if version := version_in(_listen(line, LISTEN_S, lambda heard: bool(version_in(heard)))):
+            line.write(Frame(wire.ASK, 0, 1, pack(service.LEAVE, 0), version).encode())
             _listen(line, LISTEN_S, lambda heard: b">>> " in heard)
 
 

@@ -26,14 +26,22 @@ Turns = dict[str, tuple[int, ...]]
 """By function, for those of its loops that need an entry, in the order of the source."""
 
 
+UNCALLED = {
+    "rest": ("load_segment", "evaluate", "guard"),
+    "begin_setpoint": ("load_segment", "evaluate", "find_walls"),
+    "": ("rest", "begin_setpoint"),
+}
+"""What is not called in a tick that arms, in one that takes a setpoint, and in any other."""
+
+
 def tick_limits(
     code: MachineCode,
     envelope: Envelope,
     servos: int,
-    arming: bool,
+    kind: str,
     received: int = wire.RECEIVE_BYTES,
 ) -> Iterator[Limit]:
-    """For a tick that arms, or for any other but the first.
+    """For any tick but the first, of a `kind` in `UNCALLED`.
 
     `servos` are those on the bus, and `received` is the most bytes that are read from the link.
     """
@@ -44,7 +52,7 @@ def tick_limits(
         f"range({on.SERVO}, b[{on.END}], {on.SERVO_WORDS})": servos,
     }
     calls, in_a_tick = _calls(envelope, servos), _turns_in_a_tick(envelope, servos)
-    calls |= dict.fromkeys(("load_segment", "evaluate", "guard") if arming else ("rest",), 0)
+    calls |= dict.fromkeys(UNCALLED[kind], 0)
     listed = _turns_in_a_call(envelope, servos, received) | in_a_tick
     for name in code.entries:
         yield Limit(mark_name(ENTRY, name), calls.get(name, 1))

@@ -9,7 +9,7 @@ from hypothesis import given, strategies as st
 from tests.kit import Desk, profile_of
 from tickguard.protocol import codes, wire
 from tickguard.protocol.frames import Deframer, Frame, cobs_decode, cobs_encode, crc32, line_bytes
-from tickguard.protocol.messages import Chunk, pack
+from tickguard.protocol.messages import Chunk, Setpoint, pack, state_row
 
 SPECIFICATION = (Path(__file__).parents[2] / "docs/protocol.md").read_text(encoding="utf-8")
 POINTS = np.array([[0x10000000], [0x10000000], [0x10000000], [0x10100000]])
@@ -21,11 +21,12 @@ FRAMES = {
     "STOP": Frame(wire.STOP, 9, 5),
     "DISARM": Frame(wire.DISARM, 9, 6),
     "ACKNOWLEDGE": Frame(wire.ACKNOWLEDGE, 9, 7, pack(2000)),
+    "SETPOINT": Frame(wire.SETPOINT, 9, 8, Setpoint(2010, 20, 1, 0, POINTS[2:]).body()),
 }
 
 
 def golden(name):
-    """The specification's own test vectors are the fixture of wire version 1."""
+    """The specification's own test vectors are the fixture of the present wire version."""
     lines = re.search(rf"^{name} +((?:[0-9a-f]{{2,}}\s+)+)", SPECIFICATION, re.MULTILINE)
     return bytes.fromhex(lines[1])
 
@@ -40,6 +41,16 @@ def test_the_governors_first_state_is_the_golden_bytes():
     desk = Desk(profile_of(1), pose=[-2.0])
     desk.run(5)
     assert desk.frames[0].encode() == golden("STATE")
+
+
+@pytest.mark.parametrize(("status", "each"), [(29, 4), (33, 6), (29, 3)])
+def test_a_state_with_other_words_is_read_for_those_that_are_known(status, each):
+    head = [*range(wire.LAYOUT), status | each << 8, *[7] * (status - 29)]
+    joints = [range(100 * joint, 100 * joint + each) for joint in (1, 2)]
+    body = pack(*head, *joints[0], *joints[1])
+    known = [word for joint in joints for word in (*joint, 0)[: wire.JOINT_WORDS]]
+    assert state_row(body, 2) == pack(*head[: wire.STATUS_WORDS], *known)
+    assert state_row(body, 3) is state_row(body[:40], 2) is state_row(b"", 0) is None
 
 
 def test_the_specification_names_every_code():

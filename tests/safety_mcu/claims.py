@@ -72,9 +72,11 @@ def _word_name(node):
 UNCHECKED = {
     ("admit", "LINK_ID"): INT32,
     ("admit", "SEQUENCE"): INT32,
-    ("take_chunk", "CHUNK_RATE"): WORD,
-    ("take_chunk", "CHUNK_PHASE"): WORD,
-    ("take_chunk", "CHUNK_KNOTS"): WORD,
+    ("run_tick", "CHUNK_RATE"): WORD,
+    ("check_timing", "CHUNK_RATE"): WORD,
+    ("check_timing", "CHUNK_PHASE"): WORD,
+    ("take_motion", "CHUNK_KNOTS"): WORD,
+    ("take_motion", "SETPOINT_SPAN"): WORD,
     **table_claims.UNSET,
 }
 
@@ -96,11 +98,12 @@ def _words(acceleration, speed):
         "m.FULL_VELOCITY": (1, speed),
         "m.FULL_CREEP": (1, speed),
         "m.JOIN": (0, envelope.SPAN),
-        # Any admitted chunk.
+        # Any admitted chunk or setpoint.
         "w.HEAD": (0, wire.MAX_FRAME_BYTES << 16 | 0xFFFF),
         "w.CHUNK_RATE": (wire.MIN_RATE, wire.MAX_RATE),
         "w.CHUNK_PHASE": (0, (1 << wire.PHASE_BITS) - 1),
         "w.CHUNK_KNOTS": (wire.MIN_KNOTS, at.SLOT_WORDS),
+        "w.SETPOINT_SPAN": (1, wire.MAX_SPAN),
         "w.point": POSITION,
         # The core's own.
         "m.CUBIC + 1": (at.BIAS // 2, at.BIAS * 3 // 2),
@@ -108,6 +111,8 @@ def _words(acceleration, speed):
         "m.FRACTION": (0, envelope.MAX_WINDOW - 1),
         "m.PHASE": (0, 1 << wire.PHASE_BITS),
         "m.SEGMENT": (0, at.SLOT_WORDS),
+        "m.SPAN": (0, wire.MAX_SPAN),
+        "m.ELAPSED": (0, 2 * wire.MAX_SPAN + 1),
         "m.BRAKE_TICKS": (1, wire.WRAP),
         "m.RING_AT": RING,
         "m.RING_END": RING,
@@ -149,6 +154,12 @@ def _lemmas(step):
             "top * high + (top * low + (x & 4095) * high >> 12) + m[j + at.CUBIC]",
         ): (INT32[0], wire.MAX_POSITION),
         ("smooth", "whole * window"): (-wire.WRAP, wire.WRAP),
+        # Each lies between two positions.
+        ("begin_setpoint", "position + most"): POSITION,
+        ("begin_setpoint", "position - most"): POSITION,
+        ("follow_setpoint", "target + (w[point] - target) // left"): POSITION,
+        # `left` is within `span` of 0.
+        ("follow_setpoint", "span - left + 1"): (1, 2 * wire.MAX_SPAN + 1),
         # `read` counts up to `end`, which is within the inbox, and a bad frame takes a byte.
         ("receive", "read"): INBOX,
         ("receive", "end - read"): INBOX,

@@ -57,3 +57,8 @@ class Core:
         start = self.ago(-wait - self.envelope.lookahead)
         points = [POSE] * 2 * knots if points is None else points
         return self.ago(age), start, phase, rate, joints, knots, *points
+
+    def setpoint(self, age=0, span=20, jumps=0, stops=0, joints=2, points=(0, 0, 0, 0)):
+        """The body of a setpoint, whose points count from the pose."""
+        counts = [POSE + point for point in points]
+        return self.ago(age), span, jumps, stops, joints, len(points) // joints, *counts

@@ -192,11 +192,11 @@ def test_no_frame_with_one_flipped_bit_acts():
 @pytest.mark.parametrize(
     "line",
     [
-        sealed(struct.pack("<BBHII", 2, wire.STOP, 16, 0, 1)),
-        sealed(struct.pack("<BBHII", 1, wire.STOP, 20, 0, 1)),
-        sealed(struct.pack("<BBHIIB", 1, wire.STOP, 17, 0, 1, 1)),
-        sealed(struct.pack("<BBHI", 1, wire.STOP, 12, 0)),
-        sealed(struct.pack("<BBHII", 1, wire.STOP, 4096, 0, 1) + b"\1" * 4080),
+        sealed(struct.pack("<BBHII", 1, wire.STOP, 16, 0, 1)),
+        sealed(struct.pack("<BBHII", wire.VERSION, wire.STOP, 20, 0, 1)),
+        sealed(struct.pack("<BBHIIB", wire.VERSION, wire.STOP, 17, 0, 1, 1)),
+        sealed(struct.pack("<BBHI", wire.VERSION, wire.STOP, 12, 0)),
+        sealed(struct.pack("<BBHII", wire.VERSION, wire.STOP, 4096, 0, 1) + b"\1" * 4080),
         b"\x01\0",
         b"\xff" * 20_000 + b"\0",
     ],

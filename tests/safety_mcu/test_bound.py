@@ -20,7 +20,7 @@ from tickguard.safety_mcu.compiler.library import CORE
 from tickguard.safety_mcu.compiler.toolchain import ThumbCode
 from tickguard.safety_mcu.compiler.translate import loops_of, mark_name, viper_functions
 from tickguard.safety_mcu.core import native
-from tickguard.safety_mcu.firmware.loops import tick_limits
+from tickguard.safety_mcu.firmware.loops import UNCALLED, tick_limits
 
 # The cycles of each line are from Arm's manual.
 PROGRAM = ThumbCode(
@@ -51,7 +51,7 @@ def test_a_loop_that_is_not_listed_stops_the_build():
     source = "@micropython.viper\ndef spin(m: ptr32):\n    while m[0]:\n        pass\n"
     code = SimpleNamespace(functions=viper_functions(ast.parse(source)), entries=[])
     with pytest.raises(ValueError, match="spin: give the turns"):
-        list(tick_limits(code, Envelope(load_profile("arm8")), 0, False))
+        list(tick_limits(code, Envelope(load_profile("arm8")), 0, ""))
 
 
 class Tally:
@@ -68,13 +68,14 @@ class Tally:
         exec(compile(module, "tally", "exec"), self.names)
 
     def watch(self, lockstep, envelope, servos=0):
-        limits = [list(tick_limits(self.code, envelope, servos, arming)) for arming in (0, 1)]
+        limits = {kind: list(tick_limits(self.code, envelope, servos, kind)) for kind in UNCALLED}
         step, passes, ticks = lockstep.step, self.passes, iter(range(1 << 30))
 
         def counted(*arguments):
             passes.clear()
             result = step(*arguments)
-            for limit in limits[passes[mark_name("rest")]] if next(ticks) else ():
+            kind = next(kind for kind in UNCALLED if not kind or passes[mark_name(kind)])
+            for limit in limits[kind] if next(ticks) else ():
                 most = limit.times * (passes[limit.per] if limit.per else 1)
                 assert passes[limit.mark] <= most, limit
             self.seen |= set(passes)

@@ -229,8 +229,8 @@ def test_no_work_is_spent_twice_nor_on_a_frame_that_cannot_be_good():
     start = Frame(wire.CHUNK, 1, 1, b"\1" * 200).encode()
     for line, words in [
         (start[:102], {at.RX_SIZE: 100, at.RX_SCANNED: 24}),
-        (b"\0\5\2\7\7\7\2\1", {at.RX_SIZE: 0, at.RX_BLOCK: 0, at.RX_ZERO: HOPELESS}),
-        (b"\0\xff\1", {at.RX_SIZE: 1, at.RX_BLOCK: 253}),
+        (b"\0\5\1\7\7\7\2\2", {at.RX_SIZE: 0, at.RX_BLOCK: 0, at.RX_ZERO: HOPELESS}),
+        (b"\0\xff\2", {at.RX_SIZE: 1, at.RX_BLOCK: 253}),
     ]:
         assert not receive(core.set({at.UNREAD: len(line)}).m, core.governor.frames, line)
         assert {word: core.m[word] for word in words} == words
@@ -311,7 +311,7 @@ def test_it_boots_with_its_envelope_no_feedback_and_nothing_else():
     assert len(m) == m[at.RING_END] == B + at.STRIDE + 2 * envelope.window
 
 
-@pytest.mark.parametrize(("joints", "ticks"), [(1, 2), (4, 2), (5, 3), (11, 3), (16, 4)])
+@pytest.mark.parametrize(("joints", "ticks"), [(1, 2), (4, 2), (5, 3), (10, 3), (11, 4), (16, 4)])
 def test_a_state_frame_is_encoded_a_hundred_bytes_a_tick(joints, ticks):
     desk = Desk(profile_of(joints, link={"state_ms": 5}))
     desk.m[at.LINK] = LINK

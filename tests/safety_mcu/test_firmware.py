@@ -1,6 +1,7 @@
 """What a build accepts, and the costs by which it refuses."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
@@ -17,8 +18,10 @@ from tickguard.hil.board.selftest import selftest
 from tickguard.hil.board.transports import BenchBuild, MachineTransport
 from tickguard.protocol import service, wire
 from tickguard.protocol.errors import InputError, TickguardError
-from tickguard.protocol.messages import State
+from tickguard.protocol.frames import Frame
+from tickguard.protocol.messages import State, pack
 from tickguard.protocol.robot.envelope import Envelope, load_profile
+from tickguard.safety_mcu.firmware import deploy
 from tickguard.safety_mcu.firmware.boards import BOARDS, LARGE_NUCLEO, NUCLEO, PICO, PICO2
 from tickguard.safety_mcu.firmware.build import Firmware, read_drive, run_tool
 from tickguard.safety_mcu.firmware.cost import PERIOD_US
@@ -208,3 +211,17 @@ def test_real_drives_are_refused_beside_a_bench_drive_and_over_usb():
 def test_a_tool_that_hangs_is_ended_and_named():
     with pytest.raises(TickguardError, match=r"sleeper did not finish within 0\.1 s; unplug it"):
         run_tool("sleeper", ["sleep", "60"], 0.1, advice="unplug it")
+
+
+@pytest.mark.parametrize("version", [1, wire.VERSION])
+def test_deploying_asks_firmware_on_the_console_to_leave_in_its_own_version(version, monkeypatch):
+    written = []
+    line = SimpleNamespace(
+        read=lambda: Frame(wire.REPORT, 0, 1, b"", version).encode() + b">>> " * len(written),
+        write=written.append,
+        wait=lambda _: None,
+        close=lambda: None,
+    )
+    monkeypatch.setattr(deploy, "SerialLine", lambda *_: line)
+    deploy._leave_usb_link("a port")
+    assert written == [Frame(wire.ASK, 0, 1, pack(service.LEAVE, 0), version).encode()]

@@ -31,13 +31,13 @@ def with_word(place, word):
 
 
 LINES = {
-    "version": sealed(2, 16, bytes(8)),
-    "length": sealed(1, 20, bytes(8)) + sealed(1, 16 + 256, bytes(8)),
-    "ragged": sealed(1, 17, bytes(9)) + sealed(1, 18, bytes(10)),
-    "short": sealed(1, 12, bytes(4)),
-    "longest": sealed(1, 4092, b"\1" * 4084),
-    "longest of zeros": sealed(1, 4092, bytes(4084)),
-    "too long": sealed(1, 4096, b"\1" * 4088) + sealed(1, 4093, bytes(4085)),
+    "version": sealed(1, 16, bytes(8)),
+    "length": sealed(wire.VERSION, 20, bytes(8)) + sealed(wire.VERSION, 16 + 256, bytes(8)),
+    "ragged": sealed(wire.VERSION, 17, bytes(9)) + sealed(wire.VERSION, 18, bytes(10)),
+    "short": sealed(wire.VERSION, 12, bytes(4)),
+    "longest": sealed(wire.VERSION, 4092, b"\1" * 4084),
+    "longest of zeros": sealed(wire.VERSION, 4092, bytes(4084)),
+    "too long": sealed(wire.VERSION, 4096, b"\1" * 4088) + sealed(wire.VERSION, 4093, bytes(4085)),
     "a block cut short": GOOD[:-1] + b"\xff\0" + GOOD[:-6] + b"\6" + GOOD[-5:],
     "scraps": b"\1\0\2\0\xff\0\1\1\0\2\7\0\0\0",
     "crc": b"".join(GOOD[:n] + bytes([GOOD[n] ^ 1]) + GOOD[n + 1 :] for n in range(1, 18)),

@@ -8,12 +8,26 @@ from tickguard.app_processor.motion.trajectory import ONE_KNOT
 from tickguard.firmware_sim.boards.playback import RecordingGovernor, play_on_micropython
 from tickguard.hil.faults.hostile import hostile_points
 from tickguard.protocol import wire
-from tickguard.protocol.messages import Chunk, most_knots
+from tickguard.protocol.messages import Chunk, Setpoint, most_knots
 from tickguard.safety_mcu.core.limit import stoppable
 
 
-def attack(desk, random, chunks):
-    """Send chunks that join and then do their worst, with a stall or a stop now and then."""
+def hostile_setpoints(desk, random):
+    """A burst of them, of any span, anywhere that the wire allows."""
+    joints, pause = len(desk.envelope.joints), int(random.choice([0, 1, 19]))
+    rows = hostile_points(random, desk.envelope, 14, desk.command)
+    for points in (rows[first : first + 2] for first in range(2, 13)):
+        span = int(random.choice([1, 2, 20, wire.MAX_SPAN]))
+        setpoint = Setpoint(desk.tick, span, *random.integers(1 << joints, size=2), points)
+        desk.ask(wire.SETPOINT, setpoint.body())
+        desk.run(pause)
+
+
+def attack(desk, random, chunks, setpoints=0.2):
+    """Send chunks that join and then do their worst, with a stall or a stop now and then.
+
+    That share of them is followed by setpoints.
+    """
     envelope, running = desk.envelope, {}
     for _ in range(chunks):
         knots = int(random.integers(4, min(40, most_knots(len(envelope.joints)))))
@@ -26,6 +40,9 @@ def attack(desk, random, chunks):
         desk.ask(wire.CHUNK, chunk.body())
         running[desk.sequence] = chunk
         desk.run(int(random.choice([30, 60, 150, 600], p=[0.3, 0.4, 0.25, 0.05])))
+        if random.random() < setpoints:
+            hostile_setpoints(desk, random)
+            desk.run(int(random.choice([0, 600])))
     desk.ask(wire.STOP, b"")
     desk.run(50)
 
@@ -41,7 +58,7 @@ def random_desk(seed, **options):
 
 
 @pytest.mark.parametrize("seed", range(40))
-def test_hostile_chunks_never_pass_a_limit_on_a_random_robot(seed):
+def test_hostile_chunks_and_setpoints_never_pass_a_limit_on_a_random_robot(seed):
     desk, random = random_desk(seed)
     attack(desk, random, chunks=20)
     assert desk[wire.ADMITTED] >= 3
@@ -50,7 +67,7 @@ def test_hostile_chunks_never_pass_a_limit_on_a_random_robot(seed):
 
 def test_those_chunks_do_press_every_limit_to_its_edge():
     desk = Desk(profile_of(3, each={"min": -0.5, "max": 0.5, "max_jerk": 5715.0})).arm()
-    attack(desk, np.random.default_rng(1), chunks=60)
+    attack(desk, np.random.default_rng(1), chunks=60, setpoints=0)
     assert min(limit_use(desk.trace).values()) > 0.999
 
 

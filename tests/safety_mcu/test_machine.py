@@ -14,20 +14,20 @@ import pytest
 from tests.kit import Desk, profile_of
 from tickguard.protocol import codes, wire
 from tickguard.protocol.frames import Frame
-from tickguard.protocol.messages import Chunk, pack
+from tickguard.protocol.messages import Chunk, Setpoint, pack
 from tickguard.protocol.robot.envelope import Envelope
 from tickguard.safety_mcu.core import memory as at
 from tickguard.safety_mcu.core.governor import Governor
 from tickguard.safety_mcu.core.states import STANDING_TICKS
 
 CHUNKS = ("chunk", "later", "astray")  # starts now, starts later, or does not join
-MESSAGES = (None, "hello", "arm", "acknowledge", "stop", "disarm", *CHUNKS)
+MESSAGES = (None, "hello", "arm", "acknowledge", "stop", "disarm", "setpoint", *CHUNKS)
 INPUTS = ("estop", "feedback", "overheat")  # hazards that also forbid arming
 HAZARDS = (None, *INPUTS, "late", "heartbeat", "bad_frames", "following_error")
 LATCHING = HAZARDS[1:]
 OF_THE_ARM = ("feedback", "overheat", "following_error")
 IDLE = ("DISARMED", "FAULT")
-FLAGS = wire.POWER, at.STOPPED, at.RELEASING, wire.PENDING, at.SLIPPED
+FLAGS = wire.POWER, at.STOPPED, at.RELEASING, wire.PENDING, at.SLIPPED, at.SPAN
 CAUSES = {name: code for code, name in codes.CAUSES.items()}
 J, NOW, SEQUENCE = at.JOINT, 5000, 900
 
@@ -40,6 +40,7 @@ class Mode(NamedTuple):
     releasing: bool = False
     waiting: bool = False
     slipped: bool = False  # so that the next arming starts from the measured pose
+    setpoint: bool = False  # runs, in place of a chunk
 
 
 class Timers(NamedTuple):
@@ -65,7 +66,7 @@ def timers_of(mode):
 def braking(mode, cause):
     kept = mode.cause if mode.cause in LATCHING else cause
     slipped = mode.slipped or cause in OF_THE_ARM
-    return mode._replace(state="BRAKE", cause=kept, waiting=False, slipped=slipped)
+    return mode._replace(state="BRAKE", cause=kept, waiting=False, slipped=slipped, setpoint=False)
 
 
 def before_the_message(mode, hazard, timers, releases):
@@ -106,9 +107,13 @@ def on_the_message(mode, message, hazard, timers):
             if hazard in INPUTS or not timers.standing:
                 return mode, "hazard" if hazard in INPUTS else "moving"
             return Mode("HOLD", power=True), None
-        case "chunk" | "later" | "astray":
+        case "chunk" | "later" | "astray" | "setpoint":
             if mode.stopped or mode.state not in ("HOLD", "TRACK"):
                 return mode, "state"
+            if message == "setpoint":
+                return mode._replace(
+                    state="TRACK", cause="none", waiting=False, setpoint=True
+                ), None
             return mode._replace(waiting=True), None
     return mode, None
 
@@ -127,8 +132,10 @@ def model(mode, message, hazard, timers, releases):
     if message == "astray" and not refusal:
         mode, refusal = mode._replace(waiting=False), "join"
     elif mode.waiting and (message == "chunk" or (timers.due and message != "later")):
-        return mode._replace(state="TRACK", cause="none", waiting=False), refusal
-    if mode.state == "TRACK" and (timers.evidence != "fresh" or timers.ended):
+        return mode._replace(state="TRACK", cause="none", waiting=False, setpoint=False), refusal
+    if message == "setpoint" and not refusal:
+        return mode, None  # on evidence of its own
+    if mode.state == "TRACK" and (timers.evidence != "fresh" or timers.ended > mode.setpoint):
         refusal = dropped if mode.waiting else refusal
         return braking(mode, "chunk_end" if timers.evidence == "fresh" else "lease"), refusal
     return mode, refusal
@@ -182,6 +189,8 @@ class Machine:
             start = NOW + self.desk.envelope.lookahead + 9 * (message == "later")
             points = np.full((4, 1), self.pose * (1 if message != "astray" else 0))
             kind, body = wire.CHUNK, Chunk(NOW, start, 0, wire.MIN_RATE, points).body()
+        elif message == "setpoint":
+            kind, body = wire.SETPOINT, Setpoint(NOW, 9, 0, 0, np.full((2, 1), self.pose)).body()
         else:
             kind = getattr(wire, message.upper())
             body = pack(99, *self.desk.envelope.fingerprint) if message == "hello" else pack(NOW)

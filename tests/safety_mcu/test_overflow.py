@@ -52,7 +52,8 @@ def test_every_expression_on_every_path_fits_32_bits():
         ("evaluate", "high = phase >> 12", "high = phase >> 11"),
         ("load_segment", "(bend >> 1) + at.BIAS", "bend >> 1"),
         ("find_walls", "ticks > 4095", "False"),
-        ("take_chunk", " or knots > words", ""),
+        ("take_motion", "knots > words or ", ""),
+        ("begin_setpoint", "* ticks", "* m[at.SPAN]"),
         ("arm", " & wire.WRAP", ""),
     ],
 )
@@ -151,9 +152,9 @@ def test_what_the_proof_assumes_holds_on_the_running_core(joints, acceleration, 
     points = random.choice([0, wire.MAX_POSITION], (min(most_knots(joints), 200), joints))
     points[:3] = desk.command
     desk.move(None, points=points, period=3, wait=40)
-    desk.write(random.bytes(900) + b"\xff\1" * 2200 + desk.frame(wire.CHUNK, b"\xff" * 40))
+    desk.write(random.bytes(900) + b"\xff\2" * 2200 + desk.frame(wire.CHUNK, b"\xff" * 40))
     desk.until("HOLD")
-    attack(desk, random, chunks=4)
+    attack(desk, random, chunks=4, setpoints=0.7)
     used = desk.lockstep.used
     for function, expression in Claims().lemmas.keys() - table_claims.lemmas((0, 0)).keys():
         assert any(expression == name and function in ("*", place) for place, name in used)

@@ -121,7 +121,7 @@ def test_one_fault_or_one_list_of_columns_may_be_plain_text(tmp_path):
 def test_a_baud_rate_that_cannot_carry_the_traffic_is_refused(tmp_path):
     slow = tmp_path / "slow.toml"
     slow.write_text((EXAMPLES / "two_joints.toml").read_text() + "[link]\nbaud = 115200\n")
-    with pytest.raises(api.InputError, match=r"baud 115200 cannot carry .* raise it to 181112"):
+    with pytest.raises(api.InputError, match=r"baud 115200 cannot carry .* raise it to 185556"):
         api.replay(EXAMPLES / "two_joints.csv", slow, out=tmp_path / "run")
 
 

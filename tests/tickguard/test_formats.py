@@ -111,11 +111,18 @@ def test_a_summary_that_cannot_be_read_is_refused(stored_run, text, words):
         _ = tickguard.open_run(stored_run).summary
 
 
-@pytest.mark.parametrize("line", (FIXTURES / "wire-v1.txt").read_text().splitlines())
+@pytest.mark.parametrize("line", (FIXTURES / "wire-v2.txt").read_text().splitlines())
 def test_stored_frames_are_still_the_specifications_and_still_decode(line):
     name, data = line.split()
     (frame,) = Deframer().feed(bytes.fromhex(data))
     assert frame.encode() == golden(name) == bytes.fromhex(data)
+
+
+@pytest.mark.parametrize("line", (FIXTURES / "wire-v1.txt").read_text().splitlines())
+def test_frames_of_version_1_are_bad_and_call_for_new_firmware(line):
+    deframer = Deframer()
+    assert (deframer.feed(bytes.fromhex(line.split()[1])), deframer.bad_frames) == ([], 1)
+    assert "version 1 of the wire protocol, not 2: deploy its firmware again" in deframer.mismatch
 
 
 def test_the_manual_lists_every_fixture():

@@ -20,7 +20,7 @@ from tickguard.app_processor.stl.trace_signals import TraceSignals
 from tickguard.protocol import wire
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.frames import Deframer, Frame, cobs_encode, crc32
-from tickguard.protocol.messages import pack
+from tickguard.protocol.messages import Setpoint, pack
 from tickguard.safety_mcu.core import memory as at
 from tickguard.safety_mcu.core.governor import Governor
 from tickguard.safety_mcu.core.receive import MAX_NOISE, NOISE_PER_FRAME, receive
@@ -100,6 +100,8 @@ def messages(data):
             points = np.concatenate([np.tile(desk.command, 3), given[3:] >> 3])[:, None]
             chunk = desk.chunk(wait=4, phase=given[0] >> 16, rate=given[1] >> 8, points=points)
             body = chunk.body()
+        elif way & 0x4F == 0x40 | wire.SETPOINT and len(given) > 3:  # one that is timely
+            body = Setpoint(desk.tick, given[0] >> 23, *given[:2], given[2:4, None] >> 3).body()
         else:
             body = pack(desk.tick) * (way >> 5 & 1) + given.astype("<u4").tobytes()
         desk.write(desk.frame(wire.CHUNK if way & 0x10 else way & 0xF, body))
