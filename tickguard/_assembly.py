@@ -261,7 +261,8 @@ class Assembly:
             latency_ms = source.warm_up(self.envelope.profile.home, setup.seed)
             on_failure.pop_all()
         if setup.virtual_time:
-            latency_ms = LATENCY_MS if setup.latency_ms is None else setup.latency_ms
+            usual = LATENCY_MS if source.setpoint_ms is None else 0.0
+            latency_ms = usual if setup.latency_ms is None else setup.latency_ms
         if shortfall := source.shortfall(latency_ms if setup.virtual_time else None):
             self.log.alert("policy", shortfall)
         return WarmSource(source, latency_ms, shortfall)

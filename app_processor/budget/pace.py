@@ -16,7 +16,13 @@ from tickguard.app_processor.budget.pacing import (
     LEAST_MARGIN,
     TOP_UP_LEADS,
 )
-from tickguard.app_processor.motion.grid import bytes_per_tick, knot_budget, line_ticks, regrid
+from tickguard.app_processor.motion.grid import (
+    bytes_per_tick,
+    knot_budget,
+    line_ticks,
+    regrid,
+    setpoint_ticks,
+)
 from tickguard.protocol.frames import line_bytes
 from tickguard.protocol.robot.envelope import Envelope
 from tickguard.protocol.robot.profile import Profile
@@ -53,6 +59,8 @@ class Pace:
 
     def need(self, latency_ms: float) -> Need:
         """For calls that never take longer than `latency_ms`."""
+        if self.horizon == 1:
+            return self._for_setpoints(latency_ms)
         # A longer lease makes for longer chunks, which take longer to send.
         lease = LEASE_STEP
         while (least := self._under(lease, latency_ms)).lease_ms > lease:
@@ -88,6 +96,14 @@ class Pace:
             f"{result}."
         )
 
+    def _for_setpoints(self, latency_ms: float) -> Need:
+        """Each has to last until the next has come."""
+        profile = self.envelope.profile
+        link = 2 * _state_ticks(profile) + setpoint_ticks(profile)
+        calls = latency_ms + max(latency_ms, 1000 / self.rate_hz)
+        lease = self.camera_ms + profile.link.state_ms + calls + link + SLACK_MS
+        return Need(math.ceil(lease / LEASE_STEP) * LEASE_STEP, 1, link, True)
+
     def _under(self, lease: int, latency_ms: float) -> Need:
         profile, lookahead = self.envelope.profile, self.envelope.lookahead
         timing = profile.timing.model_copy(update={"lease_ms": lease})
@@ -96,7 +112,7 @@ class Pace:
         leased = profile.model_copy(update={"timing": timing})
         _, knot_ms = regrid(np.zeros((rows, 1)), row_ms, leased)
         budget = knot_budget(profile)
-        state_line = line_bytes(row_words(len(profile.joints))) / bytes_per_tick(profile)
+        state_line = _state_ticks(profile)
 
         seen = profile.link.state_ms + state_line  # the age of the newest STATE
         transit = seen + state_line + LEAST_MARGIN
@@ -118,6 +134,10 @@ class Pace:
             link_ms=link,
             line_keeps_up=chunk_ms > turn + knot_ms,
         )
+
+
+def _state_ticks(profile: Profile) -> float:
+    return line_bytes(row_words(len(profile.joints))) / bytes_per_tick(profile)
 
 
 def planned_ms(calls_ms: Sequence[float]) -> float:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tickguard.app_processor.motion.closing import closing_step
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.robot.barrier_table import BAND_M
 from tickguard.protocol.robot.envelope import Envelope
@@ -77,18 +78,35 @@ class BarrierFilter:
         if not violating.any():
             return samples
         path, step, deviating = samples.copy(), velocity * period, False
+        most = self._velocity * period * VELOCITY_SHARE
+        change = self._accel * period**2 * ACCELERATION_SHARE
         for row in range(last):
             if deviating or violating[row]:
-                wanted = self._wanted_step(path[row], samples[row], samples[row + 1], step, period)
+                pace = samples[row + 1] - samples[row]
+                wanted = closing_step(samples[row] - path[row], pace, step, most, change)
                 path[row + 1] = path[row] + self._safe_step(path[row], wanted, period)
                 deviating = bool((np.abs(path[row + 1] - samples[row + 1]) > self._count).any())
             step = path[row + 1] - path[row]
         path[last + 1 :] += path[last] - samples[last]
-        altered = np.abs(path - samples).max(axis=0) > NOTICED_SHARE * (self._upper - self._lower)
+        self._explain(np.abs(path - samples).max(axis=0))
+        return path
+
+    def is_clear(self, path: Floats, period: float) -> bool:
+        """Whether samples so many ticks apart would be left unchanged."""
+        return not self._violations(path, period).any()
+
+    def steer(self, pose: Floats, wanted: Floats, period: float) -> Floats:
+        """The safe step from `pose` that is nearest to `wanted`, for so many ticks."""
+        self.correction, self._notes = None, {}
+        step = self._safe_step(pose, wanted, period)
+        self._explain(np.abs(step - wanted))
+        return step
+
+    def _explain(self, change: Floats) -> None:
+        altered = change > NOTICED_SHARE * (self._upper - self._lower)
         if self._notes and altered.any():
             joints = np.array(self._profile.names)[altered].tolist()
             self.correction = Correction("; ".join(self._notes.values()), [*self._notes], joints)
-        return path
 
     def _violations(self, path: Floats, period: float) -> Floats:
         """For each step: does it break the barrier function, or a speed limit?"""
@@ -114,18 +132,6 @@ class BarrierFilter:
         trail = (speed * self._window)[:, None]
         smoothing_error = np.minimum(trail**2 * (1 / self._lever + self._curvature) / 6, trail)
         return SAFETY_FACTOR * ticks / period, SAFETY_FACTOR * (sag[:, None] + smoothing_error)
-
-    def _wanted_step(
-        self, pose: Floats, due: Floats, target: Floats, last: Floats, period: float
-    ) -> Floats:
-        """Move as the samples do, and close the gap to them at a pace that the arm can keep."""
-        most_change = self._accel * period**2 * ACCELERATION_SHARE
-        gap = due - pose
-        closing = np.abs(gap / most_change).max()
-        wanted = target - due + gap / max(1.0, np.sqrt(closing))
-        wanted /= max(1.0, np.abs(wanted / (self._velocity * period * VELOCITY_SHARE)).max())
-        change = wanted - last
-        return np.asarray(last + change / max(1.0, np.abs(change / most_change).max()))
 
     def _safe_step(self, pose: Floats, wanted: Floats, period: float) -> Floats:
         """The step nearest to `wanted` that keeps every rule, or none if there is no such step."""

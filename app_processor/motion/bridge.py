@@ -6,19 +6,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tickguard.app_processor.motion.barrier_filter import BarrierFilter
+from tickguard.app_processor.motion.closing import closing_step
 from tickguard.app_processor.motion.trajectory import ONE_KNOT, Trajectory
 from tickguard.protocol import wire
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.messages import Chunk
 from tickguard.protocol.robot.envelope import Envelope
 
-# The share of each limit that closing the gap between the two motions may use.
+# The share of each limit that closing the gap between the two motions may use. Most of that
+# acceleration is for taking up the new velocity: a gap in position is closed with less haste.
 VELOCITY_SHARE = 0.7
-ACCELERATION_SHARE = 0.3
-# The peak slope and curvature of the fade, 10u^3 - 15u^4 + 6u^5.
-FADE_SLOPE = 1.875
-FADE_CURVATURE = 5.774
-LEAST_FADE = 2  # knots
+ACCELERATION_SHARE = 0.8
+HASTE = 0.25
 
 
 def bridge(
@@ -33,28 +32,27 @@ def bridge(
     """A chunk through `samples`, counts due every `period` ticks from tick `first` on.
 
     It takes over at `first` with the position, velocity and acceleration of `current`. Then it
-    fades from one to the other, so it never leaves the span between them, unless to keep clear of
-    `barriers`.
+    closes the gap to the samples, and never leaves the span between the two, unless to keep clear
+    of `barriers`.
     """
     knots = np.arange(len(samples))
     old = current.positions(first + period * knots)
-    gap = samples - old
-    u = np.minimum(knots / _fade_knots(envelope, gap, period), 1.0)[:, None]
-    faded = old + u**3 * (10 + u * (6 * u - 15)) * gap
+    path = samples + _offsets(envelope, old - samples, period)
 
     position, velocity, acceleration = current.motion(first)
     if barriers:
-        units = envelope.to_units(faded)
+        units = envelope.to_units(path)
         kept = barriers.reshape(units, velocity * envelope.count_size, first, period)
-        faded += (kept - units) / envelope.count_size
+        path += (kept - units) / envelope.count_size
     slope, bend = velocity * period, acceleration * period**2
     middle = position - bend / 6
     opening = np.array([middle - slope + bend / 2, middle, middle + slope + bend / 2])
     # A spline through a corner that the arm cannot turn would ring on both sides of it.
     max_bend = np.array([joint.acceleration for joint in envelope.joints]) * period**2
-    sharp = np.abs(np.diff(faded[1:], 2, axis=0)) > max_bend
+    # One that the samples do not have is only where the old spline had rounded a corner of theirs.
+    sharp = (np.abs(np.diff([path[1:], samples[1:]], 2, axis=1)) > max_bend).all(axis=0)
     rounded = np.concatenate([sharp, np.ones((1, len(max_bend)), bool)])
-    points = np.concatenate([opening, _solve(faded[2:], opening[2], rounded)])
+    points = np.concatenate([opening, _solve(path[2:], opening[2], rounded)])
 
     start = math.ceil(first - 1e-6)
     rate = round(ONE_KNOT / period)
@@ -62,15 +60,24 @@ def bridge(
     return Chunk(evidence, start, max(0, round((start - first) * rate)), rate, counts)
 
 
-def _fade_knots(envelope: Envelope, gap: Floats, period: float) -> float:
-    """The knots of the shortest fade that closes its largest gap within the shares of limits."""
-    velocity = np.array([joint.velocity for joint in envelope.joints]) * VELOCITY_SHARE
-    acceleration = np.array([joint.acceleration for joint in envelope.joints]) * ACCELERATION_SHARE
-    size = np.maximum.accumulate(np.abs(gap))
-    ticks = np.maximum(FADE_SLOPE * size / velocity, np.sqrt(FADE_CURVATURE * size / acceleration))
-    needed = np.maximum(ticks.max(axis=1) / period, LEAST_FADE)
-    enough = np.flatnonzero(needed <= np.arange(len(gap)))
-    return float(needed[enough[0] if len(enough) else -1])
+def _offsets(envelope: Envelope, gap: Floats, period: float) -> Floats:
+    """What is left at each knot of `gap`, the old motion less the new one.
+
+    Each step depends only on the offset and its rate, so a bridge that is replaced by the next
+    goes on closing as it would have. A fade would begin again each time, and hardly act.
+    """
+    most = np.array([joint.velocity for joint in envelope.joints]) * VELOCITY_SHARE * period
+    bend = np.array([joint.acceleration for joint in envelope.joints]) * period**2
+    bend *= ACCELERATION_SHARE
+    low, high = np.minimum(gap, 0), np.maximum(gap, 0)
+    offsets = np.concatenate([gap[:2], np.zeros_like(gap[2:])])
+    for k in range(2, len(gap)):
+        left, step = offsets[k - 1], offsets[k - 1] - offsets[k - 2]
+        if np.abs(offsets[k - 2 : k]).max() < 1:
+            break
+        step = closing_step(-left, 0.0, step, most, bend, HASTE)
+        offsets[k] = np.clip(left + step, low[k], high[k])
+    return offsets
 
 
 def _solve(samples: Floats, before: Floats, rounded: NDArray[np.bool_]) -> Floats:

@@ -9,6 +9,7 @@ from tickguard.protocol.arrays import Floats
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.frames import line_bytes
 from tickguard.protocol.messages import most_knots
+from tickguard.protocol.robot.envelope import Envelope
 from tickguard.protocol.robot.profile import Profile
 from tickguard.protocol.trace import row_words
 
@@ -20,6 +21,8 @@ MIN_PERIOD = 2.0
 THIN_TO = 34.0  # ticks. Fast samples are thinned to outlast the lease, but never below 30 Hz
 CHUNK_SHARE = 0.2  # of the heartbeat time: how long a chunk may keep heartbeats off the line
 STATE_SHARE = 0.9  # of the line back to the host
+SETPOINT_SHARE = 0.8  # of the line to the governor
+BEYOND = 0.1  # of the range: how far outside it an unfiltered sample is sent
 
 
 def bytes_per_tick(profile: Profile) -> float:
@@ -30,6 +33,11 @@ def line_ticks(profile: Profile, knots: int) -> float:
     """How long a chunk takes to reach the governor and be decoded."""
     size = line_bytes(wire.CHUNK_POINTS - wire.BODY + knots * len(profile.joints))
     return size / min(bytes_per_tick(profile), wire.RECEIVE_BYTES)
+
+
+def setpoint_ticks(profile: Profile) -> float:
+    """The least time between two setpoints."""
+    return max(MIN_PERIOD, line_ticks(profile, wire.SETPOINT_KNOTS) / SETPOINT_SHARE)
 
 
 def knot_budget(profile: Profile) -> int:
@@ -58,6 +66,14 @@ def check_line(profile: Profile) -> None:
         raise InputError(
             f"{profile.name}: link: state_ms must be at most half of heartbeat_ms and of lease_ms"
         )
+
+
+def clamp(envelope: Envelope, positions: Floats, host_filter: bool) -> Floats:
+    """Within the joints' ranges or, without the host's filter, within a margin of them."""
+    if host_filter:
+        return envelope.clamp(positions)
+    lower, upper = envelope.profile.lower, envelope.profile.upper
+    return np.clip(positions, lower - (upper - lower) * BEYOND, upper + (upper - lower) * BEYOND)
 
 
 def regrid(samples: Floats, period: float, profile: Profile) -> tuple[Floats, float]:

@@ -2,12 +2,13 @@
 
 import math
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
 from tickguard.app_processor.motion.barrier_filter import BarrierFilter, Correction
 from tickguard.app_processor.motion.bridge import bridge
-from tickguard.app_processor.motion.grid import knot_budget, line_ticks, regrid
+from tickguard.app_processor.motion.grid import clamp, knot_budget, line_ticks, regrid
 from tickguard.app_processor.motion.trajectory import Trajectory
 from tickguard.app_processor.runtime.sources import Proposal
 from tickguard.protocol.arrays import Floats, Ints
@@ -15,7 +16,6 @@ from tickguard.protocol.messages import Chunk
 from tickguard.protocol.robot.envelope import Envelope
 
 LEAST_ROWS = 3  # one to take over at, one for the bridge and one to reach
-BEYOND = 0.1  # of the range: how far outside it an unfiltered sample is sent
 
 
 class ChunkPlanner:
@@ -26,6 +26,7 @@ class ChunkPlanner:
         self._host_filter = host_filter
         guarded = host_filter and envelope.barriers and envelope.barriers.points
         self._barriers = BarrierFilter(envelope) if guarded else None
+        self._velocity = np.array([j.velocity for j in envelope.joints]) * envelope.count_size
         self._budget = knot_budget(envelope.profile)
 
     @property
@@ -46,13 +47,10 @@ class ChunkPlanner:
 
     def prepare(self, proposal: Proposal) -> Proposal:
         """Clamp a finite proposal to the joints' ranges, and resample it to suit a chunk."""
-        profile = self.envelope.profile
+        positions = clamp(self.envelope, proposal.positions, self._host_filter)
+        positions, period = regrid(positions, proposal.period, self.envelope.profile)
         if self._host_filter:
-            positions = self.envelope.clamp(proposal.positions)
-        else:
-            margin = (profile.upper - profile.lower) * BEYOND
-            positions = np.clip(proposal.positions, profile.lower - margin, profile.upper + margin)
-        positions, period = regrid(positions, proposal.period, profile)
+            positions = _within_speed(positions, self._velocity * period)
         return replace(proposal, positions=positions, period=period)
 
     def join(self, proposal: Proposal, current: Trajectory, sent: float) -> Chunk | None:
@@ -82,3 +80,15 @@ class ChunkPlanner:
 
     def _counts(self, positions: Floats) -> Floats:
         return (positions - self.envelope.zero) / self.envelope.count_size
+
+
+def _within_speed(rows: Floats, most: Floats) -> Floats:
+    """Each row as near as steps of `most` get. A spline that outran the arm would be a false start
+    for the next bridge.
+    """
+    if (np.abs(np.diff(rows, axis=0)) <= most).all():
+        return rows
+    rows = rows.copy()
+    for before, row in pairwise(rows):
+        np.clip(row, before - most, before + most, out=row)
+    return rows

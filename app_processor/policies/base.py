@@ -15,7 +15,7 @@ class Observation:
     state: Floats
     """Measured positions, [history, joints], oldest first and spaced at the policy's rate."""
     time: float = 0.0
-    """Seconds from the start of the run to the newest row of `state`."""
+    """Seconds from the run's start to the newest row of `state`; for setpoints, to the call."""
     planned: Floats | None = None
     """The motion in flight on the rows of the chunk to come, as far as it reaches; None at rest."""
     delay_rows: int = 0
@@ -42,7 +42,10 @@ class Policy(ABC):
 
     @abstractmethod
     def predict(self, observation: Observation) -> Floats:
-        """Positions, [rows, joints]. Row `i` is due `i / rate_hz` seconds after the observation."""
+        """Positions, [rows, joints]. Row `i` is due `i / rate_hz` seconds after the observation.
+
+        One row, or [joints], is a setpoint: it is followed at once, and calls come at `rate_hz`.
+        """
 
     def reset(self, seed: int) -> None:  # noqa: B027
         """Forget earlier calls and seed any noise. Called after warm-up, before each run."""

@@ -145,6 +145,7 @@ class JointMap:
                 travel = np.vstack([np.zeros(self.joints), values.cumsum(axis=0)])
                 reached = self._action.from_robot(command) + travel / self._manifest.rate_hz
                 values = np.where(self._absolute, np.vstack([values, values[-1]]), reached)
+                values = values[1:] if len(values) == 2 else values  # one velocity, one setpoint
             chunk = np.empty((len(values), self._chunk_width))
             chunk[:, : len(command)] = command
             chunk[:, self._action.index] = self._action.to_robot(values)

@@ -16,10 +16,10 @@ from tickguard.app_processor.runtime.connection import SILENCE_MS, Connection
 from tickguard.app_processor.runtime.events import EventLog, Recorder
 from tickguard.app_processor.runtime.explain import describe, hazard_text
 from tickguard.app_processor.runtime.link import Link
-from tickguard.app_processor.runtime.streamer import ChunkStreamer
+from tickguard.app_processor.runtime.streamer import Streamer
 from tickguard.app_processor.runtime.supervisor import PolicySupervisor, WarmSource
 from tickguard.app_processor.runtime.transport import HOST_PERIOD, Transport
-from tickguard.app_processor.runtime.workers import ThreadWorker, VirtualWorker, Worker
+from tickguard.app_processor.runtime.workers import Worker, worker_for
 from tickguard.protocol import codes, service, wire
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.errors import InputError, TickguardError
@@ -89,7 +89,7 @@ class HostLoop:
         self.interrupted = False
         self.start_tick: int | None = None
         """When the first row of the latest arming was due."""
-        self.streamer: ChunkStreamer | None = None
+        self.streamer: Streamer | None = None
         self.states: deque[State] = deque(maxlen=RECENT_STATES)
         self.trouble = ""
         """Why the governor's state is not known; empty if it is."""
@@ -166,7 +166,7 @@ class HostLoop:
         link, profile = self.link, self.envelope.profile
 
         def is_foreign() -> bool:
-            return link.foreign or link.refusal == "profile"
+            return link.foreign or link.refusal == "profile" or bool(link.deframer.mismatch)
 
         self.wait(lambda: link.connected or is_foreign() or self.interrupted, PATIENCE_MS)
         self._connected = link.connected
@@ -175,7 +175,8 @@ class HostLoop:
         if self.interrupted:
             raise KeyboardInterrupt
         if is_foreign():
-            cause = f"its limits are not those of {profile.name}: use one profile"
+            other_limits = f"its limits are not those of {profile.name}: use one profile"
+            cause = link.deframer.mismatch or other_limits
         elif link.state is None:
             cause = f"no governor answers at {profile.link.baud} baud"
         elif link.state.armed:
@@ -367,9 +368,7 @@ class HostLoop:
         return f"the policy failed: {error}" if error else ""
 
     def _make_worker(self, warm: WarmSource) -> Worker:
-        if self.transport.virtual:
-            return VirtualWorker(warm.source, lambda: warm.latency_ms)
-        return ThreadWorker(warm.source)
+        return worker_for(warm.source, warm.latency_ms, self.transport.virtual)
 
     def _first_row_due(self, ready: WarmSource, start_in: int | None) -> int:
         if start_in is not None:
@@ -382,7 +381,7 @@ class HostLoop:
     def _begin_stream(self, ready: WarmSource, start_tick: int) -> None:
         self.recorder.event(start_tick, "start", "the first row is due")
         self._streaming, self._worker = ready, self.make_worker(ready)
-        self.streamer = ChunkStreamer(
+        self.streamer = Streamer(
             self.link,
             ready.source,
             self._worker,
@@ -453,12 +452,10 @@ class HostLoop:
             self._check_hazard(verb)
             link.ask(kind, self.options.speed)
         self.wait(lambda: is_over() or link.refusal, PATIENCE_MS)
-        self.wait(lambda: is_over() or link.refusal in ("hazard", "shape"), SETTLING_MS)
+        self.wait(lambda: is_over() or link.refusal == "hazard", SETTLING_MS)
         with self.lock:
             self._check_not_halted(verb, halts)
             if link.request == kind:
                 cause = hazard_text(self.state) or codes.REFUSAL_TEXT.get(link.refusal)
-                if link.refusal == "shape":
-                    cause = "it is too old to lower its speed; deploy or install it again"
                 self._send_halt(wire.STOP)  # it may yet obey a copy that is on its way
                 raise RefusedError(f"the governor will not {verb}: {cause or 'it does not answer'}")

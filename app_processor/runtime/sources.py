@@ -5,6 +5,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,8 +49,10 @@ class MotionRequest:
     start_tick: int
     delay: float  # expected until the answer takes over
     clock_offset: float  # a host time in ms plus this is a tick, erring early
-    previous: Trajectory | None = None  # what runs until `current` takes over
+    previous: Sequence[Trajectory] = ()  # the chunks that were started last, newest first
     proposed: "Proposal | None" = None  # the whole of what `current` was cut from
+    due: float | None = None  # when the answer is due, if it is expected to be a setpoint
+    setpoint: Floats | None = None  # the one in flight, in joint units
 
     @property
     def sensed(self) -> int:
@@ -62,15 +65,20 @@ class MotionRequest:
 
         Rows counted from before that would run ahead of the chunk that the arm sets off with.
         """
+        if self.due is not None:
+            return self.due
         if self.current is None:
             return self.sensed
-        restart = self.current.first + self.current.period if self.previous is None else self.sensed
+        restart = self.sensed if self.previous else self.current.first + self.current.period
         return max(self.sensed, self.start_tick, restart)
 
 
 @dataclass(frozen=True)
 class Proposal:
-    """Positions in joint units, row `i` due at tick `first + i * period`. Nothing is checked."""
+    """Positions in joint units, row `i` due at tick `first + i * period`. Nothing is checked.
+
+    A single row is a setpoint.
+    """
 
     positions: Floats
     first: float
@@ -90,6 +98,12 @@ class Source(ABC):
 
     keeps_time = False
     """Whether its rows stay due when they were, even if the arm has had to stop."""
+    setpoint_ms: float | None = None
+    """How often to ask, while it answers with setpoints."""
+    creeps = False
+    """Whether an arm that holds goes slowly to its setpoints, until it is near them."""
+    instant = False
+    """Whether `propose` returns at once, so that the control thread may call it."""
     memory = 0.0
     """Ticks of past STATE messages that it needs."""
     duration: float | None = None
@@ -101,6 +115,10 @@ class Source(ABC):
 
     @abstractmethod
     def propose(self, request: MotionRequest) -> Proposal: ...
+
+    def has_news(self) -> bool:
+        """Whether it is worth asking now."""
+        return True
 
     def warm_up(self, pose: Floats, seed: int) -> float:
         """Get the slow first calls done before arming. Return the ms that a call takes."""
@@ -169,6 +187,7 @@ class PolicySource(Source):
         self.rows = 0
         """In the latest prediction."""
         self._calls_ms: list[float] = []
+        self._held: Floats | None = None  # the setpoint of a hold
 
     @property
     def pace(self) -> Pace:
@@ -252,8 +271,14 @@ class PolicySource(Source):
         self.slowdowns.see(internals(self.policy)[2], sensed)
         for observer in self.observers:
             observer(request, observation, positions)
-        if not (speed and self.throttle.speed):
+        if speed and self.throttle.speed:
+            self._held = None
+        elif len(positions) > 1:
             positions, origin, period = self._hold(request), sensed, HOLD_PERIOD
+        else:
+            if self._held is None or request.setpoint is None:
+                self._held = self._in_reach(request)
+            positions = self._held
         return Proposal(positions, origin, period, evidence, stale_camera)
 
     def _hold(self, request: MotionRequest) -> Floats:
@@ -262,15 +287,29 @@ class PolicySource(Source):
         counts = coming_to_rest(self.envelope, current, request.sensed, takeover)
         return self.envelope.to_units(counts)
 
+    def _in_reach(self, request: MotionRequest) -> Floats:
+        """The setpoint in flight as a row, or as far toward it as the arm can soon be."""
+        envelope = self.envelope
+        command = envelope.to_units(request.states[-1].joints(wire.COMMAND))
+        ticks = envelope.profile.link.state_ms + envelope.window + self.period
+        reach = (
+            np.array([joint.velocity for joint in envelope.joints]) * envelope.count_size * ticks
+        )
+        goal = command if request.setpoint is None else request.setpoint
+        return np.clip(goal, command - reach, command + reach)[None]
+
     def _predict(self, observation: Observation) -> Floats:
         positions = np.array(self.policy.predict(observation), np.float64)
         joints = len(self.envelope.joints)
+        if positions.shape == (joints,):
+            positions = positions[None]
         if positions.shape[1:] != (joints,) or not 1 <= len(positions) <= MAX_ROWS:
             raise InputError(
                 f"policy: it returned an array of shape {list(positions.shape)}, where "
                 f"{self.envelope.profile.name} needs [1 to {MAX_ROWS} rows, {joints} joints]"
             )
         self.rows = len(positions)
+        self.setpoint_ms = self.period if self.rows == 1 else None
         return positions
 
     def _history(self, request: MotionRequest) -> Floats:
@@ -285,12 +324,14 @@ class PolicySource(Source):
 
     def _planned(self, request: MotionRequest) -> Floats | None:
         current, proposed = request.current, request.proposed
+        if request.setpoint is not None:
+            return self._in_reach(request)
         if current is None or current.last < request.sensed:
             return None
         ticks = np.arange(request.origin, current.last + 1e-3, self.period)
         counts = current.positions(ticks)
-        if request.previous is not None:
-            counts[ticks < current.first] = request.previous.positions(ticks[ticks < current.first])
+        for newer, older in pairwise([current, *request.previous]):
+            counts[ticks < newer.first] = older.positions(ticks[ticks < newer.first])
         planned = self.envelope.to_units(counts)
         if proposed is None:
             return planned

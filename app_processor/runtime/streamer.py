@@ -1,31 +1,38 @@
-"""Streaming chunks to the governor: observe, ask the source, plan a chunk, send it."""
+"""Streaming motion to the governor: observe, ask the source, and send a chunk or a setpoint."""
 
 import math
 import statistics
 from collections import Counter, deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from tickguard.app_processor.budget.pacing import (
     ASK_EVERY_MS,
     FIRST_LEAD,
+    LEAST_ASK_KNOTS,
+    LEAST_ASK_MS,
     LEAST_MARGIN,
     MOST_MARGIN,
     RESENDS,
     TOP_UP_LEADS,
 )
+from tickguard.app_processor.motion.barrier_filter import Correction
+from tickguard.app_processor.motion.grid import setpoint_ticks
 from tickguard.app_processor.motion.planner import LEAST_ROWS, ChunkPlanner
+from tickguard.app_processor.motion.setpoints import SetpointPlanner
 from tickguard.app_processor.motion.trajectory import Trajectory
 from tickguard.app_processor.runtime.events import Recorder
 from tickguard.app_processor.runtime.link import Link
 from tickguard.app_processor.runtime.sources import MotionRequest, Proposal, Source
 from tickguard.app_processor.runtime.workers import Answer, Worker
 from tickguard.protocol import wire
+from tickguard.protocol.arrays import Ints
 from tickguard.protocol.errors import describe_error
-from tickguard.protocol.messages import Chunk, State
+from tickguard.protocol.messages import Chunk, Setpoint, State
 
 WARN_EVERY = 1000  # ticks between two warnings of one kind
+CATCH_UP_MS = 6.0  # a call for a setpoint that is no later than this does not delay the next
 
 
 @dataclass(frozen=True)
@@ -36,7 +43,7 @@ class _Sent:
     proposal: Proposal
 
 
-class ChunkStreamer:
+class Streamer:
     """Streams one source. Call `see` with each STATE message and `step` every few ms."""
 
     def __init__(
@@ -58,6 +65,9 @@ class ChunkStreamer:
         """Why the latest answer was dropped; empty once one has been sent."""
         self._link, self._source, self.worker, self._recorder = link, source, worker, recorder
         self._planner = ChunkPlanner(link.envelope.slowed(speed), host_filter)
+        self._setpoints = SetpointPlanner(link.envelope.slowed(speed), host_filter, source.creeps)
+        self._least_period = setpoint_ticks(link.envelope.profile)
+        self._due = -math.inf  # when the latest setpoint was, in host ms
         self._start_tick, self._synchronous = start_tick, synchronous
         kept = math.ceil(source.memory / link.envelope.profile.link.state_ms) + 2
         self._states: deque[State] = deque(maxlen=kept)
@@ -65,12 +75,15 @@ class ChunkStreamer:
         self._margin = LEAST_MARGIN
         self._lead = 2.0 * link.envelope.lookahead + FIRST_LEAD
         self._reach = math.inf  # ticks from the latest proposal's evidence to its last useful row
+        self._pause = LEAST_ASK_MS  # between two calls for a chunk
         self._asked: MotionRequest | None = None
-        self._asked_at = -math.inf
+        self._asked_at = self._seen = -math.inf  # and the tick of the last step's newest STATE
         self._ready: tuple[Proposal, Proposal, bool] | None = None  # raw, prepared, seen at rest
         self._running: _Sent | None = None
+        self._outgoing: _Sent | None = None  # the one before: the command trails by the look-ahead
         self._waiting: _Sent | None = None
         self._latest: Proposal | None = None  # the last one sent, while it may be sent again
+        self._unconfirmed: tuple[int, Setpoint] | None = None  # with its sequence number
         self._resends = 0
         self._warned: dict[str, int] = {}
 
@@ -83,7 +96,7 @@ class ChunkStreamer:
         self._states.append(state)
         sent = self._waiting
         if sent and state[wire.ACTIVE] == sent.sequence:
-            self._running, self._waiting = sent, None
+            self._outgoing, self._running, self._waiting = self._running, sent, None
             self._margin = max(LEAST_MARGIN, self._margin * 0.95)
             self._resends = 0
         elif sent and state[wire.PENDING] != sent.sequence:
@@ -99,23 +112,41 @@ class ChunkStreamer:
     def step(self, now: float) -> None:
         if not self._states:
             return
-        if self._asked and (answer := self.worker.answer(now)) is not None:
-            self._take(answer, self._asked, now)
-            self._asked = None
+        self._collect(now)
         if self._ready and not self._waiting:
             self._send(*self._ready, now)
         if self._latest and not self._waiting and self._resends < RESENDS:
             self._resend(self._latest, now)
-        if not self._asked and not self._ready and now >= self._asked_at + ASK_EVERY_MS:
+        if not self._asked and not self._ready and self._source.has_news():
             self._ask(now)
+            if self._source.setpoint_ms is not None:
+                self._collect(now)
+        self._send_setpoint(self._setpoints.lead(self._states[-1], now))
+        if self._unconfirmed:
+            self._confirm(*self._unconfirmed, self._states[-1])
+        self._seen = self._states[-1].tick
+
+    def _collect(self, now: float) -> None:
+        if self._asked and (answer := self.worker.answer(now)) is not None:
+            self._take(answer, self._asked, now)
+            self._asked = None
 
     def _ask(self, now: float) -> None:
         state, tick = self._states[-1], self._link.tick_at(now)
         sent = self._waiting or self._running
-        delay = self.latency_ms + self._lead
+        delay, due = self.latency_ms + self._lead, None
         if not state.armed or tick - state.tick > self._link.envelope.profile.timing.lease_ms / 2:
             return  # not armed, or nothing fresh to show
-        if not self._source.keeps_time:
+        if self._source.setpoint_ms is not None:
+            period = max(self._source.setpoint_ms, self._least_period)
+            late = now - self._due - period
+            if late < 0 or (tick < self._start_tick and not self._source.keeps_time):
+                return
+            self._due = now - late if late < max(period / 2, CATCH_UP_MS) else now
+            due = self._due + tick - now
+        elif now < self._asked_at + ASK_EVERY_MS and not self._is_useful(now, tick):
+            return
+        elif not self._source.keeps_time:
             if tick + delay + ASK_EVERY_MS < self._start_tick or (sent and self._synchronous):
                 return
             # A chunk shorter than the wait for it cannot be joined: move, stop, then look again.
@@ -123,17 +154,31 @@ class ChunkStreamer:
             if stopping and tick + 2 * delay < self._expiry(state, sent):
                 return
         current = sent.trajectory if sent else None
+        started = self._running, self._outgoing
         self._asked = MotionRequest(
             tuple(self._states),
             current,
             self._start_tick,
             delay,
             tick - now,
-            previous=self._running.trajectory if self._running else None,
+            previous=[each.trajectory for each in started if each] if self._running else (),
             proposed=sent.proposal if sent else None,
+            due=due,
+            setpoint=self._setpoints.rest if state[wire.STATE] == wire.TRACK else None,
         )
         self._asked_at = now
         self.worker.ask(self._asked, now)
+
+    def _is_useful(self, now: float, tick: float) -> bool:
+        """Whether a STATE has just come, and an answer to it would not have to wait its turn."""
+        seen = self._states[-1].tick
+        if self._source.keeps_time or now < self._asked_at + self._pause or seen == self._seen:
+            return False
+        if self._waiting is None:
+            return True
+        envelope = self._link.envelope
+        switch = self._waiting.chunk.start - envelope.lookahead
+        return tick + self.latency_ms >= switch + (seen - switch) % envelope.profile.link.state_ms
 
     def _expiry(self, state: State, sent: _Sent | None) -> int:
         """The tick at which an arm that still waits for a chunk latches a fault."""
@@ -149,32 +194,62 @@ class ChunkStreamer:
         if not np.isfinite(answer.positions).all():
             self._record(answer, now)
             self._drop("not_finite", "the policy proposed NaN or infinity")
+        elif len(answer.positions) == 1:
+            self._take_setpoint(answer, now)
         else:
             ready = self._planner.prepare(answer)
             self._ready = answer, ready, request.current is None
+            self._pause = max(LEAST_ASK_MS, LEAST_ASK_KNOTS * ready.period)
             self._reach = (len(ready.positions) - LEAST_ROWS) * ready.period
             self._lead = self._link.transit + self._planner.lead(ready) + ready.period / 2
+
+    def _take_setpoint(self, answer: Proposal, now: float) -> None:
+        state, tick = self._states[-1], self._link.tick_at(now)
+        if state.armed and self._is_fresh(answer, tick + self._link.transit, "setpoint"):
+            self._running = self._waiting = self._latest = None
+            self.warning = ""
+            self._record(replace(answer, first=round(tick)), now)
+            (action,) = answer.positions
+            self._unconfirmed, self._resends = None, 0
+            self._send_setpoint(self._setpoints.plan(action, answer.evidence, state, now))
+
+    def _send_setpoint(self, setpoint: Setpoint | None) -> None:
+        if setpoint:
+            self._unconfirmed = self._link.send(wire.SETPOINT, setpoint.body()), setpoint
+            self._tell_of(self._setpoints.correction)
+
+    def _confirm(self, sequence: int, setpoint: Setpoint, state: State) -> None:
+        """The next setpoint makes up for one that was lost, but there may be none."""
+        if self._link.has_heard(sequence) and state[wire.STATE] != wire.BRAKE:
+            self._unconfirmed = None
+            taken = state[wire.ACTIVE] == sequence or state[wire.CAUSE] == wire.CAUSE_BARRIER
+            if not taken and self._resends < RESENDS:
+                self._resends += 1
+                self._send_setpoint(setpoint)
+
+    def _is_fresh(self, proposal: Proposal, used: float, noun: str) -> bool:
+        """Whether its lease lasts until the tick `used`. If not, it is dropped."""
+        age, lease = round(used - proposal.evidence), self._link.envelope.profile.timing.lease_ms
+        if age > lease:
+            text = f"a {noun}'s evidence would be {age} ms old; the lease is {lease}"
+            lag = proposal.first - proposal.evidence
+            if proposal.stale_camera and (lag > lease or age - lag <= lease):
+                text = f"{proposal.stale_camera}: {text}"
+            self._drop("stale", text)
+        return age <= lease
 
     def _send(self, raw: Proposal, ready: Proposal, seen_at_rest: bool, now: float) -> None:
         """Send the proposal, drop it, or leave it until the arm has come to rest."""
         state, envelope = self._states[-1], self._link.envelope
-        lease = envelope.profile.timing.lease_ms
         sent = self._link.tick_at(now) + self._link.transit + self._margin
-        age = round(sent + self._planner.lead(ready) - envelope.lookahead - ready.evidence)
         if not state.armed:
             self._ready = None
             return
-        if age > lease:
-            text = f"a chunk's evidence would be {age} ms old; the lease is {lease}"
-            lag = raw.first - raw.evidence
-            if raw.stale_camera and (lag > lease or age - lag <= lease):
-                text = f"{raw.stale_camera}: {text}"
-            self._drop("stale", text)
+        if not self._is_fresh(raw, sent + self._planner.lead(ready) - envelope.lookahead, "chunk"):
             return
         if self._running:
             chunk = self._take_over(self._running, ready, sent)
-        elif state[wire.STATE] == wire.HOLD:
-            pose = state.joints(wire.COMMAND)
+        elif (pose := self._resting_pose(state)) is not None:
             if not self._source.keeps_time:
                 used = 0 if seen_at_rest else math.ceil((state.tick - ready.first) / ready.period)
                 ready = self._planner.delayed(ready, pose, sent, self._start_tick, max(used, 0))
@@ -188,6 +263,12 @@ class ChunkStreamer:
             self._record(raw, now)
             self._transmit(chunk, ready)
             self._ready, self._latest, self._resends, self.warning = None, ready, 0, ""
+
+    def _resting_pose(self, state: State) -> Ints | None:
+        """Where a chunk has to start, if the arm holds or has only a setpoint to go to."""
+        if state[wire.STATE] == wire.TRACK and self._setpoints.rest is not None:
+            return self._link.envelope.to_counts(self._setpoints.rest)
+        return state.joints(wire.COMMAND) if state[wire.STATE] == wire.HOLD else None
 
     def _resend(self, proposal: Proposal, now: float) -> None:
         """Make up for a chunk that was lost or refused, or that could not hold all of its rows."""
@@ -221,7 +302,12 @@ class ChunkStreamer:
     def _transmit(self, chunk: Chunk, proposal: Proposal) -> None:
         sequence = self._link.send(wire.CHUNK, chunk.body())
         self._waiting = _Sent(sequence, chunk, Trajectory.of(chunk), proposal)
-        if correction := self._planner.correction:
+        self._setpoints.give_way()
+        self._unconfirmed = None
+        self._tell_of(self._planner.correction)
+
+    def _tell_of(self, correction: Correction | None) -> None:
+        if correction:
             note, barriers, joints = correction
             self._tell(str(correction), "barrier", note, barriers=barriers, joints=joints)
 

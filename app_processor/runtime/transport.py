@@ -12,6 +12,7 @@ from tickguard.protocol.robot.envelope import Envelope
 from tickguard.protocol.robot.profile import Profile
 
 HOST_PERIOD = 2  # ms between two turns of the host loop, when nothing wakes it sooner
+LEAST_WAIT = 0.5  # ms of that, in which other threads may run
 
 
 class Transport(ABC):
@@ -69,6 +70,7 @@ class SerialTransport(Transport):
     def __init__(self, url: str, profile: Profile) -> None:
         self.name = url
         self.line = SerialLine(url, profile.link.baud)
+        self._woke = self.now()
 
     @property
     def is_open(self) -> bool:
@@ -76,7 +78,8 @@ class SerialTransport(Transport):
 
     def exchange(self, data: bytes) -> bytes:
         self.line.write(data)
-        self.line.wait(HOST_PERIOD / 1000)
+        self.line.wait(max(self._woke + HOST_PERIOD - self.now(), LEAST_WAIT) / 1000)
+        self._woke = self.now()
         return self.line.read()
 
     def close(self) -> None:

@@ -7,13 +7,14 @@ from collections.abc import Callable
 
 from tickguard.app_processor.runtime.sources import MotionRequest, Proposal, Source
 
-LATENCY_MS = 20.0  # of a source's call in virtual time, where none is given
+LATENCY_MS = 20.0  # of a call for a chunk in virtual time, where none is given
+SETPOINT_WAIT_S = 0.001  # for a quick policy, whose answer then leaves in the same turn
 
 Answer = Proposal | Exception
 
 
 class Worker(ABC):
-    """One question at a time. Neither call waits; times are host ms."""
+    """One question at a time. Neither call waits over a tick; times are host ms."""
 
     @abstractmethod
     def ask(self, request: MotionRequest, now: float) -> None: ...
@@ -35,14 +36,20 @@ class ThreadWorker(Worker):
     def __init__(self, source: Source) -> None:
         self._questions: queue.SimpleQueue[MotionRequest | None] = queue.SimpleQueue()
         self._answers: queue.SimpleQueue[Answer] = queue.SimpleQueue()
+        self._patience_s = 0.0
         self._thread = threading.Thread(target=self._serve, args=(source,), daemon=True)
         self._thread.start()
 
     def ask(self, request: MotionRequest, now: float) -> None:
+        self._patience_s = 0.0 if request.due is None else SETPOINT_WAIT_S
         self._questions.put(request)
 
     def answer(self, now: float) -> Answer | None:
-        return None if self._answers.empty() else self._answers.get()
+        patience_s, self._patience_s = self._patience_s, 0.0
+        try:
+            return self._answers.get(timeout=patience_s)
+        except queue.Empty:
+            return None
 
     def close(self) -> None:
         self._questions.put(None)
@@ -72,6 +79,12 @@ class VirtualWorker(Worker):
             return None
         answer, self._answer = self._answer, None
         return answer
+
+
+def worker_for(source: Source, latency_ms: float, virtual: bool) -> Worker:
+    if source.instant:
+        return VirtualWorker(source, lambda: 0.0)
+    return VirtualWorker(source, lambda: latency_ms) if virtual else ThreadWorker(source)
 
 
 def _attempt(source: Source, request: MotionRequest) -> Answer:

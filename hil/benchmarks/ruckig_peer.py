@@ -10,6 +10,7 @@ from scipy.interpolate import CubicHermiteSpline, CubicSpline
 from tickguard.hil.benchmarks.motions import ReferenceMotion
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.robot.envelope import TICK_S
+from tickguard.protocol.robot.profile import Profile
 
 LEAD_IN = 100  # ticks at the first sample
 INSIDE = 0.99  # of each limit: Ruckig refuses a target state on its edge
@@ -61,3 +62,26 @@ def track(motion: ReferenceMotion, setting: Setting) -> tuple[Floats, Floats]:
         out.pass_to_input(inputs)
         positions.append(out.new_position)
     return np.array(positions[LEAD_IN:]), np.array(costs[LEAD_IN:]) / 1000
+
+
+def follow(profile: Profile, actions: Floats, rate_hz: float, predicting: bool) -> Floats:
+    """Its positions at each tick, when it knows each action only from its time on.
+
+    It heads for the action or, if `predicting`, to pass it at the velocity of the last two.
+    """
+    joints = len(profile.joints)
+    limits = np.array([(j.max_velocity, j.max_acceleration, j.max_jerk) for j in profile.joints]).T
+    velocities = np.diff(actions, axis=0, prepend=actions[:1]) * rate_hz * predicting
+    velocities = np.clip(velocities, -limits[0] * INSIDE, limits[0] * INSIDE)
+    tracker = ruckig.Ruckig(joints, TICK_S)
+    inputs, out = ruckig.InputParameter(joints), ruckig.OutputParameter(joints)
+    inputs.max_velocity, inputs.max_acceleration, inputs.max_jerk = limits
+    inputs.current_position, inputs.synchronization = actions[0], ruckig.Synchronization.No
+    positions = []
+    for tick in range(round(len(actions) / rate_hz / TICK_S)):
+        row = int(tick * TICK_S * rate_hz + 1e-9)
+        inputs.target_position, inputs.target_velocity = actions[row], velocities[row]
+        tracker.update(inputs, out)
+        out.pass_to_input(inputs)
+        positions.append(out.new_position)
+    return np.array(positions)

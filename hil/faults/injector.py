@@ -172,7 +172,7 @@ class FaultySource(Source):
     """Gives way to a `hostile` or a `ram` source. A `freeze` stops its cameras, or its evidence."""
 
     def __init__(self, source: Source, loop: HostLoop, active: Active) -> None:
-        self._source, self._active = source, active
+        self._source, self._active, self.instant = source, active, source.instant
         self._stand_ins: dict[str, Source] = {
             "hostile": HostileSource(loop.envelope.profile, loop.options.seed)
         }
@@ -185,6 +185,10 @@ class FaultySource(Source):
     def propose(self, request: MotionRequest) -> Proposal:
         stand_ins = (source for kind, source in self._stand_ins.items() if kind in self._active)
         proposal = next(stand_ins, self._source).propose(request)
+        if self._source.setpoint_ms is not None:  # a stand-in's chunk gives one of its later rows
+            proposal = replace(
+                proposal, positions=proposal.positions[[len(proposal.positions) // 2]]
+            )
         if self._evidence is None or "freeze" not in self._active or self._source.cameras.feeds:
             self._evidence = proposal.evidence
         return replace(proposal, evidence=self._evidence)

@@ -10,10 +10,12 @@ import numpy as np
 from tickguard.hil.faults.hostile import hostile_points
 from tickguard.protocol import wire
 from tickguard.protocol.frames import Frame, cobs_decode, cobs_encode
-from tickguard.protocol.messages import Chunk, pack, read_chunk
+from tickguard.protocol.messages import Chunk, Setpoint, pack, read_motion
 from tickguard.protocol.robot.envelope import Envelope
 
 LONGEST_NOISE = 24  # bytes
+
+Motion = Chunk | Setpoint
 
 
 @dataclass(frozen=True)
@@ -30,12 +32,12 @@ Tamper = Callable[[Frame, Tampering], list[Frame | bytes]]
 
 
 def _insert(frame: Frame, how: Tampering) -> list[Frame | bytes]:
-    """A chunk with a joint too many, which takes the next number and so gets past the header."""
-    if frame.kind != wire.CHUNK or not (chunk := read_chunk(frame.body, 0)):
+    """Motion with a joint too many, which takes the next number and so gets past the header."""
+    if not (motion := read_motion(frame.kind, frame.body, 0)):
         return [frame]
-    points = chunk.points[: wire.MIN_KNOTS]
-    body = replace(chunk, points=np.column_stack([points, points[:, 0]])).body()
-    return [frame, Frame(wire.CHUNK, frame.link, frame.sequence + 1, body)]
+    points = motion.points[: wire.MIN_KNOTS]
+    body = replace(motion, points=np.column_stack([points, points[:, 0]])).body()
+    return [frame, Frame(frame.kind, frame.link, frame.sequence + 1, body)]
 
 
 def _flood(frame: Frame, how: Tampering) -> list[Frame | bytes]:
@@ -59,31 +61,32 @@ def _writer(frame: Frame, how: Tampering) -> list[Frame | bytes]:
     return [frame, Frame(wire.HELLO, 0, frame.sequence + wire.HALF // 2, hello)]
 
 
-def _rewriting(change: Callable[[Chunk, Tampering], Chunk]) -> Tamper:
+def _rewriting(change: Callable[[Motion, Tampering], Motion]) -> Tamper:
     def tamper(frame: Frame, how: Tampering) -> list[Frame | bytes]:
-        chunk = read_chunk(frame.body, 0) if frame.kind == wire.CHUNK else None
-        if chunk is None or chunk.points.shape[1] != len(how.envelope.joints):
+        motion = read_motion(frame.kind, frame.body, 0)
+        if motion is None or motion.points.shape[1] != len(how.envelope.joints):
             return [frame]
-        return [replace(frame, body=change(chunk, how).body())]
+        return [replace(frame, body=change(motion, how).body())]
 
     return tamper
 
 
-def _rogue(chunk: Chunk, how: Tampering) -> Chunk:
-    """It joins as the host's would. The joint nearest to an end is then sent far beyond it."""
-    opening = chunk.points[:3]
-    points = hostile_points(how.random, how.envelope, len(chunk.points), opening[0])
+def _rogue(motion: Motion, how: Tampering) -> Motion:
+    """A chunk joins as the host's would. The joint nearest to an end is then sent far beyond it."""
+    opening, knots = motion.points[:3], len(motion.points)
+    joining = len(opening) if isinstance(motion, Chunk) else 0
+    points = hostile_points(how.random, how.envelope, knots + 3 - joining, opening[0])[-knots:]
     lower, upper = np.array([(joint.lower, joint.upper) for joint in how.envelope.joints]).T
     offsets = (opening[0] - lower) / (upper - lower) - 0.5
     joint = np.abs(offsets).argmax()
     points[:, joint] = wire.MAX_POSITION if offsets[joint] > 0 else 0
-    points[:3] = opening
-    return replace(chunk, points=points)
+    points[:joining] = opening[:joining]
+    return replace(motion, points=points)
 
 
 def _dating(sign: int) -> Tamper:
     return _rewriting(
-        lambda chunk, how: replace(chunk, evidence=chunk.evidence + sign * round(how.value * 1000))
+        lambda sent, how: replace(sent, evidence=sent.evidence + sign * round(how.value * 1000))
     )
 
 

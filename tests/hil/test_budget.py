@@ -122,7 +122,7 @@ def random_case(seed):
 @pytest.mark.parametrize("seed", range(24))
 def test_the_advice_is_enough_on_any_robot_line_rate_and_latency(seed):
     robot, rate, latency, jitter, camera_ms = random_case(seed)
-    need = Pace(leased(500, **robot), rate, 1, camera_ms).need(latency + jitter)
+    need = Pace(leased(500, **robot), rate, 2, camera_ms).need(latency + jitter)
     envelope = leased(need.lease_ms, **robot)
     assert Pace(envelope, rate, need.horizon, camera_ms).fits(latency + jitter)
     source = creeper(envelope, rate, need.horizon, cameras=Cameras({"top": Lagging(camera_ms)}))
@@ -133,7 +133,7 @@ def test_the_advice_is_enough_on_any_robot_line_rate_and_latency(seed):
 
 @pytest.mark.parametrize(("lease", "rows", "cause"), [(0.9, 1, "lease"), (1, 0.9, "chunk_end")])
 def test_a_tenth_less_than_the_advice_is_not_enough(lease, rows, cause):
-    need = Pace(leased(500, 6), 30, 1).need(600)
+    need = Pace(leased(500, 6), 30, 2).need(600)
     envelope = leased(round(need.lease_ms * lease), 6)
     source = creeper(envelope, 30, round(need.horizon * rows))
     assert ("BRAKE", cause) in stops(simulate(envelope, source, seconds=2.5, latency_ms=600))

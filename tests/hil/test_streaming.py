@@ -222,11 +222,11 @@ def test_history_is_padded_at_first_and_spaced_at_the_policys_rate():
     assert seen[-1].planned[0] == pytest.approx(seen[-1].state[-1], abs=2e-3)
 
 
-def test_a_still_arm_is_asked_10_to_20_times_a_second():
+def test_a_still_arm_is_asked_20_to_50_times_a_second():
     calls = []
     outcome = fly(lambda seen: calls.append(seen.time) or np.tile(seen.state, (24, 1)), seconds=3)
     assert stops(outcome) == []
-    assert 20 <= sum(1 <= time < 3 for time in calls) <= 40
+    assert 40 <= sum(1 <= time < 3 for time in calls) <= 100
 
 
 def test_answers_that_come_too_late_hold_the_arm_and_name_their_age():

@@ -12,6 +12,7 @@ from tickguard.protocol.errors import InputError, suggest
 
 NAMES = (
     "tracking",
+    "lag",
     "tick",
     "jitter",
     "board",

@@ -6,13 +6,14 @@ import numpy as np
 import pytest
 
 from tests.kit import profile_of
-from tickguard import FunctionPolicy, Policy, TickguardError, run
+from tickguard import FunctionPolicy, InputError, Policy, TickguardError, run
 from tickguard.app_processor.runtime.link import Link
-from tickguard.app_processor.runtime.loop import HostLoop, RefusedError, StreamOptions
+from tickguard.app_processor.runtime.loop import HostLoop, RefusedError
 from tickguard.app_processor.runtime.restarter import Restarter
 from tickguard.app_processor.runtime.transport import TransportWrapper
 from tickguard.firmware_sim.arm.rig import Rig, World
 from tickguard.firmware_sim.lockstep import PythonLockstep
+from tickguard.hil.board.client import BoardClient
 from tickguard.hil.faults.injector import FaultInjector
 from tickguard.hil.simulation import LockstepTransport
 from tickguard.protocol import wire
@@ -197,14 +198,18 @@ def test_an_order_to_arm_does_not_wait_for_an_arm_that_is_being_moved():
     assert loop.state[wire.ARMING] == 0
 
 
-def test_a_governor_too_old_to_lower_its_speed_is_not_armed_at_full_speed():
-    loop = connected()
-    loop.options = StreamOptions(speed=0.5)
-    longer = lambda frame: replace(frame, body=frame.body + bytes(4 * (frame.kind == wire.ARM)))  # noqa: E731
-    loop.transport.alter = lambda frame: longer(frame).encode()
-    with pytest.raises(RefusedError, match="deploy or install it again"):
-        loop.arm()
-    assert loop.state[wire.ARMING] == 0
+@pytest.mark.parametrize(("version", "mend"), [(1, "deploy its firmware again"), (3, "upgrade")])
+def test_a_governor_of_another_wire_version_is_refused_with_the_mend(version, mend):
+    rig = Rig(ENVELOPE, World(start=(0.0, 0.0)))
+    line = Line(LockstepTransport(ENVELOPE, PythonLockstep(ENVELOPE), rig))
+    deframer = Deframer()
+    line.exchange = lambda data: b"".join(
+        replace(frame, version=version).encode()
+        for frame in deframer.feed(line.inner.exchange(b""))
+    )
+    for meet in (HostLoop(ENVELOPE, line).connect, BoardClient(line).status):
+        with pytest.raises(InputError, match=f"version {version} of the wire protocol.*{mend}"):
+            meet()
 
 
 def test_a_disarming_that_the_line_lost_does_not_drop_the_arm_when_the_line_returns():
