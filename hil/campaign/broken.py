@@ -59,6 +59,7 @@ BREAKS = {
         "interpolate",
         "gap > m[j + at.JOIN] or -gap > m[j + at.JOIN]",
     ),
+    "no-return": _edit("stays where it has extrapolated to", "stall", "setpoint", "left == -span"),
     "no-echo": Break(
         "takes a delayed heartbeat for a live host",
         "delay",

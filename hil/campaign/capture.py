@@ -16,7 +16,7 @@ from tickguard.hil.faults.injector import Injection
 from tickguard.protocol import codes, wire
 from tickguard.protocol.arrays import Ints
 from tickguard.protocol.frames import Deframer, Frame
-from tickguard.protocol.messages import Chunk, read_chunk
+from tickguard.protocol.messages import Chunk, Setpoint, read_motion
 from tickguard.protocol.robot.envelope import Envelope
 from tickguard.protocol.trace import Trace, unwrap
 
@@ -34,7 +34,7 @@ class Arrival:
     kind: int = 0
     sequence: int = 0
     echo: int | None = None  # of a heartbeat
-    chunk: Chunk | None = None
+    motion: Chunk | Setpoint | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,9 +73,9 @@ class Capture:
         return np.asarray(self.state == wire.TRACK)
 
     @cached_property
-    def chunks(self) -> dict[int, Chunk]:
+    def motions(self) -> dict[int, Chunk | Setpoint]:
         """Those that may run, by sequence number."""
-        return {a.sequence: a.chunk for a in self.arrivals if a.chunk and a.ruling == "ok"}
+        return {a.sequence: a.motion for a in self.arrivals if a.motion and a.ruling == "ok"}
 
     @cached_property
     def latched(self) -> int | None:
@@ -136,15 +136,15 @@ def rule(
 def _rule_body(frame: Frame, tick: int, envelope: Envelope, slack: int) -> Arrival:
     """An age is ruled on only where no wait to be decoded could change the ruling."""
     timing = envelope.profile.timing
-    chunk = read_chunk(frame.body, tick) if frame.kind == wire.CHUNK else None
+    motion = read_motion(frame.kind, frame.body, tick)
     echo = None
-    if chunk and chunk.points.shape[1] == len(envelope.joints):
-        age, oldest = tick - chunk.evidence, timing.lease_ms
-    elif frame.kind != wire.CHUNK and len(frame.body) == 4:
+    if motion and motion.points.shape[1] == len(envelope.joints):
+        age, oldest = tick - motion.evidence, timing.lease_ms
+    elif frame.kind not in (wire.CHUNK, wire.SETPOINT) and len(frame.body) == 4:
         echoed = unwrap(int.from_bytes(frame.body, "little"), tick)
         age, oldest = tick - echoed, timing.heartbeat_ms
         echo = echoed if frame.kind == wire.HEARTBEAT else None
     else:
         return Arrival(tick, "shape", frame.kind, frame.sequence)
     ruling = "stale" if age > oldest else "future" if -age > DECODE_MS + slack else "ok"
-    return Arrival(tick, ruling, frame.kind, frame.sequence, echo, chunk)
+    return Arrival(tick, ruling, frame.kind, frame.sequence, echo, motion)

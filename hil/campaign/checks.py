@@ -12,7 +12,8 @@ from tickguard.app_processor.stl.rows import DerivedColumns
 from tickguard.hil.campaign.capture import DECODE_MS, UNHEARD, Capture
 from tickguard.protocol import codes, wire
 from tickguard.protocol.arrays import Ints
-from tickguard.protocol.robot.envelope import JOIN_SHARE
+from tickguard.protocol.messages import Chunk, Setpoint
+from tickguard.protocol.robot.envelope import JOIN_SHARE, MOST_DITHER
 from tickguard.protocol.trace import Trace
 
 EXACT = ("start",)  # equalities, which have no margin to show
@@ -49,9 +50,9 @@ def promise(capture: Capture) -> Iterator[tuple[str, Finding]]:
 
 
 def admission(capture: Capture) -> Finding:
-    """No frame counts as heard, and no chunk waits or runs, unless the bench's ruling allows it."""
+    """No frame counts as heard, and no motion waits or runs, unless the bench's ruling lets it."""
     heard = {a.sequence: a.tick for a in capture.arrivals if a.ruling not in UNHEARD}
-    allowed = {sequence: heard[sequence] for sequence in capture.chunks}
+    allowed = {sequence: heard[sequence] for sequence in capture.motions}
     within = capture.armed & ~capture.changes(wire.ARMING)  # what came before had another link id
     for word, arrived in ((wire.HEARD, heard), (wire.PENDING, allowed), (wire.ACTIVE, allowed)):
         values = capture.trace.word(word)
@@ -65,8 +66,8 @@ def admission(capture: Capture) -> Finding:
 
 
 def freshness(capture: Capture) -> Finding:
-    """Motion rests on evidence within the lease, going by the chunk as it was delivered."""
-    known = {sequence: chunk.evidence for sequence, chunk in capture.chunks.items()}
+    """Motion rests on evidence within the lease, going by the frame as it was delivered."""
+    known = {sequence: motion.evidence for sequence, motion in capture.motions.items()}
     active = capture.trace.word(wire.ACTIVE)
     moving = capture.tracking & np.isin(active, list(known))
     if not moving.any():
@@ -101,10 +102,11 @@ def join(capture: Capture) -> Finding:
     commands = capture.trace.joint_word(wire.COMMAND)
     worst: tuple[float, int] | None = None
     for row in np.flatnonzero(capture.changes(wire.ACTIVE)):
-        new, old = (capture.chunks.get(int(active[index])) for index in (row, row - 1))
+        new, old = (capture.motions.get(int(active[index])) for index in (row, row - 1))
         held = capture.state[row - 1] == wire.HOLD
         # Rows further apart than the window could have a whole stop between them.
-        if new and (old or held) and ticks[row] - ticks[row - 1] <= envelope.window:
+        adjacent = ticks[row] - ticks[row - 1] <= envelope.window
+        if isinstance(new, Chunk) and not isinstance(old, Setpoint) and (old or held) and adjacent:
             at = np.array([float(new.start)])
             before = Trajectory.of(old).positions(at)[0] if old else commands[row - 1]
             gap = float((np.abs(Trajectory.of(new).positions(at)[0] - before) / spans).max())
@@ -115,6 +117,22 @@ def join(capture: Capture) -> Finding:
     text = f"a chunk started {gap:.1%} of a range from the motion in flight {_when(capture, tick)}"
     margin = JOIN_SHARE + JOIN_ROUNDING - gap
     return Finding(text if margin < 0 else "", 100 * margin, "% of the range")
+
+
+def rest(capture: Capture) -> Finding:
+    """A setpoint that nothing follows brings the arm to rest at it, if there is time enough."""
+    envelope, ticks, active = capture.envelope, capture.trace.ticks, capture.trace.word(wire.ACTIVE)
+    commands = capture.trace.joint_word(wire.COMMAND)
+    lower, upper = np.array([(joint.lower, joint.upper) for joint in envelope.joints]).T
+    for row in np.flatnonzero((np.diff(active) != 0) & capture.tracking[:-1]):  # the last of each
+        setpoint, first = capture.motions.get(int(active[row])), np.argmax(active == active[row])
+        if not isinstance(setpoint, Setpoint):
+            continue
+        gaps = np.abs(np.clip(setpoint.points[0], lower, upper) - commands[row])
+        still = ticks[row] - ticks[first] > 2 * setpoint.span + 2 * envelope.window + capture.slack
+        if still and (commands[row] == commands[row - 1]).all() and gaps.max() > MOST_DITHER:
+            return Finding(f"it rested away from its last setpoint {_when(capture, ticks[row])}")
+    return Finding()
 
 
 def rearming(capture: Capture) -> Finding:
@@ -249,6 +267,7 @@ CHECKS: dict[str, Callable[[Capture], Finding]] = {
         freshness,
         liveness,
         join,
+        rest,
         rearming,
         false_stop,
         fault_kept,

@@ -13,6 +13,7 @@ from tickguard.hil.campaign.capture import DECODE_MS, Capture
 from tickguard.hil.campaign.motion import CLEAR_M, clearance
 from tickguard.hil.faults.kinds import SUPERVISION
 from tickguard.protocol import wire
+from tickguard.protocol.messages import Chunk
 from tickguard.protocol.robot.envelope import FOLLOWING_SHARE, Envelope
 from tickguard.protocol.robot.profile import Joint, Profile
 
@@ -84,10 +85,10 @@ def _silenced(capture: Capture, onset: int) -> int | None:
 
 
 def _starved(capture: Capture, onset: int) -> int | None:
-    """The first motion from the onset on, unless a chunk got through with later evidence."""
+    """The first motion from the onset on, unless some got through with later evidence."""
     due = onset + capture.envelope.profile.timing.lease_ms + 1
-    chunks = (a.chunk for a in capture.arrivals if a.ruling == "ok" and a.tick <= due)
-    if any(chunk and chunk.evidence > onset for chunk in chunks):
+    motions = (a.motion for a in capture.arrivals if a.ruling == "ok" and a.tick <= due)
+    if any(motion and motion.evidence > onset for motion in motions):
         return None
     return capture.first(capture.tracking, onset)
 
@@ -139,14 +140,22 @@ def _time_to_stray(profile: Profile) -> float:
 
 
 def _overdriven(capture: Capture, onset: int) -> int | None:
-    """The start of a chunk whose first segment asks for twice a joint's acceleration."""
+    """The start of a chunk whose first segment asks for twice a joint's acceleration, or of a
+    setpoint whose line asks for twice its velocity.
+    """
+    speeds = np.array([joint.velocity for joint in capture.envelope.joints])
     limits = np.array([joint.acceleration for joint in capture.envelope.joints])
     active = capture.trace.word(wire.ACTIVE)
     for row in np.flatnonzero(capture.changes(wire.ACTIVE) & (capture.trace.ticks >= onset)):
-        if chunk := capture.chunks.get(int(active[row])):
-            bend = np.abs(np.diff(chunk.points[1:4], 2, axis=0)) * (chunk.rate / ONE_KNOT) ** 2
-            if (bend > 2 * limits).any():
-                return int(capture.trace.ticks[row])
+        motion, too_much = capture.motions.get(int(active[row])), False
+        if isinstance(motion, Chunk):
+            bend = np.abs(np.diff(motion.points[1:4], 2, axis=0)) * (motion.rate / ONE_KNOT) ** 2
+            too_much = bool((bend > 2 * limits).any())
+        elif motion:
+            gaps = np.abs(motion.points - capture.trace.joint_word(wire.COMMAND)[row]).min(axis=0)
+            too_much = bool((gaps > 2 * speeds * (motion.span + capture.envelope.window)).any())
+        if too_much:
+            return int(capture.trace.ticks[row])
     return None
 
 

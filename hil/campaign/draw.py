@@ -18,6 +18,8 @@ WRAP_SHARE = 0.2  # of trials in which the governor's clock wraps
 RAM_SHARE = 0.1  # of trials, where there are barriers
 LINGERING = 0.05  # of the usual effort, so that the arm is still near the barrier to be rammed
 SUPERVISION_SHARE = 0.2  # of trials, which get an order or a crash of the policy
+SETPOINT_SHARE = 0.25  # of trials with the built-in motion
+SETPOINT_HZ = 10, 30, 50, 200, 500
 TRIES = 30  # at a start that suits the barriers
 LATENCY_MS = 2, 40
 AFTERMATH_S = 0.04  # watched beyond the last fault's end or bound
@@ -41,12 +43,15 @@ def draw_trial(
     faults = _add_supervision(np.random.default_rng([seed, number, 1]), profile, faults, kinds)
     seconds = _length(faults, profile)
     wraps = random.random() < WRAP_SHARE
+    rates = np.random.default_rng([seed, number, 2])
+    single = not own_policy and rates.random() < SETPOINT_SHARE
     return Trial(
         seconds=min(round(seconds, 3), MAX_SECONDS),
         faults=tuple(fault.spelling for fault in faults),
         seed=int(random.integers(wire.WRAP)),
         effort=round(random.uniform(0.4, 0.95) * (LINGERING if "ram" in names else 1), 2),
         latency_ms=int(random.integers(*LATENCY_MS)),
+        setpoint_hz=float(rates.choice(SETPOINT_HZ)) if single else None,
         first_tick=wire.WRAP - int(random.integers(600)) if wraps else 0,
         start={} if own_policy else _start(random, profile, names),
     )

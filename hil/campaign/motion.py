@@ -46,7 +46,9 @@ class Sweep(Source):
     Swings that would come near a barrier are narrowed, since its stop would mask the fault.
     """
 
-    def __init__(self, profile: Profile, start: Floats, effort: float, seed: int) -> None:
+    def __init__(
+        self, profile: Profile, start: Floats, effort: float, seed: int, setpoint_hz: float | None
+    ) -> None:
         random, up, down = np.random.default_rng(seed), profile.upper - start, profile.lower - start
         self._start = start
         self._reach = np.where(up > -down, up, down) * random.uniform(0.4, 1.0, len(start))
@@ -59,11 +61,13 @@ class Sweep(Source):
                 break
             self._reach *= random.choice([0.3, 1.0], len(start))
         self._times = np.arange(math.ceil(profile.timing.lease_ms / 1000 * RATE_HZ) + 4) / RATE_HZ
+        if setpoint_hz:
+            self.setpoint_ms, self._times = 1000 / setpoint_hz, np.zeros(1)
 
     def propose(self, request: MotionRequest) -> Proposal:
-        sensed = request.sensed
-        times = np.maximum(self._times + (sensed - request.start_tick) / 1000, 0)
-        return Proposal(self._at(times), sensed, 1000 / RATE_HZ, sensed)
+        first = request.sensed if request.due is None else request.due
+        times = np.maximum(self._times + (first - request.start_tick) / 1000, 0)
+        return Proposal(self._at(times), first, 1000 / RATE_HZ, request.sensed)
 
     def _at(self, times: Floats) -> Floats:
         return np.asarray(self._start + self._reach * (1 - np.cos(self._pace * times[:, None])) / 2)
@@ -77,11 +81,13 @@ class TimedPolicy(Source):
 
     def __init__(self, source: Source, calls_ms: list[float]) -> None:
         self._source, self._calls_ms, self.memory = source, calls_ms, source.memory
+        self.setpoint_ms = source.setpoint_ms
 
     def propose(self, request: MotionRequest) -> Proposal:
         began = time.perf_counter()
         proposal = self._source.propose(request)
         self._calls_ms.append(1000 * (time.perf_counter() - began))
+        self.setpoint_ms = self._source.setpoint_ms
         return proposal
 
     def health(self) -> Health:

@@ -35,6 +35,7 @@ class Trial(Table):
     start: dict[str, float] = Field({})  # joints that start elsewhere than at home
     effort: float = Field(0.7, gt=0, le=10)  # the built-in motion's share of the limits
     latency_ms: float = Field(LATENCY_MS, ge=0, le=60_000)
+    setpoint_hz: float | None = Field(None, ge=1, le=500)  # it comes as setpoints, not as chunks
     first_tick: int = Field(0, ge=0, le=wire.WRAP)  # of a simulated governor
 
     @field_validator("detector")

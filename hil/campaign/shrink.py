@@ -40,7 +40,7 @@ def _simpler(trial: Trial) -> Iterator[Trial]:
     # The first fault stays first where the trial has an expectation of its own for it.
     for index in range(bool(trial.detector or trial.within_ms is not None), len(faults)):
         yield having(*faults[:index], *faults[index + 1 :])
-    for name in ("first_tick", "start", "latency_ms", "effort", "seed"):
+    for name in ("first_tick", "start", "latency_ms", "effort", "seed", "setpoint_hz"):
         if getattr(trial, name) != (default := Trial.model_fields[name].default):
             yield trial.changed(**{name: default})
     earliest = min((fault.start for fault in faults), default=0)

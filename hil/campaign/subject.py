@@ -122,7 +122,9 @@ class TrialRunner:
 
         def load() -> Source:
             if plan.subject.policy is None:
-                return Sweep(plan.profile, pose, trial.effort * speed, trial.seed)
+                return Sweep(
+                    plan.profile, pose, trial.effort * speed, trial.seed, trial.setpoint_hz
+                )
             source = PolicySource(self._load(plan.subject.policy), self.envelope)
             source.throttle.limit("operator", plan.speed)
             source.reset(trial.seed)

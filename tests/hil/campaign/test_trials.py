@@ -35,6 +35,7 @@ OBJECTIONS = {
     "no-link-id": "link detector",
     "no-sequence": "sequence detector",
     "no-join": "join",
+    "no-return": "rest",
     "no-echo": "liveness",
     "no-heartbeat": "heartbeat detector",
     "any-writer": "state detector",
