@@ -16,7 +16,7 @@ from tickguard.firmware_sim.lockstep import PythonLockstep
 from tickguard.hil.barriers.trials import ram
 from tickguard.protocol import wire
 from tickguard.protocol.errors import InputError
-from tickguard.protocol.messages import most_knots
+from tickguard.protocol.messages import Setpoint, most_knots
 from tickguard.protocol.robot import envelope
 
 BY_BAND = ("aim_at_target", "aim_to_stop", "plan_stop", "limit", "size_up")
@@ -153,6 +153,9 @@ def test_what_the_proof_assumes_holds_on_the_running_core(joints, acceleration, 
     points[:3] = desk.command
     desk.move(None, points=points, period=3, wait=40)
     desk.write(random.bytes(900) + b"\xff\2" * 2200 + desk.frame(wire.CHUNK, b"\xff" * 40))
+    desk.until("HOLD")
+    for ends in ([0, wire.MAX_POSITION], [wire.MAX_POSITION, 0]):
+        desk.ask(wire.SETPOINT, Setpoint(desk.tick, 1, 0, 0, np.tile(ends, (joints, 1)).T).body())
     desk.until("HOLD")
     attack(desk, random, chunks=4, setpoints=0.7)
     used = desk.lockstep.used
