@@ -32,11 +32,8 @@ class ActionSource(Source):
         self._evidence = -math.inf  # in host ms
         self._lock = threading.Lock()
 
-    def add(self, positions: Floats, command: Floats, age_ms: float = 0.0) -> str:
-        """Take an action that rests on an observation so old. Return why not, if it is dropped.
-
-        `command` is the governor's. After a pause the arm goes slowly from there to the actions.
-        """
+    def add(self, positions: Floats, age_ms: float = 0.0) -> str:
+        """Take an action that rests on an observation so old. Return why not, if it is dropped."""
         if len(positions) != (joints := len(self.envelope.joints)):
             raise InputError(f"positions: {len(positions)} given, for {joints} joints")
         why = ""

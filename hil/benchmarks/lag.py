@@ -84,7 +84,7 @@ def follow(envelope: Envelope, leader: Leader, rate_hz: float, seconds: float) -
         nonlocal now, sent
         now = loop.transport.now()
         if sent < len(actions) and now >= FIRST_TICK + sent * 1000 / rate_hz:
-            source.add(actions[sent], actions[sent])
+            source.add(actions[sent])
             sent += 1
 
     whole = seconds + FIRST_TICK * TICK_S

@@ -99,7 +99,7 @@ class ArmHost:
                 raise TickguardError(f"the arm has stopped: {why}{mend}")
             self._held = None
             age_ms = 0.0 if evidence is None else max(loop.tick - evidence, 0.0)
-            return self._source.add(positions, self._command(), age_ms)
+            return self._source.add(positions, age_ms)
 
     def hold(self) -> None:
         """Stay at the command until the next action. A move that has ended is no silence."""
@@ -173,7 +173,7 @@ class ArmHost:
             self._held = None
         elif self.now() >= self._hold_due:
             self._hold_due = self.now() + loop.envelope.profile.timing.lease_ms / HOLDS_IN_A_LEASE
-            self._source.add(self._held, self._command())
+            self._source.add(self._held)
 
     def _take_over(self) -> None:
         """In virtual time, whichever thread gives an order turns the loop."""

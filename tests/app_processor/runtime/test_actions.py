@@ -20,8 +20,7 @@ def play(envelope, actions, seconds, age_ms=0.0, start=None, faults=()):
         now[0] = loop.transport.now()
         first = loop.start_tick
         if first and waiting and loop.tick >= first + waiting[0][0] * 1000 / 30:
-            command = envelope.to_units(loop.state.joints(wire.COMMAND))
-            source.add(np.array(waiting.pop(0)[1]), command, age_ms)
+            source.add(np.array(waiting.pop(0)[1]), age_ms)
 
     start = np.array(start or actions[0])
     outcome = simulate(
