@@ -49,6 +49,17 @@ def pose_of(wiring, bus):
     return np.array([s.position(bus.servos[s.id].shaft.position) for s in wiring.servos])
 
 
+def lag_in_frames(actions, states, skipped=30):
+    """The delay of the actions that fits the states best."""
+    frames, lags = np.arange(len(actions)), np.arange(0, 15, 0.02)
+
+    def misfit(lag):
+        delayed = np.array([np.interp(frames - lag, frames, joint) for joint in actions.T]).T
+        return np.square(delayed - states)[skipped:].sum()
+
+    return min(lags, key=misfit)
+
+
 @dataclass
 class BenchArm:
     robot: Path

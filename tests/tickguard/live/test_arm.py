@@ -6,8 +6,11 @@ import numpy as np
 import pytest
 
 import tickguard
+from tests.arm_kit import lag_in_frames
 from tickguard import Arm, InputError, TickguardError
+from tickguard.firmware_sim.arm.rig import Rig, World
 from tickguard.hil.simulation import LockstepTransport
+from tickguard.protocol.robot.envelope import Envelope
 
 HOME = tickguard.load_profile("so101").home
 TURNED = HOME - [0.5, 0, 0, 0, 0, 0]
@@ -212,6 +215,24 @@ def test_only_with_approach_is_a_far_action_reached_slowly(make, approach, speed
     assert command[-1] == pytest.approx(HOME[0] - 1, abs=1e-3)
     far = command[1:] > HOME[0] - 0.8
     assert speeds[0] < np.abs(np.diff(command))[far].max() * 1000 <= speeds[1] + 1e-6
+
+
+def test_a_recording_at_30_hz_lags_by_at_most_a_frame_more_than_without_the_guard(make):
+    actions = HOME - 0.1 * (1 - np.cos(np.outer(np.arange(90) / 30, np.linspace(2, 5, 6))))
+    actions[:, 5] *= -1
+    envelope, guarded, bare = Envelope(tickguard.load_profile("so101")), [], []
+    rig = Rig(envelope, World(start=tuple(HOME)))
+    with make(approach=True) as arm:
+        for frame, action in enumerate(actions):
+            guarded.append(arm.get_observation().state[-1])
+            arm.send_action(action)
+            arm.pace(30)
+            for _ in range(frame * 100 // 3, (frame + 1) * 100 // 3):
+                measured = rig.measure()
+                rig.advance(envelope.to_counts(action).tolist(), 1, 1)
+            bare.append(envelope.to_units(np.array(measured)))
+    lags = [lag_in_frames(actions, np.array(states)) for states in (guarded, [HOME, *bare[:-1]])]
+    assert 0.5 < lags[0] <= lags[1] + 1
 
 
 def test_cameras_are_in_the_observation(make):

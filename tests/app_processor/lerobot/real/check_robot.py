@@ -157,31 +157,20 @@ def robot_flags(arm, folder, kind="tickguard"):
     return [f"--robot.{name}={value}" for name, value in flags.items()]
 
 
-def record(folder, monkeypatch, kind, seconds=3, episodes=2, leader="waving"):
+def record(folder, monkeypatch, kind, seconds=3, episodes=2, pose=None):
     """The actions and the states of the dataset's last episode."""
     folder.mkdir()
     dataset = {"repo_id": "me/waves", "root": folder / "set", "single_task": "wave", "fps": 30}
     dataset |= {"episode_time_s": seconds, "reset_time_s": 0.2, "num_episodes": episodes}
     flags = [f"--dataset.{key}={value}" for key, value in dataset.items()]
-    flags += ["--dataset.push_to_hub=false", "--play_sounds=false", f"--teleop.type={leader}"]
+    flags += ["--dataset.push_to_hub=false", "--play_sounds=false", "--teleop.type=waving"]
     flags += [f"--teleop.calibration_dir={folder}"]
-    with bench_arm(folder) as arm:
+    with bench_arm(folder, pose=pose) as arm:
         monkeypatch.setattr(sys, "argv", ["record", *robot_flags(arm, folder, kind), *flags])
         lerobot_record.main()
     table = LeRobotDataset("me/waves", root=folder / "set").hf_dataset.with_format("numpy")[:]
     last = table["episode_index"] == episodes - 1
     return table["action"][last], table["observation.state"][last]
-
-
-def lag_in_frames(actions, states, skipped=30):
-    """The delay of the actions that fits the states best."""
-    frames, lags = np.arange(len(actions)), np.arange(0, 15, 0.02)
-
-    def misfit(lag):
-        delayed = np.array([np.interp(frames - lag, frames, joint) for joint in actions.T]).T
-        return np.square(delayed - states)[skipped:].sum()
-
-    return min(lags, key=misfit)
 
 
 def test_record_writes_a_dataset_through_it(tmp_path, monkeypatch):
