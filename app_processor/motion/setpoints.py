@@ -90,6 +90,10 @@ class SetpointPlanner:
         line = Line(pose + step, LEAD_MS + 2, np.zeros_like(stops), stops)
         return self._setpoint(pose if self._latest else action, line, evidence)
 
+    def approach_again(self) -> None:
+        """The next action comes after a pause, though setpoints have held the arm through it."""
+        self._creeping = self._creeps
+
     def give_way(self) -> None:
         """To a chunk."""
         self.rest, self._latest, self._creeping = None, None, False

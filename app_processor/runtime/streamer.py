@@ -92,6 +92,9 @@ class Streamer:
         """Of the source's calls: a median, so that one slow call is soon forgotten."""
         return statistics.median(self._latencies)
 
+    def approach_again(self) -> None:
+        self._setpoints.approach_again()
+
     def see(self, state: State) -> None:
         self._states.append(state)
         sent = self._waiting

@@ -97,6 +97,8 @@ class ArmHost:
             if why := self.why_stopped():
                 mend = "" if self._daemon else "; it takes no actions until resume()"
                 raise TickguardError(f"the arm has stopped: {why}{mend}")
+            if self._held is not None and loop.streamer:
+                loop.streamer.approach_again()
             self._held = None
             age_ms = 0.0 if evidence is None else max(loop.tick - evidence, 0.0)
             return self._source.add(positions, age_ms)

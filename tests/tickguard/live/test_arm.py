@@ -207,9 +207,12 @@ def test_ctrl_c_within_a_tick_waits_for_its_end(make, monkeypatch):
     assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
 
 
+@pytest.mark.parametrize("moved", [False, True])
 @pytest.mark.parametrize(("approach", "speeds"), [(True, (1, 1.4)), (False, (3, 4.7))])
-def test_only_with_approach_is_a_far_action_reached_slowly(make, approach, speeds):
+def test_only_with_approach_is_a_far_action_reached_slowly(make, approach, speeds, moved):
     with make(approach=approach) as arm:
+        if moved:
+            arm.move_to(HOME)
         stream(arm, 1.4, lambda _: HOME - [1, 0, 0, 0, 0, 0])
     command = arm.run.ticks().command[:, 0]
     assert command[-1] == pytest.approx(HOME[0] - 1, abs=1e-3)
