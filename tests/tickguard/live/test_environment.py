@@ -14,7 +14,8 @@ PROFILE = tickguard.load_profile("so101")
 AT_HOME = 2 * (PROFILE.home - PROFILE.lower) / (PROFILE.upper - PROFILE.lower) - 1
 
 
-def test_it_passes_check_env():
+@pytest.mark.filterwarnings("error")
+def test_it_passes_check_env_with_no_warning():
     with ArmEnv("so101", virtual_time=True, cameras={"top": "sim,size=32x24"}) as env:
         check_env(env)
         assert env.observation_space["image_top"].shape == (24, 32, 3)
