@@ -92,12 +92,15 @@ def cobs_encode(plain: bytes) -> bytes:
 
 def cobs_decode(encoded: bytes) -> bytes:
     """The bytes that `encoded` stands for; none if its last block is cut short."""
-    out = bytearray()
-    place = 0
-    while place < len(encoded):
-        code = encoded[place]
-        out += encoded[place + 1 : place + code]
+    out, place, size = bytearray(encoded), 0, len(encoded)
+    no_zero = [0]  # the codes that no zero comes before: the first, and any after a full block
+    while place < size:
+        code, out[place] = out[place], 0
         place += code
-        if code < 0xFF and place < len(encoded):
-            out.append(0)
-    return bytes(out) if place == len(encoded) else b""
+        if code == 0xFF:
+            no_zero.append(place)
+    if place > size:
+        return b""
+    for place in reversed(no_zero):
+        del out[place : place + 1]
+    return bytes(out)
