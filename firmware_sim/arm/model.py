@@ -73,6 +73,9 @@ def _compile(profile: Profile, spec: Any, source: str) -> RobotModel:
         servos.append(_add_servo(spec, bare, found) if servo is None else servo)
         _compensate_gravity(spec.joint(joint.name).parent)
     model = spec.compile()
+    pairs = np.bitwise_or.reduce(model.geom_contype) & np.bitwise_or.reduce(model.geom_conaffinity)
+    if not (pairs or model.npair or model.nflex):  # looking for contacts is a fifth of a step
+        model.opt.disableflags |= int(mujoco.mjtDisableBit.mjDSBL_CONTACT)
     addresses = np.array([model.joint(name).qposadr[0] for name in profile.names], np.int64)
     scale, offset = np.array(maps).T.copy()
     return RobotModel(model, addresses, np.array(servos), np.array(added, np.int64), scale, offset)

@@ -1,13 +1,14 @@
 """The simulated robot as a governor meets it: counts in, counts out, and injected faults."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from tickguard.firmware_sim.arm.plant import Plant, ServoPlant, make_plant
+from tickguard.firmware_sim.arm.plant import Plant, make_plant
 from tickguard.protocol import wire
+from tickguard.protocol.errors import InputError
 from tickguard.protocol.robot.envelope import Envelope
 from tickguard.safety_mcu.core import memory as at
 from tickguard.safety_mcu.core.native import ptr32
@@ -38,44 +39,39 @@ class Rig(Drive):
     """A plant behind the governor's counts. It is a drive, and serves a lockstep governor too."""
 
     def __init__(self, envelope: Envelope, world: World) -> None:
+        profile, pose = envelope.profile, np.array(world.start)
+        if pose.shape != (len(profile.joints),) or not np.isfinite(pose).all():
+            raise InputError(
+                f"{profile.name}: the start must be {len(profile.joints)} finite numbers"
+            )
         # A start within the range stays within it, whichever way its count is rounded.
-        start = np.array(world.start)
-        inside = (envelope.profile.lower <= start) & (start <= envelope.profile.upper)
-        start = envelope.to_units(
-            envelope.to_counts(np.where(inside, envelope.clamp(start), start))
-        )
-        self.plant: Plant
+        inside = (profile.lower <= pose) & (pose <= profile.upper)
+        start = envelope.to_counts(np.where(inside, envelope.clamp(pose), pose)).tolist()
         if world.massless:
-            self.plant = ServoPlant(envelope.profile, start)
+            self.plant = Plant(envelope, start)
         else:
-            self.plant = make_plant(envelope.profile, start, world.model, world.scene)
+            self.plant = make_plant(envelope, start, world.model, world.scene)
         self.estop = False
         self._blind = False
         self._faults = world.faults
         self._armed_ticks = 0
-        self._scale = list(zip(envelope.zero.tolist(), envelope.count_size.tolist(), strict=True))
-        self._blocks = range(at.JOINT, at.JOINT + at.STRIDE * len(self._scale), at.STRIDE)
+        self._blocks = range(at.JOINT, at.JOINT + at.STRIDE * len(start), at.STRIDE)
 
-    def measure(self) -> list[int] | None:
+    def measure(self) -> Sequence[int] | None:
         """Each joint's count, or None while feedback is lost."""
-        if self._blind:
-            return None
-        pairs = zip(self.plant.positions().tolist(), self._scale, strict=True)
-        counts = [round((position - zero) / size) for position, (zero, size) in pairs]
-        if min(counts) < 0 or max(counts) > wire.MAX_POSITION:
-            return [min(max(count, 0), wire.MAX_POSITION) for count in counts]
-        return counts
+        return None if self._blind else self.plant.measured
 
     def advance(self, commands: Sequence[int], powered: int, arming: int) -> None:
         """Let one tick pass."""
         if arming and self._faults:
-            now = {t.kind for t in self._faults if t.begin <= self._armed_ticks < t.end}
-            self.plant.jammed, self.estop = "jam" in now, "estop" in now
-            self._blind = "feedback" in now
+            self.set_faults({t.kind for t in self._faults if t.begin <= self._armed_ticks < t.end})
             self._armed_ticks += 1
-        pairs = zip(commands, self._scale, strict=True)
-        units = np.array([zero + count * size for count, (zero, size) in pairs])
-        self.plant.step(units, bool(powered))
+        self.plant.step(commands, powered)
+
+    def set_faults(self, kinds: Container[str]) -> None:
+        """Have these kinds of `PlantFault` from now on, and no others."""
+        self.plant.jammed, self.estop = "jam" in kinds, "estop" in kinds
+        self._blind = "feedback" in kinds
 
     def sense(self, m: ptr32) -> None:
         m[at.ESTOP] = int(self.estop)

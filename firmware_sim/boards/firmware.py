@@ -1,5 +1,6 @@
 """A board's whole firmware, from `main.py` on, as a governor in virtual time."""
 
+from array import array
 from collections.abc import Sequence
 
 from tickguard.firmware_sim.boards.emulator.process import running_pico
@@ -54,7 +55,7 @@ class FirmwareLockstep(Lockstep):
         self._tick += 1
         machine.received[DRIVE].clear()
         machine.busy_us.clear()
-        return machine.take(LINK), self._row(memoryview(memory).cast("I"))
+        return machine.take(LINK), self._row(array("I", memory))
 
     def close(self) -> None:
         self.machine.close()

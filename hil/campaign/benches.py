@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from tickguard.app_processor.runtime.transport import HOST_PERIOD
-from tickguard.firmware_sim.arm.plant import TOP_SPEED
+from tickguard.firmware_sim.arm.rig import Rig, World
 from tickguard.firmware_sim.boards.firmware import FirmwareLockstep
 from tickguard.firmware_sim.lockstep import Lockstep, PythonLockstep
 from tickguard.hil.faults.injector import Injection
@@ -35,48 +35,20 @@ class Probe:
         self.tick = self.boots[0][wire.TICK]
 
 
-class CountServos:
-    """The servos of `firmware_sim.arm.plant.ServoPlant`, kept in counts for speed."""
-
-    def __init__(self, envelope: Envelope, pose: Floats) -> None:
-        self.left = dict.fromkeys(("jam", "estop", "feedback"), 0)
-        """Ticks that each fault still lasts."""
-        self._pose: Sequence[int] = envelope.to_counts(envelope.clamp(pose)).tolist()
-        self._strides = [int(joint.velocity * TOP_SPEED) for joint in envelope.joints]
-        self._behind = False  # whether they have to catch up with their command
-
-    @property
-    def estop(self) -> bool:
-        return self.left["estop"] > 0
-
-    def measure(self) -> Sequence[int] | None:
-        return None if self.left["feedback"] else self._pose
-
-    def advance(self, commands: Sequence[int], powered: int, arming: int) -> None:
-        if self.left["jam"]:
-            self._behind = True
-        elif powered and self._behind:
-            joints = zip(commands, self._pose, self._strides, strict=True)
-            self._pose = [at + min(max(goal - at, -most), most) for goal, at, most in joints]
-            self._behind = self._pose != list(commands)
-        elif powered:
-            self._pose = commands
-        if any(self.left.values()):
-            self.left = {kind: max(ticks - 1, 0) for kind, ticks in self.left.items()}
-
-
 class SimulatedBench(LockstepTransport):
     """A fresh governor in lockstep, which can be stalled and restarted, on servos without mass."""
 
-    arm: CountServos
+    arm: Rig
 
     def __init__(
         self, envelope: Envelope, boot: Callable[[], Lockstep], pose: Floats, first_tick: int
     ) -> None:
-        super().__init__(envelope, boot(), CountServos(envelope, pose))
+        world = World(start=tuple(envelope.clamp(pose)), massless=True)
+        super().__init__(envelope, boot(), Rig(envelope, world))
         self.probe = Probe(tick=first_tick - 1)
         self._boot = boot
         self._stalled_until = self._lateness = 0
+        self._ends: dict[str, int] = {}  # of the arm's faults, by kind
 
     def exchange(self, data: bytes) -> bytes:
         self._up += data
@@ -85,6 +57,9 @@ class SimulatedBench(LockstepTransport):
             while self._ticks < self._now and self._now > self._stalled_until:
                 if (lateness := self._now - self._ticks - 1) != self._lateness:
                     self._set_lateness(lateness)
+                if self._ends:
+                    self._ends = {k: end for k, end in self._ends.items() if end > self._ticks}
+                    self.arm.set_faults(self._ends)
                 self._tick()
         return self._carry(self._down, self._now - HOST_PERIOD, self._now)
 
@@ -99,10 +74,10 @@ class SimulatedBench(LockstepTransport):
             self._stalled_until = max(self._now + stall, self._stalled_until)
             injection.took = stall > 0
         else:
-            self.arm.left[kind] = max(self.arm.left[kind], ticks)
+            self._ends[kind] = max(self._ends.get(kind, 0), self._ticks + ticks)
 
     def lift(self) -> None:
-        self.arm.left = dict.fromkeys(self.arm.left, 0)
+        self._ends = dict.fromkeys(self._ends, 0)
 
     def _note(self, received: bytes, sent: bytes, row: Sequence[int]) -> None:
         probe = self.probe

@@ -3,7 +3,7 @@ import re
 import numpy as np
 import pytest
 
-from tickguard.firmware_sim.arm.plant import make_plant
+from tests.firmware_sim.units import make_plant, run
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.robot.envelope import load_profile
 from tickguard.protocol.robot.profile import Profile
@@ -82,7 +82,7 @@ def test_branches_and_units_shape_the_model():
     )
     start = np.array([90, 50, np.pi / 2, -100])
     plant = make_plant(profile, start)
-    assert plant.positions() == pytest.approx(start)
+    assert run(plant, [start])[0] == pytest.approx(start)
     assert plant.data.site("slid").xpos == pytest.approx([0.05, 1, 0])
     assert plant.data.site("turned").xpos == pytest.approx([-0.5, 1, 1])
 
@@ -99,9 +99,7 @@ def test_the_makers_model_follows_a_real_episode_on_its_own_servos(makers_so101,
     commands = np.column_stack([np.interp(ticks, rows[:, 0], joint) for joint in rows.T[1:]])
     plant = make_plant(profile, commands[0], makers_so101)
     assert plant.model.nu == 6
-    for command in commands:
-        plant.step(command, True)
-        assert abs(plant.positions() - command).max() < 0.1
+    assert abs(run(plant, commands) - commands).max() < 0.1
 
 
 @pytest.mark.parametrize(("name", "text"), [("arm.urdf", URDF), ("arm.xml", MJCF)], ids=["u", "m"])
@@ -109,9 +107,8 @@ def test_the_makers_model_follows_a_real_episode_on_its_own_servos(makers_so101,
 def test_a_model_without_servos_is_given_them(tmp_path, name, text, unit):
     (tmp_path / name).write_text(text)
     plant = make_plant(robot({"unit": unit}), np.zeros(1), tmp_path / name)
-    for command in 20 * (1 - np.cos(np.linspace(0, np.pi, 500)))[:, None]:
-        plant.step(command, True)
-        assert plant.positions() == pytest.approx(command, abs=0.05)
+    commands = 20 * (1 - np.cos(np.linspace(0, np.pi, 500)))[:, None]
+    assert run(plant, commands) == pytest.approx(commands, abs=0.05)
     angle = np.radians(40) if unit == "deg" else 0.4 * plant.model.jnt_range[0, 1]
     assert plant.data.qpos == pytest.approx([angle], abs=1e-3)
 

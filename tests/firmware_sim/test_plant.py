@@ -4,7 +4,9 @@ import sys
 import numpy as np
 import pytest
 
-from tickguard.firmware_sim.arm.plant import TOP_SPEED, make_plant
+from tests.firmware_sim.units import make_plant, run
+from tickguard.firmware_sim.arm.plant import TOP_SPEED
+from tickguard.protocol import wire
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.robot.envelope import load_profile
 
@@ -25,19 +27,13 @@ def limits(profile, key):
     return np.array([getattr(joint, key) for joint in profile.joints])
 
 
-def run(plant, commands, powered=True):
-    measured = []
-    for command in commands:
-        plant.step(command, powered)
-        measured.append(plant.positions())
-    return np.array(measured)
-
-
 @pytest.mark.parametrize("powered", [False, True])
 def test_it_stands_still_unpowered_and_holding(profile, powered):
     start = profile.home + 0.2 * (profile.upper - profile.home)
     command = start if powered else profile.lower
-    assert abs(run(make_plant(profile, start), [command] * 1000, powered) - start).max() < 1e-12
+    plant = make_plant(profile, start)
+    nearest = plant.envelope.to_units(plant.envelope.to_counts(start))
+    assert (run(plant, [command] * 1000, powered) == nearest).all()
 
 
 def test_it_keeps_up_with_full_acceleration_and_velocity(profile):
@@ -45,7 +41,9 @@ def test_it_keeps_up_with_full_acceleration_and_velocity(profile):
     rng = np.random.default_rng(0)
     velocity, commands = 0 * speed, [profile.home]
     for sign in np.repeat(rng.choice([-1, 1], (20, len(speed))), 150, axis=0):
-        velocity = np.clip(velocity + sign * acceleration * 1e-3, -speed, speed)
+        inward = 1.0 * (commands[-1] < profile.lower) - (commands[-1] > profile.upper)
+        push = np.where(inward, inward, sign) * acceleration
+        velocity = np.clip(velocity + push * 1e-3, -speed, speed)
         commands.append(commands[-1] + velocity * 1e-3)
     errors = abs(run(make_plant(profile, profile.home), commands) - commands)
     assert (errors < 0.01 * limits(profile, "max_following_error")).all()
@@ -77,13 +75,24 @@ def test_it_may_start_outside_the_range(profile):
     assert run(make_plant(profile, start), [start] * 100)[-1] == pytest.approx(start)
 
 
+@pytest.mark.parametrize(("angle", "count"), [(-50.0, 0), (50.0, wire.MAX_POSITION)])
+def test_a_joint_thrown_far_out_measures_what_the_wire_can_carry(angle, count):
+    so101 = load_profile("so101")
+    plant = make_plant(so101, so101.home)
+    plant.data.qpos[0] = angle
+    plant.step(plant.measured, True)
+    assert plant.measured[0] == count
+
+
 def test_servos_without_geometry_leave_mujoco_unloaded():
     script = f"""
 import sys
-from tickguard.firmware_sim.arm.plant import make_plant
+from tickguard.firmware_sim.arm.rig import Rig, World
+from tickguard.protocol.robot.envelope import Envelope
 from tickguard.protocol.robot.profile import Profile
 profile = Profile.model_validate_json({without_geometry(load_profile("so101")).to_json()!r})
-make_plant(profile, profile.home).step(profile.home, True)
+rig = Rig(Envelope(profile), World(start=tuple(profile.home)))
+rig.advance(rig.measure(), 1, 1)
 print("mujoco" in sys.modules)
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "False"
@@ -110,4 +119,4 @@ def test_contacts_with_the_pillar_are_counted(lift, touches):
     plant = make_plant(so101, start, scene="pillar")
     run(plant, start - np.outer(np.linspace(0, 0.7, 700), [1, 0, 0, 0, 0, 0]))
     assert (plant.pillar_contacts > 0) == touches
-    assert np.isfinite(plant.positions()).all()
+    assert np.isfinite(plant.data.qpos).all()

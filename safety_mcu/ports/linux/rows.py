@@ -5,7 +5,8 @@ import queue
 import threading
 from array import array
 from collections.abc import Callable, Sequence
-from operator import itemgetter
+from functools import reduce
+from operator import iadd, itemgetter
 from pathlib import Path
 
 from tickguard.protocol import wire
@@ -18,8 +19,8 @@ MAX_BLOCKS = 600  # a minute of backlog; beyond it rows are dropped, and no tick
 def row_reader(joints: int, first: int = at.JOINT) -> Callable[[Sequence[int]], Sequence[int]]:
     """A function from the governor's memory to its trace row. The joints start at `first`."""
     blocks = range(first, first + joints * at.STRIDE, at.STRIDE)
-    words = [j + word for j in blocks for word in range(wire.JOINT_WORDS)]
-    return itemgetter(*range(wire.STATUS_WORDS), *words)
+    parts = itemgetter(slice(wire.STATUS_WORDS), *(slice(j, j + wire.JOINT_WORDS) for j in blocks))
+    return lambda m: reduce(iadd, parts(m))
 
 
 class RowLog:

@@ -111,7 +111,7 @@ def test_a_bus_and_a_pwm_gripper_allocate_nothing_and_match_cpython(kind, microp
 
     (tmp_path / "tape").write_text("\n".join(tape))
     modules, drive = board_drive(envelope, wirings, lambda baud: "tape")
-    places = {"at": at, "row": row_reader(4)(range(len(desk.m)))}
+    places = {"at": at, "row": row_reader(4)([*range(len(desk.m))])}
     player = PLAYER.format(
         words=envelope.words,
         first_tick=FIRST_TICK,
