@@ -10,8 +10,8 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, cast
 
-from tickguard.app_processor.budget.measure import StandIn
 from tickguard.app_processor.cameras import Cameras, Feed
+from tickguard.app_processor.cameras.live import StandIn
 from tickguard.app_processor.cameras.opening import CameraSource, open_cameras
 from tickguard.app_processor.cameras.spec import Spec, parse_cameras
 from tickguard.app_processor.daemon.claims import claim_port

@@ -11,8 +11,6 @@ import numpy as np
 from tickguard.app_processor.budget.pace import HEADROOM, planned_ms
 from tickguard.app_processor.budget.pacing import ASK_EVERY_MS
 from tickguard.app_processor.budget.steps import checked_steps
-from tickguard.app_processor.cameras import Feed, Moment, View
-from tickguard.app_processor.cameras.live import LATENCY_MS
 from tickguard.app_processor.motion.grid import check_line
 from tickguard.app_processor.policies.manifest import MAX_STEPS
 from tickguard.app_processor.policies.onnx_policy import OnnxPolicy
@@ -50,19 +48,6 @@ class Budget:
     device: str | None = None  # after any fall back
     int8: bool = False
     int8_error: float | None = None
-
-
-class StandIn(Feed):
-    """For a camera that is not at hand: 640 x 480 at 30 frames a second, showing noise."""
-
-    label = "a stand-in"
-    age_ms = LATENCY_MS + 2 * 1000 / 30
-
-    def __init__(self) -> None:
-        self._pixels = np.random.default_rng(0).integers(0, 256, (480, 640, 3), np.uint8)
-
-    def view(self, moment: Moment) -> View:
-        return View(np.stack([self._pixels] * len(moment.poses)), moment.tick)
 
 
 def measure(

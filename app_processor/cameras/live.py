@@ -118,3 +118,16 @@ class LiveFeed(Feed):
         if len(self._digests) >= FIRST_FRAMES:
             self._working.set()
         return True
+
+
+class StandIn(Feed):
+    """For a camera that is not at hand: 640 x 480 at 30 frames a second, showing noise."""
+
+    label = "a stand-in"
+    age_ms = LATENCY_MS + 2 * 1000 / 30
+
+    def __init__(self) -> None:
+        self._pixels = np.random.default_rng(0).integers(0, 256, (480, 640, 3), np.uint8)
+
+    def view(self, moment: Moment) -> View:
+        return View(np.stack([self._pixels] * len(moment.poses)), moment.tick)

@@ -10,8 +10,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import LinearConstraint, milp
-from scipy.sparse import csr_array
 
 from tickguard.safety_mcu.compiler.toolchain import ThumbCode
 
@@ -30,6 +28,14 @@ class Limit:
 
 def most_cycles(code: ThumbCode, limits: Iterable[Limit]) -> float:
     """Over all the calls of its entry that the limits allow."""
+    # Every simulation imports this module, and scipy would slow its start.
+    from scipy.optimize import LinearConstraint, milp
+    from scipy.sparse import csr_array
+
+    def matrix(entries: list[Entry], height: int) -> csr_array:
+        values, rows, columns = np.array(entries).T
+        return csr_array((values, (rows.astype(int), columns.astype(int))), (height, len(steps)))
+
     steps = _reachable(code)
     rows = {address: row for row, address in enumerate(dict.fromkeys(at for at, _ in steps))}
     flow: list[Entry] = []
@@ -45,18 +51,13 @@ def most_cycles(code: ThumbCode, limits: Iterable[Limit]) -> float:
         counts += [(1, row, column) for column in passes[limit.mark]]
         counts += [(-limit.times, row, column) for column in passes[limit.per]]
         most.append(0 if limit.per else limit.times)
-    limited = LinearConstraint(_matrix(counts, (len(most), len(steps))), ub=most)
-    inner = _matrix(flow, (len(rows), len(steps)))[1:]  # the entry is reached from outside
+    limited = LinearConstraint(matrix(counts, len(most)), ub=most)
+    inner = matrix(flow, len(rows))[1:]  # the entry is reached from outside
     gain = [-cycles for _, (cycles, _) in steps]
     solved = milp(gain, constraints=[limited, LinearConstraint(inner, 0, 0)])
     if not solved.success:
         raise ValueError(f"the code's time has no bound: {solved.message}")
     return -float(solved.fun or 0)
-
-
-def _matrix(entries: list[Entry], shape: tuple[int, int]) -> csr_array:
-    values, rows, columns = np.array(entries).T
-    return csr_array((values, (rows.astype(int), columns.astype(int))), shape)
 
 
 def _reachable(code: ThumbCode) -> list[tuple[int, Step]]:

@@ -139,7 +139,7 @@ def imported_by(code, cwd):
 
 def test_running_a_policy_needs_no_extra(tmp_path):
     code = "import tickguard; tickguard.run('so101', 'demo', seconds=0.2, virtual_time=True)"
-    assert not imported_by(code, tmp_path) & {"torch", "pyarrow", "scipy", "cv2"}
+    assert not imported_by(code, tmp_path) & {"torch", "pyarrow", "scipy", "cv2", "onnx"}
 
 
 def test_help_imports_nothing_heavy(tmp_path):

@@ -30,7 +30,8 @@ def budget(
     Nothing moves. It exits with 1 if the policy is too slow for the profile's lease.
     """
     from tickguard._assembly import Setup, fit_arm, open_for_timing
-    from tickguard.app_processor.budget.measure import StandIn, measure
+    from tickguard.app_processor.budget.measure import measure
+    from tickguard.app_processor.cameras.live import StandIn
 
     setup = Setup(robot=robot, policy=policy, model=model, **flag.keywords(flags))
     with contextlib.ExitStack() as stack:
