@@ -34,6 +34,7 @@ class PythonLockstep(Lockstep):
     def __init__(self, envelope: Envelope, first_tick: int = 0) -> None:
         self.governor = self.core(envelope.words, first_tick)
         self._row = row_reader(len(envelope.joints))
+        self._measured = slice(at.JOINT + wire.MEASURED, self.governor.m[at.JOINTS_END], at.STRIDE)
         self._backlog = bytearray()
 
     def step(
@@ -46,9 +47,9 @@ class PythonLockstep(Lockstep):
             governor.inbox[:count] = backlog[:count]
             del backlog[:count]
         if measured is not None:
-            m[at.JOINT + wire.MEASURED : m[at.JOINTS_END] : at.STRIDE] = array("I", measured)
+            m[self._measured] = array("I", measured)
             m[wire.SENSED] = m[wire.TICK]
-        m[at.ESTOP] = int(estop)
+        m[at.ESTOP] = 1 if estop else 0
         sent = governor.tick()
         return bytes(governor.outbox[:sent]) if sent else b"", self._row(m)
 

@@ -64,7 +64,8 @@ class LockstepTransport(Transport):
         for _ in range(HOST_PERIOD):
             self._now += 1
             self._tick()
-            arrived += self._carry(self._down, self._now - 1, self._now)
+            if self._down:
+                arrived += self._carry(self._down, self._now - 1, self._now)
         if len(self._rows) >= BLOCK_WORDS:
             self._flush()
         return arrived
@@ -75,7 +76,8 @@ class LockstepTransport(Transport):
 
     def _tick(self) -> None:
         self._ticks += 1
-        received, arm = self._carry(self._up, self._ticks - 1, self._ticks), self.arm
+        arm = self.arm
+        received = self._carry(self._up, self._ticks - 1, self._ticks) if self._up else b""
         sent, row = self.governor.step(received, arm.measure(), arm.estop)
         arm.advance(row[COMMANDS], row[wire.POWER], row[wire.ARMING])
         self._down += sent
@@ -86,8 +88,6 @@ class LockstepTransport(Transport):
 
     def _carry(self, waiting: bytearray, begin: int, end: int) -> bytes:
         """Take the bytes that the line carries between two times."""
-        if not waiting:
-            return b""
         room = int(end * self._pace) - int(begin * self._pace)
         data = bytes(waiting[:room])
         del waiting[:room]

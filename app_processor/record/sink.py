@@ -55,10 +55,9 @@ class Sink:
             shown = np.diff(trace.ticks // STATE_TICKS, prepend=before // STATE_TICKS) != 0
             states = Trace(self._scale, trace.ticks[shown], trace.rows[shown])
             self._newest = int(trace.ticks[-1])
-            for tick, data in zip(states.ticks.tolist(), self._encode_states(states), strict=True):
-                self._add(layout.STATE_TOPIC, tick, data)
+            self._add(layout.STATE_TOPIC, states.ticks.tolist(), self._encode_states(states))
             copied = max(0, followed - (len(rows) - first - len(trace)))
-            self._add(layout.TICKS_TOPIC, self._newest, layout.encode_ticks(trace, copied))
+            self._add(layout.TICKS_TOPIC, [self._newest], [layout.encode_ticks(trace, copied)])
 
     def proposal(self, proposal: Proposal) -> None:
         try:
@@ -67,11 +66,11 @@ class Sink:
             self.lost["proposals"] += 1
             return
         self._unflushed["proposals"] += 1
-        self._add(layout.PROPOSALS_TOPIC, proposal.tick, data)
+        self._add(layout.PROPOSALS_TOPIC, [proposal.tick], [data])
 
     def event(self, tick: int, kind: str, text: str, **fields: list[str]) -> None:
         self._unflushed["events"] += 1
-        self._add(layout.EVENTS_TOPIC, tick, layout.encode_event(tick, kind, text, **fields))
+        self._add(layout.EVENTS_TOPIC, [tick], [layout.encode_event(tick, kind, text, **fields)])
 
     def flush(self) -> None:
         """Pass buffered data to the operating system, so that it survives a killed process."""
@@ -92,12 +91,13 @@ class Sink:
         with suppress(OSError):  # an earlier write has already reported the error
             self._file.close()
 
-    def _add(self, topic: str, tick: int, data: bytes) -> None:
+    def _add(self, topic: str, ticks: list[int], messages: list[bytes]) -> None:
         if self.error:
             return
-        time = max(tick, 0) * NS_PER_TICK
         with self._guard():
-            self._mcap.add_message(self._channels[topic], time, data, time)
+            for tick, data in zip(ticks, messages, strict=True):
+                time = max(tick, 0) * NS_PER_TICK
+                self._mcap.add_message(self._channels[topic], time, data, time)
 
     @contextmanager
     def _guard(self) -> Iterator[None]:

@@ -37,8 +37,8 @@ class MujocoPlant(Plant):
         # A count times `size`, plus `zero`, is in the model's radians or metres.
         size, zero = envelope.count_size * robot.scale, envelope.zero * robot.scale + robot.offset
         # Aiming this many steps past the goal cancels the lag of an added servo's damping.
-        lead = (DAMPING_TICKS - 1) * robot.added
-        self._servos = _by_joint(np.arange(len(size)), robot.servos, lead, size, zero)
+        lead = (DAMPING_TICKS - 1) * robot.added * size
+        self._servos = _by_joint(np.arange(len(size)), robot.servos, size + lead, lead, zero)
         self._sensors = _by_joint(robot.addresses, 1 / size, 0.5 - zero / size)
         self._goal = start
         self.data.qpos[robot.addresses] = self.data.ctrl[robot.servos] = size * start + zero
@@ -52,8 +52,8 @@ class MujocoPlant(Plant):
         last = self._goal if powered else self.measured
         goal = self._goal = self._reach(last, commands) if powered else last
         qpos, ctrl = self._qpos, self._ctrl
-        for joint, servo, lead, size, zero in self._servos:
-            ctrl[servo] = (goal[joint] + lead * (goal[joint] - last[joint])) * size + zero
+        for joint, servo, gain, lead, zero in self._servos:
+            ctrl[servo] = gain * goal[joint] - lead * last[joint] + zero
         mujoco.mj_step(self.model, self.data)
         measured = self.measured = []
         for address, gain, bias in self._sensors:

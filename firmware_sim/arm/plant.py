@@ -1,5 +1,6 @@
 """The simulated robot that a governor drives, one millisecond at a time."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -22,6 +23,7 @@ class Plant:
         self.measured = start
         """Each step puts a new sequence here."""
         self._strides = [int(joint.velocity * TOP_SPEED) for joint in envelope.joints]
+        self._shortest = min(self._strides)
 
     def step(self, commands: Sequence[int], powered: int) -> None:
         """Advance by 1 ms. Without power the command is ignored and the gears hold the joints."""
@@ -30,11 +32,11 @@ class Plant:
 
     def _reach(self, pose: Sequence[int], commands: Sequence[int]) -> Sequence[int]:
         """As near to `commands` as the servos get from `pose` in one tick."""
-        for joint, most in enumerate(self._strides):
-            if abs(commands[joint] - pose[joint]) > most:
-                joints = zip(commands, pose, self._strides, strict=True)
-                return [at + min(max(goal - at, -most), most) for goal, at, most in joints]
-        return commands
+        commands = tuple(commands)
+        if math.dist(pose, commands) <= self._shortest:  # then no joint can be too far
+            return commands
+        joints = zip(commands, pose, self._strides, strict=True)
+        return [at + min(max(goal - at, -most), most) for goal, at, most in joints]
 
 
 def make_plant(

@@ -19,7 +19,7 @@ class Words(list):
     """Indices are not wrapped, and only small non-negative integers are stored."""
 
     def __getitem__(self, index):
-        assert index >= 0
+        assert isinstance(index, slice) or index >= 0
         return super().__getitem__(index)
 
     def __setitem__(self, index, value):

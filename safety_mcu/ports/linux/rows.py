@@ -4,9 +4,7 @@ import contextlib
 import queue
 import threading
 from array import array
-from collections.abc import Callable, Sequence
-from functools import reduce
-from operator import iadd, itemgetter
+from collections.abc import Callable, MutableSequence, Sequence
 from pathlib import Path
 
 from tickguard.protocol import wire
@@ -16,11 +14,20 @@ BLOCK_TICKS = 100
 MAX_BLOCKS = 600  # a minute of backlog; beyond it rows are dropped, and no tick is delayed
 
 
-def row_reader(joints: int, first: int = at.JOINT) -> Callable[[Sequence[int]], Sequence[int]]:
+def row_reader(
+    joints: int, first: int = at.JOINT
+) -> Callable[[MutableSequence[int]], Sequence[int]]:
     """A function from the governor's memory to its trace row. The joints start at `first`."""
-    blocks = range(first, first + joints * at.STRIDE, at.STRIDE)
-    parts = itemgetter(slice(wire.STATUS_WORDS), *(slice(j, j + wire.JOINT_WORDS) for j in blocks))
-    return lambda m: reduce(iadd, parts(m))
+    starts = range(first, first + joints * at.STRIDE, at.STRIDE)
+    blocks = [slice(j, j + wire.JOINT_WORDS) for j in starts]
+
+    def read(m: MutableSequence[int]) -> Sequence[int]:
+        row = m[: wire.STATUS_WORDS]
+        for block in blocks:
+            row += m[block]
+        return row
+
+    return read
 
 
 class RowLog:
@@ -40,7 +47,7 @@ class RowLog:
         self._thread = threading.Thread(target=self._write, name="rows", daemon=True)
         self._thread.start()
 
-    def add(self, m: Sequence[int]) -> None:
+    def add(self, m: MutableSequence[int]) -> None:
         self.add_row(self._row(m))
 
     def add_row(self, row: Sequence[int]) -> None:

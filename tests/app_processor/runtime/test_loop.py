@@ -190,8 +190,8 @@ def test_arming_with_the_emergency_stop_open_is_refused_at_once_and_for_good(see
 
 def test_an_order_to_arm_does_not_wait_for_an_arm_that_is_being_moved():
     loop = connected()
-    plant = loop.transport.inner.arm.plant
-    plant.positions = lambda: np.full(2, min(loop.transport.now(), 1000) / 1000)
+    rig, now = loop.transport.inner.arm, loop.transport.now
+    rig.measure = lambda: ENVELOPE.to_counts(np.full(2, min(now(), 1000) / 1000)).tolist()
     with pytest.raises(RefusedError, match="not standing still"):
         loop.arm()
     loop.wait(lambda: False, 4000)
