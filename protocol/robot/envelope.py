@@ -64,6 +64,8 @@ class Envelope:
         self.joints = tuple(joint for joint, _ in fitted)
         self.count_size: Floats = np.array([size for _, size in fitted])
         self.zero: Floats = profile.lower - LOWER * self.count_size
+        self._lower = profile.lower
+        self._upper = self.to_units(np.array([joint.upper for joint in self.joints]))
         self.barriers: BarrierTable | None = None
         if profile.has_barriers:
             dither = min(MOST_DITHER, *(joint.acceleration // 8 for joint in self.joints))
@@ -129,7 +131,7 @@ class Envelope:
         return np.asarray(np.clip(counts, 0, MAX_POSITION), dtype=np.int64)
 
     def to_units(self, counts: Floats | Ints) -> Floats:
-        return np.asarray((counts - LOWER) * self.count_size + self.profile.lower, np.float64)
+        return np.asarray((counts - LOWER) * self.count_size + self._lower, np.float64)
 
     @cached_property
     def _tool(self) -> Tool | None:
@@ -141,8 +143,7 @@ class Envelope:
 
     def clamp(self, positions: Floats) -> Floats:
         """The nearest positions that the governor may command."""
-        upper = self.to_units(np.array([joint.upper for joint in self.joints]))
-        return np.clip(positions, self.profile.lower, upper)
+        return np.minimum(np.maximum(positions, self._lower), self._upper)
 
 
 def load_profile(robot: str | Path | Profile) -> Profile:

@@ -18,6 +18,9 @@ def skew(vector: Floats) -> Floats:
     return np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
 
 
+CROSS = np.array([skew(axis).T.ravel() for axis in BASIS])  # b @ (a @ CROSS), as 3 by 3, is a x b
+
+
 def turn(axis: Floats, angle: float) -> Floats:
     """The rotation by `angle` about a unit `axis`."""
     cross = skew(axis)
@@ -72,32 +75,45 @@ class Chain:
         twist = np.zeros_like(rest)
         twist[:, :3, :3] = [skew(axis) for axis in self.axes * ~self.slides[:, None]]
         twist[:, :3, 3] = self.axes * self.slides[:, None]
-        self._terms = np.stack([rest, rest @ twist, rest @ twist @ twist], 1).reshape(-1, 3, 16)
+        self._rest, first, second = rest, rest @ twist, rest @ twist @ twist
+        self._terms = np.stack([rest + second, first, -second], 1).reshape(-1, 3, 16)
+        self._sliding = np.flatnonzero(self.slides).tolist()
+        self._rates = (self.moves * self.scale)[..., None]
+
+        # For `place`: every joint's origin, every axis and every point, each in its joint's frame.
+        count = len(joints)
+        marks = np.zeros((2 * count + len(self.carriers), count, 4))
+        for joint, axis in enumerate(self.axes):
+            marks[joint, joint, 3], marks[count + joint, joint, :3] = 1, axis
+        for point, carrier in enumerate(self.carriers):
+            marks[2 * count + point, carrier] = *self.offsets[point], 1
+        self._marks = marks.reshape(len(marks), -1).T
 
     def ancestors(self, joint: int) -> list[int]:
         """That joint, its parent, and so on to the base."""
         return [] if joint < 0 else [joint, *self.ancestors(self.parents[joint])]
 
-    def frames(self, poses: Floats) -> Floats:
-        """[joints, poses, 4, 4], for `poses` of [poses, joints] in the joints' units."""
+    def frames(self, poses: Floats) -> list[Floats]:
+        """Each joint's, [poses, 4, 4], for `poses` of [poses, joints] in the joints' units."""
         si = (poses * self.scale).T
         shares = np.ones((*si.shape, 3))
-        shares[..., 1] = np.where(self.slides[:, None], si, np.sin(si))
-        shares[..., 2] -= np.cos(si)
-        frames: Floats = (shares @ self._terms).reshape(*si.shape, 4, 4)
+        np.sin(si, out=shares[..., 1])
+        np.cos(si, out=shares[..., 2])
+        for joint in self._sliding:
+            shares[joint, :, 1] = si[joint]
+        local = (shares @ self._terms).reshape(*si.shape, 4, 4)
+        frames: list[Floats] = []
         for joint, parent in enumerate(self.parents):
-            if parent >= 0:
-                frames[joint] = frames[parent] @ frames[joint]
+            frames.append(local[joint] if parent < 0 else frames[parent] @ local[joint])
         return frames
 
     def place(self, poses: Floats) -> Placement:
         """`poses` is [poses, joints] in the joints' units."""
-        frames = self.frames(poses)
-        turns, origins = frames[..., :3, :3], frames[..., :3, 3]
-        axes = np.einsum("jpab,jb->pja", turns, self.axes)
-        arms = np.einsum("jpab,jb->pja", turns[self.carriers], self.offsets)
-        origins = origins.swapaxes(0, 1)
-        return Placement(origins, axes, origins[:, self.carriers] + arms)
+        count = len(self.parents)
+        rows = np.concatenate(self.frames(poses), axis=2).reshape(-1, 4 * count)
+        marks = rows.dot(self._marks).reshape(len(poses), 4, self._marks.shape[1])
+        marks = marks[:, :3].swapaxes(1, 2)
+        return Placement(marks[:, :count], marks[:, count : 2 * count], marks[:, 2 * count :])
 
     def sweep(self, poses: Floats, along: Floats = BASIS) -> Floats:
         """The centres of `place`, for thousands of poses: [points, directions, poses].
@@ -140,19 +156,18 @@ class Chain:
             across = skew(axis)[np.abs(axis).argmin()]
             across = across / np.linalg.norm(across)
             frame[:3, :3] = np.column_stack([across, skew(axis) @ across, axis])
-        rest = self._terms[:, 0].reshape(-1, 4, 4)
-        steps = turned[list(self.parents)].swapaxes(1, 2) @ rest @ turned[:-1]
+        steps = turned[list(self.parents)].swapaxes(1, 2) @ self._rest @ turned[:-1]
         points = np.column_stack([self.offsets, np.ones(len(self.offsets))])
         return steps.swapaxes(1, 2), np.einsum("pa,pab->pb", points, turned[self.carriers])
 
     def jacobians(self, placement: Placement) -> Floats:
         """[poses, points, joints, 3]: metres that a point moves for one of the joint's units."""
-        axes = placement.axes[:, None]
-        arms = placement.centers[:, :, None] - placement.origins[:, None]
-        swings = axes[..., [1, 2, 0]] * arms[..., [2, 0, 1]]
-        swings -= axes[..., [2, 0, 1]] * arms[..., [1, 2, 0]]
-        rates = np.where(self.slides[:, None], axes, swings)
-        return np.asarray(rates * (self.moves * self.scale)[..., None])
+        axes = placement.axes
+        arms = placement.centers[:, None] - placement.origins[:, :, None]
+        rates = arms @ (axes @ CROSS).reshape(*axes.shape, 3)
+        for joint in self._sliding:
+            rates[:, joint] = axes[:, joint, None]
+        return np.asarray(rates.swapaxes(1, 2) * self._rates)
 
 
 class Tool:

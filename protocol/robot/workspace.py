@@ -48,6 +48,7 @@ class Workspace:
         for row, rule in zip(self._signs, self.rules, strict=True):
             row[rule.points] = [1, -1][: len(rule.points)]
         self._flat = np.array([rule.flat for rule in self.rules], bool)
+        self._all_flat = bool(self._flat.all())
         self._vectors = np.array([rule.vector for rule in self.rules]).reshape(-1, 3)
         self._least = np.array([rule.least for rule in self.rules])
         self._owners = np.array([rule.barrier for rule in self.rules], np.int64)
@@ -70,7 +71,7 @@ class Workspace:
     @cached_property
     def _planes(self) -> tuple[Floats, Floats]:
         """The directions that matter, and each flat rule as weights on the centres along them."""
-        level = self._flat.all() and (self._vectors == self._vectors[0]).all()  # as with a table
+        level = self._all_flat and (self._vectors == self._vectors[0]).all()  # as with a table
         along = self._vectors[:1] if level else np.eye(3)
         weights = self._signs[:, :, None] * (self._vectors @ along.T)[:, None]
         return along, weights.reshape(len(weights), -1)
@@ -86,18 +87,21 @@ class Workspace:
     def linearize(self, pose: Floats) -> tuple[Floats, Floats, Floats]:
         """At one pose: the margins, their gradients [rules, joints], and the points' Jacobians."""
         placement = self.chain.place(pose[None])
-        margins, normals = self._measure(placement.centers)
+        margins, normals = self._measure(placement.centers[0])
         jacobians = self.chain.jacobians(placement)[0]
-        gradients = np.einsum("rp,pja,ra->rj", self._signs, jacobians, normals[0])
-        return margins[0], gradients, jacobians
+        gradients = self._signs @ jacobians.swapaxes(0, 1)
+        return margins, np.einsum("jra,ra->rj", gradients, normals), jacobians
 
     def _measure(self, centers: Floats) -> tuple[Floats, Floats]:
         """The margins, and the direction in which each grows."""
-        places = self._signs @ centers
-        apart = places - self._vectors
-        distances = np.sqrt((apart * apart).sum(axis=-1, keepdims=True))
-        normals = np.where(self._flat[:, None], self._vectors, apart / np.maximum(distances, 1e-12))
-        heights = np.where(self._flat, (places * self._vectors).sum(axis=-1), distances[..., 0])
+        places, normals = self._signs @ centers, self._vectors
+        heights = np.einsum("...ra,ra->...r", places, normals)
+        if not self._all_flat:
+            apart = places - self._vectors
+            distances = np.sqrt(np.einsum("...a,...a", apart, apart))
+            outward = apart / np.maximum(distances, 1e-12)[..., None]
+            normals = np.where(self._flat[:, None], normals, outward)
+            heights = np.where(self._flat, heights, distances)
         return heights - self._least, normals
 
 
