@@ -1,4 +1,4 @@
-from tickguard.hil.benchmarks import tick, tracking
+from tickguard.hil.benchmarks import tick, tracking, virtual
 
 
 def test_a_real_episode_is_tracked_twice_as_closely_as_by_ruckig(shared):
@@ -13,3 +13,9 @@ def test_the_tick_benchmark_times_a_governor_that_is_tracking(micropython):
     details = tick.measure(quick=True).details
     assert (details["joints"], details["ticks"] > 5000) == (8, True)
     assert details["micropython_us"] is not None
+
+
+def test_the_virtual_time_benchmark_takes_its_peer_through_the_same_motion():
+    details = virtual.measure(quick=True).details
+    assert details["ticks"] > 10_000
+    assert 0 < details["peer_error_rad"] < 0.02

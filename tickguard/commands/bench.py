@@ -14,6 +14,7 @@ NAMES = (
     "tracking",
     "lag",
     "tick",
+    "virtual",
     "jitter",
     "board",
     "barriers",
