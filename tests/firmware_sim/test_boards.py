@@ -1,6 +1,7 @@
 """The whole firmware, on unix MicroPython and on the emulated RP2040, against CPython."""
 
 import os
+from array import array
 
 import numpy as np
 import pytest
@@ -27,7 +28,7 @@ class InStep(PythonLockstep):
         sent, row = super().step(received, measured, estop)
         for other in self.others:
             theirs = other.step(received, measured, estop)
-            assert theirs == (sent, tuple(row)), f"{other.machine.name}, tick {row[wire.TICK]}"
+            assert theirs == (sent, array("I", row)), f"{other.machine.name}, tick {row[wire.TICK]}"
         return sent, row
 
     def close(self):
