@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tickguard.app_processor.motion.closing import closing_step
+from tickguard.app_processor.motion.closing import closing_step, largest
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.robot.barrier_table import BAND_M
 from tickguard.protocol.robot.envelope import Envelope
@@ -50,6 +50,7 @@ class BarrierFilter:
         self._cost = np.maximum(table.weights, LEAST_WEIGHT * table.weights.max())
         self._cost *= np.where(scale > 0, scale, 1.0)
         self._limit_rows = np.concatenate([np.eye(len(scale)), -np.eye(len(scale))])
+        self._limits = np.concatenate([profile.lower, -profile.upper])
         self._profile, self._count = profile, envelope.count_size
         self._latest, self._waits = -np.inf, deque[float](maxlen=3)
         self.correction: Correction | None = None
@@ -59,7 +60,8 @@ class BarrierFilter:
         self._band = BAND_M + table.error
         self._standoff = self._band + STANDOFF_M
         rules = table.rules
-        self._curvature = np.array([0 if r.flat else 1 / max(r.least, 1e-3) for r in rules])
+        curvature = np.array([0 if r.flat else 1 / max(r.least, 1e-3) for r in rules])
+        self._bending = (1 / table.lever + curvature) / 6
         limits = [point.max_speed or np.inf for point in profile.points]
         self._speeds = np.array(limits) / 1000 * SPEED_SHARE
         self._limits_speed = bool(np.isfinite(self._speeds).any())
@@ -85,7 +87,7 @@ class BarrierFilter:
                 pace = samples[row + 1] - samples[row]
                 wanted = closing_step(samples[row] - path[row], pace, step, most, change)
                 path[row + 1] = path[row] + self._safe_step(path[row], wanted, period)
-                deviating = bool((np.abs(path[row + 1] - samples[row + 1]) > self._count).any())
+                deviating = largest((path[row + 1] - samples[row + 1]) / self._count) > 1
             step = path[row + 1] - path[row]
         path[last + 1 :] += path[last] - samples[last]
         self._explain(np.abs(path - samples).max(axis=0))
@@ -110,12 +112,12 @@ class BarrierFilter:
 
     def _violations(self, path: Floats, period: float) -> Floats:
         """For each step: does it break the barrier function, or a speed limit?"""
-        steps = np.diff(path, axis=0)
+        steps = path[1:] - path[:-1]
         stops, extra = self._stopping_reserve(steps, period)
         middles, ends = path[:-1] + steps / 2, path[1:] + stops[:, None] * steps
         poses = np.concatenate([path, middles, ends])
         margins = self._workspace.margins(poses)
-        lowest = margins[1:].reshape(3, len(steps), len(self._curvature))
+        lowest = margins[1:].reshape(3, len(steps), len(self._bending))
         violating = (lowest.min(axis=0) < self._standoff + extra).any(axis=1) & steps.any(axis=1)
         if self._limits_speed:
             moves = np.diff(self._workspace.chain.place(path).centers, axis=0)
@@ -125,35 +127,37 @@ class BarrierFilter:
     def _stopping_reserve(self, steps: Floats, period: float) -> tuple[Floats, Floats]:
         """The governor's stopping distance in steps, and its extra margin, [steps, rules] in m."""
         velocity = np.minimum(np.abs(steps) / period, self._velocity)
-        ticks = (velocity / self._accel).max(axis=1) / 2 + 1
-        speed = velocity @ self._travel
-        sag = (speed * ticks) ** 2 / self._lever / 8
+        ticks = (velocity / self._accel).max(axis=-1) / 2 + 1
+        speed = velocity.dot(self._travel)
+        sag = (speed * ticks) ** 2 / (8 * self._lever)
         sag = np.maximum(sag / self._pieces**2, np.minimum(sag, self._lever / 128))
-        trail = (speed * self._window)[:, None]
-        smoothing_error = np.minimum(trail**2 * (1 / self._lever + self._curvature) / 6, trail)
-        return SAFETY_FACTOR * ticks / period, SAFETY_FACTOR * (sag[:, None] + smoothing_error)
+        trail = (speed * self._window)[..., None]
+        smoothing_error = np.minimum(trail * trail * self._bending, trail)
+        return ticks * (SAFETY_FACTOR / period), SAFETY_FACTOR * (sag[..., None] + smoothing_error)
 
     def _safe_step(self, pose: Floats, wanted: Floats, period: float) -> Floats:
         """The step nearest to `wanted` that keeps every rule, or none if there is no such step."""
         margins, gradients, jacobians = self._workspace.linearize(pose)
         wanted = self._slowed(wanted, jacobians, period)
-        stops, extra = self._stopping_reserve(wanted[None], period)
-        travel = np.abs(wanted) @ self._travel
+        stop, extra = self._stopping_reserve(wanted, period)
+        travel = np.abs(wanted).dot(self._travel)
         # Within the standoff the arm may stay still. It moves away in proportion to its travel.
-        need = (self._standoff + extra[0] - margins) / (1 + stops[0])
-        need = np.minimum(need, CLIMB * travel)
-        if (gradients @ wanted >= need).all():
-            return np.asarray(np.clip(wanted, self._lower - pose, self._upper - pose))
-        rule = self._workspace.rules[int((need - gradients @ wanted).argmax())]
+        need = np.minimum((self._standoff + extra - margins) / (1 + stop), CLIMB * travel)
+        shortfall = need - gradients.dot(wanted)
+        if not len(need) or shortfall[worst := shortfall.argmax()] <= 0:
+            return np.asarray(wanted.clip(self._lower - pose, self._upper - pose))
+        rule = self._workspace.rules[worst]
         point, barrier = self._profile.points[rule.point], self._workspace.names[rule.barrier]
         note = f"the host reshaped the motion to keep {point.name} clear of {barrier}"
         self._notes.setdefault(barrier, note)
         rows = np.concatenate([gradients, self._limit_rows])
-        room = np.minimum(self._lower - pose, 0), np.minimum(pose - self._upper, 0)
-        for least in (need, np.minimum(need, 0)):
-            change = least_change(rows / self._cost, np.concatenate([least, *room]) - rows @ wanted)
-            if change is not None and np.abs(change / self._cost) @ self._travel <= 4 * travel:
-                return self._slowed(wanted + change / self._cost, jacobians, period)
+        room = np.minimum(self._limits - self._limit_rows.dot(pose), 0)
+        for most in (np.inf, 0):  # failing that, it need only come no nearer
+            least = np.concatenate([np.minimum(need, most), room]) - rows.dot(wanted)
+            if (change := least_change(rows / self._cost, least)) is not None:
+                change /= self._cost
+                if np.abs(change).dot(self._travel) <= 4 * travel:
+                    return self._slowed(wanted + change, jacobians, period)
         return np.zeros_like(wanted)
 
     def _slowed(self, step: Floats, jacobians: Floats, period: float) -> Floats:
@@ -172,21 +176,23 @@ def least_change(rows: Floats, least: Floats) -> Floats | None:
 
     Usually one row is active. Importing a solver from scipy would add half a second to every start.
     """
-    lengths = np.maximum(np.sqrt((rows * rows).sum(axis=1)), 1e-9)
+    lengths = np.maximum(np.hypot.reduce(rows, axis=1), 1e-9)
     rows, least = rows / lengths[:, None], least / lengths
     active: list[int] = []
-    change = np.zeros(rows.shape[1])
+    change, shortfall = np.zeros(rows.shape[1]), least
     for _ in range(MAX_ROUNDS):
-        shortfall = least - rows @ change
-        if shortfall.max() <= TOLERANCE:
+        if shortfall[worst := int(shortfall.argmax())] <= TOLERANCE:
             return change
-        active.append(int(shortfall.argmax()))
-        while True:
+        active.append(worst)
+        while len(active) > 1:
             chosen = rows[active]
             gram = chosen @ chosen.T + 1e-12 * np.eye(len(active))
             multipliers = np.linalg.solve(gram, least[active])
-            if multipliers.min() >= 0 or len(active) == 1:
+            if multipliers.min() >= 0:
+                change = multipliers @ chosen
                 break
             del active[int(multipliers.argmin())]
-        change = multipliers @ chosen
+        else:
+            change = least[active[0]] * rows[active[0]]
+        shortfall = least - rows.dot(change)
     return None

@@ -1,12 +1,13 @@
 """The bridge: a chunk that leaves the motion in flight smoothly and becomes the proposed one."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tickguard.app_processor.motion.barrier_filter import BarrierFilter
-from tickguard.app_processor.motion.closing import closing_step
+from tickguard.app_processor.motion.closing import closing_step, largest
 from tickguard.app_processor.motion.trajectory import ONE_KNOT, Trajectory
 from tickguard.protocol import wire
 from tickguard.protocol.arrays import Floats
@@ -51,12 +52,13 @@ def bridge(
     max_bend = np.array([joint.acceleration for joint in envelope.joints]) * period**2
     # One that the samples do not have is only where the old spline had rounded a corner of theirs.
     sharp = (np.abs(np.diff([path[1:], samples[1:]], 2, axis=1)) > max_bend).all(axis=0)
-    rounded = np.concatenate([sharp, np.ones((1, len(max_bend)), bool)])
-    points = np.concatenate([opening, _solve(path[2:], opening[2], rounded)])
+    given = np.concatenate([opening[2:], path[2:]])
+    rest = _solve(given, sharp) if sharp.any() else _smooth_solution(len(given)) @ given
+    points = np.concatenate([opening, rest])
 
     start = math.ceil(first - 1e-6)
     rate = round(ONE_KNOT / period)
-    counts = np.clip(np.rint(points), 0, wire.MAX_POSITION).astype(np.int64)
+    counts = np.rint(points).clip(0, wire.MAX_POSITION).astype(np.int64)
     return Chunk(evidence, start, max(0, round((start - first) * rate)), rate, counts)
 
 
@@ -70,22 +72,32 @@ def _offsets(envelope: Envelope, gap: Floats, period: float) -> Floats:
     bend = np.array([joint.acceleration for joint in envelope.joints]) * period**2
     bend *= ACCELERATION_SHARE
     low, high = np.minimum(gap, 0), np.maximum(gap, 0)
-    offsets = np.concatenate([gap[:2], np.zeros_like(gap[2:])])
+    offsets = np.zeros(gap.shape)
+    offsets[:2] = gap[:2]
     for k in range(2, len(gap)):
-        left, step = offsets[k - 1], offsets[k - 1] - offsets[k - 2]
-        if np.abs(offsets[k - 2 : k]).max() < 1:
+        before, left = offsets[k - 2], offsets[k - 1]
+        if largest(left) < 1 and largest(before) < 1:
             break
-        step = closing_step(-left, 0.0, step, most, bend, HASTE)
-        offsets[k] = np.clip(left + step, low[k], high[k])
+        step = closing_step(-left, 0.0, left - before, most, bend, HASTE)
+        offsets[k] = np.minimum(np.maximum(left + step, low[k]), high[k])
     return offsets
 
 
-def _solve(samples: Floats, before: Floats, rounded: NDArray[np.bool_]) -> Floats:
-    """Control points after `before`, and one more to end the spline without curvature.
+@lru_cache(maxsize=16)
+def _smooth_solution(rows: int) -> Floats:
+    """`_solve` as a matrix, where no corner is sharp."""
+    return _solve(np.eye(rows), np.zeros((rows - 2, rows), bool))
 
-    The spline meets a sample where c[k-1] + 4 c[k] + c[k+1] = 6 s[k]. Where it is to be
-    `rounded` instead, c[k] = s[k]. Thomas's algorithm solves that.
+
+def _solve(given: Floats, sharp: NDArray[np.bool_]) -> Floats:
+    """A control point for each sample, and one more to end the spline without curvature.
+
+    `given` is the point before them, and then the samples. The spline meets a sample where
+    c[k-1] + 4 c[k] + c[k+1] = 6 s[k]. At a `sharp` one and the last, c[k] = s[k] instead.
+    Thomas's algorithm solves that.
     """
+    before, samples = given[0], given[1:]
+    rounded = np.concatenate([sharp, np.ones((1, len(before)), bool)])
     side = np.where(rounded, 0.0, 1 / 4)
     points = np.where(rounded, samples, 6 / 4 * samples)
     carry, previous = np.zeros_like(before), before

@@ -1,6 +1,6 @@
 """Closing a gap step by step, along a straight line and within limits."""
 
-import numpy as np
+import math
 
 from tickguard.protocol.arrays import Floats
 
@@ -12,7 +12,14 @@ def closing_step(
 
     It plans to slow down by half of `haste * bend` in each step.
     """
-    wanted = pace + gap / max(1.0, np.sqrt(np.abs(gap / bend).max() / haste))
-    wanted /= max(1.0, np.abs(wanted / most).max())
+    wanted = pace + gap / math.sqrt(max(1.0, largest(gap / bend) / haste))
+    if (excess := largest(wanted / most)) > 1:
+        wanted /= excess
     change = wanted - last
-    return np.asarray(last + change / max(1.0, np.abs(change / bend).max()))
+    return last + change / max(1.0, largest(change / bend))
+
+
+def largest(row: Floats) -> float:
+    """The greatest magnitude in one row of joints. On so few, numpy's `max` takes far longer."""
+    values: list[float] = row.tolist()
+    return max(map(abs, values))

@@ -85,8 +85,8 @@ def regrid(samples: Floats, period: float, profile: Profile) -> tuple[Floats, fl
     wanted = span / max(knot_budget(profile) - 6, 1)
     stride = min(math.ceil(wanted / period), int(THIN_TO / period))
     stride = max(stride, math.ceil(MIN_PERIOD / period))
-    kept = np.minimum(np.arange(0, len(samples) + stride - 1, stride), len(samples) - 1)
-    return samples[kept], period * stride
+    kept = np.arange(0, len(samples) + stride - 1, stride)
+    return samples.take(kept, 0, mode="clip"), period * stride
 
 
 def _fill_in(samples: Floats, parts: int) -> Floats:

@@ -86,9 +86,9 @@ def _within_speed(rows: Floats, most: Floats) -> Floats:
     """Each row as near as steps of `most` get. A spline that outran the arm would be a false start
     for the next bridge.
     """
-    if (np.abs(np.diff(rows, axis=0)) <= most).all():
+    if (np.abs(rows[1:] - rows[:-1]) <= most).all():
         return rows
     rows = rows.copy()
     for before, row in pairwise(rows):
-        np.clip(row, before - most, before + most, out=row)
+        np.minimum(np.maximum(row, before - most), before + most, out=row)
     return rows

@@ -9,6 +9,7 @@ from tickguard.protocol.messages import Chunk
 ONE_KNOT = 1 << wire.PHASE_BITS
 # Powers of the phase, to the weights of a segment's four control points.
 BASIS = np.array([[1, 4, 1, 0], [-3, 0, 3, 0], [3, -6, 3, 0], [-1, 3, -3, 1]]) / 6
+FOUR = np.arange(4)
 
 
 class Trajectory:
@@ -31,18 +32,21 @@ class Trajectory:
 
     def positions(self, ticks: Floats) -> Floats:
         """In counts: [ticks, joints]."""
-        place = np.clip((ticks - self.first) / self.period, 0, self.segments)
+        place = ((ticks - self.first) / self.period).clip(0, self.segments)
         segment = np.minimum(place.astype(np.int64), self.segments - 1)
-        weights = np.vander(place - segment, 4, increasing=True) @ BASIS
-        points = self.points[segment[:, None] + np.arange(4)]
-        return np.asarray((weights[:, :, None] * points).sum(axis=1))
+        weights = (place - segment)[:, None, None] ** FOUR @ BASIS
+        return np.asarray(weights @ self.points.take(segment[:, None] + FOUR, axis=0))[:, 0]
 
     def motion(self, tick: float) -> tuple[Floats, Floats, Floats]:
         """Position, velocity and acceleration, in counts and ticks."""
         place = min(max((tick - self.first) / self.period, 0), self.segments)
         segment = min(int(place), self.segments - 1)
         u = place - segment
-        a, b, c, d = BASIS @ self.points[segment : segment + 4]
         pace = (tick <= self.last) / self.period
-        position = a + u * (b + u * (c + u * d))
-        return position, (b + u * (2 * c + 3 * u * d)) * pace, (2 * c + 6 * u * d) * pace**2
+        powers = [
+            [1, u, u**2, u**3],
+            [0, pace, 2 * u * pace, 3 * u**2 * pace],
+            [0, 0, 2 * pace**2, 6 * u * pace**2],
+        ]
+        motion = np.dot(powers, BASIS.dot(self.points[segment : segment + 4]))
+        return motion[0], motion[1], motion[2]

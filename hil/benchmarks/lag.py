@@ -177,11 +177,13 @@ def circle_mm(envelope: Envelope, follower: Follower, hz: float, seconds: float)
     command = follower(
         envelope, lambda t: poses[np.rint(t * RATE_HZ).astype(int)], RATE_HZ, seconds
     )
-    plant, measured = make_plant(profile, command[0]), []
-    for row in command:
+    counts = envelope.to_counts(command).tolist()
+    plant, measured = make_plant(envelope, counts[0]), []
+    for row in counts:
         plant.step(row, True)
-        measured.append(plant.positions())
-    errors = chain.place(np.array(measured)).centers[:, 0] - target(_times(seconds))
+        measured.append(plant.measured)
+    tips = chain.place(envelope.to_units(np.array(measured))).centers[:, 0]
+    errors = tips - target(_times(seconds))
     return float(1000 * np.sqrt((errors[SETTLE:] ** 2).sum(axis=1).mean()))
 
 
