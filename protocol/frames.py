@@ -47,6 +47,8 @@ class Deframer:
     def feed(self, data: bytes) -> list[Frame]:
         *whole, partial = (self._partial + data).split(b"\0")
         self._partial = partial[: MAX_ENCODED_BYTES + 1]
+        if not any(whole):
+            return []
         frames = [_decode(encoded) for encoded in whole if encoded]
         good = [frame for frame in frames if frame and frame.version == wire.VERSION]
         for frame in frames:

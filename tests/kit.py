@@ -111,7 +111,7 @@ class Desk:
             measured = self.measured if self.sensing else None
             sent, row = self.lockstep.step(data, measured, self.estop)
             self.tick += 1
-            self.rows.append(row)
+            self.rows.append(tuple(row))
             for frame in self._deframer.feed(sent):
                 self.frames.append(frame)
                 self.link = frame.link

@@ -23,6 +23,7 @@ class Episode:
         self._source = loop.supervisor.latest.source
         length = self._source.duration if seconds is None else seconds * 1000
         self.end_tick = math.inf if length is None else self.start_tick + length
+        self._judged_at = -1
         self._moved_at, self._moved_to = 0, np.full(len(loop.envelope.joints), np.inf)
 
     def run(self, whole: bool = False) -> str:
@@ -42,9 +43,10 @@ class Episode:
 
     def _has_arrived(self) -> bool:
         state, profile = self.loop.state, self.loop.envelope.profile
-        command = self.loop.envelope.to_units(state.joints(wire.COMMAND))
-        if state.tick < self.end_tick:
+        if state.tick < self.end_tick or state.tick == self._judged_at:
             return False
+        self._judged_at = state.tick
+        command = self.loop.envelope.to_units(state.joints(wire.COMMAND))
         if (np.abs(command - self._moved_to) > STILL_SHARE * (profile.upper - profile.lower)).any():
             self._moved_at, self._moved_to = state.tick, command
         elif profile.has_barriers and state.tick - self._moved_at > BLOCKED:

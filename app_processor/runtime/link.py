@@ -25,6 +25,7 @@ class Link:
         self.envelope = envelope
         self.state: State | None = None
         self.heard_at = -math.inf
+        self.connected = False
         self.request: int | None = None
         """The type of the message being repeated until a STATE answers it."""
         self.refusal = ""
@@ -45,22 +46,15 @@ class Link:
         self._arming, self._speed = 0, 1.0
         self._next_beat = self._next_repeat = -math.inf
         self._offsets: deque[float] = deque(maxlen=CLOCK_SAMPLES)
+        self._offset = 0.0  # the greatest of those
         self._beats: deque[tuple[int, float]] = deque(maxlen=1024)
-        self._transits: deque[float] = deque([envelope.profile.link.state_ms], maxlen=5)
-
-    @property
-    def connected(self) -> bool:
-        state = self.state
-        return state is not None and self._link_id != 0 and state[wire.NONCE] == self._nonce
-
-    @property
-    def transit(self) -> float:
+        self.transit: float = envelope.profile.link.state_ms
         """Ticks from `tick_at` when a short frame is sent until it has surely been heard."""
-        return statistics.median(self._transits)
+        self._transits = deque[float]([self.transit], maxlen=5)
 
     def tick_at(self, now: float) -> float:
         """The governor's tick at a host time. It errs early, by the line's least delay."""
-        return now + max(self._offsets)
+        return now + self._offset
 
     def ask(self, kind: int, speed: float = 1.0) -> None:
         """Repeat ARM, ACKNOWLEDGE, STOP or DISARM until it is confirmed or replaced.
@@ -143,12 +137,15 @@ class Link:
         if link_id != self._link_id:
             self._beats.clear()
         self.state, self.heard_at, self._link_id = state, now, link_id
+        self.connected = link_id != 0 and state[wire.NONCE] == self._nonce
         self._offsets.append(state.tick - now)
+        self._offset = max(self._offsets)
         sent = None
         while self._beats and self.has_heard(self._beats[0][0]):
             sequence, sent = self._beats.popleft()
         if sent is not None and sequence == state[wire.HEARD]:
             self._transits.append(state.tick - sent)
+            self.transit = statistics.median(self._transits)
         if self.request is not None and self._confirms(state):
             self.request = None
         elif state[wire.REFUSAL_OF] in self._requests:

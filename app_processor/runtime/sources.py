@@ -93,6 +93,9 @@ class Health(NamedTuple):
     child: Child | None = None  # the process that it runs in
 
 
+HEALTHY = Health()
+
+
 class Source(ABC):
     """Proposes motion. `propose` runs off the control thread, and may be slow or fail."""
 
@@ -139,7 +142,7 @@ class Source(ABC):
         """Forget an earlier arming. This must not wait."""
 
     def health(self) -> Health:
-        return Health(self.failure, bool(self.failure))
+        return Health(self.failure, dead=True) if self.failure else HEALTHY
 
     def close(self) -> None:  # noqa: B027
         """End any process behind it."""
@@ -389,9 +392,9 @@ class ReplaySource(Source):
 
     def propose(self, request: MotionRequest) -> Proposal:
         first = math.floor((request.sensed - request.start_tick) / self._period)
-        rows = np.clip(np.arange(self._rows) + first + self._before, 0, len(self._samples) - 1)
+        rows = self._samples.take(np.arange(self._rows) + (first + self._before), 0, mode="clip")
         due = request.start_tick + first * self._period
-        return Proposal(self._samples[rows], due, self._period, request.sensed)
+        return Proposal(rows, due, self._period, request.sensed)
 
     def has_arrived(self, command: Floats) -> bool:
         return is_at(self.envelope, command, self._samples[-1])

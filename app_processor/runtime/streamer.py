@@ -72,6 +72,8 @@ class Streamer:
         kept = math.ceil(source.memory / link.envelope.profile.link.state_ms) + 2
         self._states: deque[State] = deque(maxlen=kept)
         self._latencies = deque([latency_ms] * 3, maxlen=5)
+        self.latency_ms = latency_ms
+        """Of the source's calls: a median, so that one slow call is soon forgotten."""
         self._margin = LEAST_MARGIN
         self._lead = 2.0 * link.envelope.lookahead + FIRST_LEAD
         self._reach = math.inf  # ticks from the latest proposal's evidence to its last useful row
@@ -86,11 +88,6 @@ class Streamer:
         self._unconfirmed: tuple[int, Setpoint] | None = None  # with its sequence number
         self._resends = 0
         self._warned: dict[str, int] = {}
-
-    @property
-    def latency_ms(self) -> float:
-        """Of the source's calls: a median, so that one slow call is soon forgotten."""
-        return statistics.median(self._latencies)
 
     def approach_again(self) -> None:
         self._setpoints.approach_again()
@@ -194,6 +191,7 @@ class Streamer:
             self._drop("error", f"the policy failed: {describe_error(answer)}")
             return
         self._latencies.append(now - self._asked_at)
+        self.latency_ms = statistics.median(self._latencies)
         if not np.isfinite(answer.positions).all():
             self._record(answer, now)
             self._drop("not_finite", "the policy proposed NaN or infinity")
