@@ -123,7 +123,7 @@ def _notes(summary: dict[str, JSON]) -> str:
         notes.append("A drift alarm ended the run.")
     if "parts" in summary:
         notes.append(f"The folder has {counted(len(summary['parts']), 'part')}.")
-    if summary.get("command") == "daemon" and summary["policies"]:
+    if summary.get("command") == "daemon" and summary["policies"] not in ([], ["actions"]):
         notes.append(f"It ran {', '.join(summary['policies'])}.")
     return " ".join(notes)
 

@@ -8,6 +8,7 @@ import warnings
 from collections import deque
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from types import TracebackType
@@ -174,7 +175,7 @@ class Arm:
         state = self._envelope.to_units(request.states[-1].joints(wire.MEASURED))[None]
         moment = Moment(request.sensed, state, 1.0, request.start_tick, request.clock_offset)
         seen, self._evidence, _ = observe(self._envelope, self._cameras, moment, self._task)
-        return seen
+        return replace(seen, time=(request.origin - request.start_tick) / 1000)
 
     def send_action(self, action: ArrayLike) -> bool:
         """Head for one position for each joint. It returns at once, with whether it was taken.
@@ -182,11 +183,13 @@ class Arm:
         One whose observation is older than the lease is dropped, with a warning. A wrong shape or
         NaN raises `InputError`, and a stopped arm `TickguardError`. None of these moves anything.
         """
-        why = self._call("act", read_positions(self.profile, "action", action), self._evidence)
-        if why and self._now_ms() - self._warned_at >= WARN_EVERY_MS:
-            self._warned_at = self._now_ms()
-            mend = "call get_observation() before each action"
-            warnings.warn(f"an action was dropped, as {why}; {mend}", stacklevel=2)
+        positions = read_positions(self.profile, "action", action)
+        if why := self._call("act", positions, self._evidence):
+            self._warn(
+                f"an action was dropped, as {why}; call get_observation() before each action"
+            )
+        elif beyond := _beyond_range(self.profile, positions):
+            self._warn(f"action: {beyond}, so the joint goes to the end of it; is the unit right?")
         return not why
 
     def sleep(self, seconds: float) -> None:
@@ -212,12 +215,8 @@ class Arm:
         It then holds for as long as you like. A barrier in the way raises `TickguardError`.
         """
         goal, profile = read_positions(self.profile, "positions", positions), self.profile
-        for joint, value in zip(profile.joints, goal, strict=True):
-            if max(joint.min - value, value - joint.max) > BEYOND_SHARE * joint.span:
-                raise InputError(
-                    f"positions: {joint.name}: {value:g} is outside its range, "
-                    f"{joint.min:g}..{joint.max:g} {joint.unit}"
-                )
+        if beyond := _beyond_range(profile, goal):
+            raise InputError(f"positions: {beyond}")
         for row in slow_path(self._envelope, self.command, goal, 1000 / MOVE_HZ, self._speed):
             self._call("act", row, None)
             self.pace(MOVE_HZ)
@@ -258,6 +257,11 @@ class Arm:
                     return str(self._call("close", ended_by, release, more_s=more_s))
                 finally:
                     self._is_open = False
+
+    def _warn(self, text: str) -> None:
+        if self._now_ms() - self._warned_at >= WARN_EVERY_MS:
+            self._warned_at = self._now_ms()
+            warnings.warn(text, stacklevel=3)
 
     def _settle_at(self, goal: Floats) -> None:
         """Until the arm stands still there, or the command has long stood still anywhere."""
@@ -307,6 +311,17 @@ class Arm:
             finally:
                 for text in said:
                     warnings.warn(text, stacklevel=3)
+
+
+def _beyond_range(profile: Profile, positions: Floats) -> str:
+    """Words on the first that lies further outside its range than a measured pose may."""
+    for joint, value in zip(profile.joints, positions.tolist(), strict=True):
+        if max(joint.min - value, value - joint.max) > BEYOND_SHARE * joint.span:
+            return (
+                f"{joint.name}: {value:g} is outside its range, "
+                f"{joint.min:g}..{joint.max:g} {joint.unit}"
+            )
+    return ""
 
 
 def read_positions(profile: Profile, name: str, given: ArrayLike) -> Floats:

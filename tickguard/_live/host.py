@@ -88,7 +88,7 @@ class ArmHost:
             if loop.trouble:
                 raise TickguardError(f"{loop.transport.name}: {loop.trouble}")
             offset = loop.link.tick_at(0.0)
-            return MotionRequest((loop.state,), None, self._start_tick, 0.0, offset)
+            return MotionRequest((loop.state,), None, self._start_tick, 0.0, offset, due=loop.tick)
 
     def act(self, positions: Floats, evidence: int | None) -> str:
         """Return why it was dropped, if it was. `evidence` is a tick, or None for now."""

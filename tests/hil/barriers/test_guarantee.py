@@ -7,6 +7,7 @@ import pytest
 
 from tests.kit import assert_limits
 from tests.safety_mcu.strict import StrictLockstep
+from tickguard.firmware_sim.lockstep import PythonLockstep
 from tickguard.hil.barriers.cells import RammingSource, random_cell
 from tickguard.hil.barriers.judge import Judge
 from tickguard.hil.barriers.trials import ram
@@ -41,7 +42,8 @@ def test_the_margins_suffice_without_the_band(monkeypatch):
 
 def test_without_the_guard_the_same_trials_fail(monkeypatch):
     monkeypatch.setattr(governor, "guard", lambda b, m: None)
-    assert sum(not ram(seed).held for seed in range(6)) >= 3
+    trials = [ram(seed, PythonLockstep) for seed in range(9)]
+    assert sum(not trial.held for trial in trials) >= 4
 
 
 def test_the_hosts_margins_are_mujocos():

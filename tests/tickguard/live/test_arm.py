@@ -260,3 +260,14 @@ def test_bad_input_leaves_no_folder(make, tmp_path, keywords, message):
     with pytest.raises(InputError, match=message):
         make(**keywords)
     assert not (tmp_path / "run").exists()
+
+
+def test_time_is_that_of_the_call_and_an_action_in_the_wrong_unit_is_warned_of(tmp_path):
+    with Arm("so101", virtual_time=True, out=tmp_path / "run") as arm:
+        times = []
+        for _ in range(10):
+            times.append(arm.get_observation().time)
+            arm.sleep(0.004)
+        assert np.diff(times) == pytest.approx(0.004)
+        with pytest.warns(UserWarning, match="shoulder_pan: 30 is outside its range.*unit right"):
+            assert arm.send_action([30, *arm.profile.home[1:]])
