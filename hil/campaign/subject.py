@@ -31,7 +31,7 @@ from tickguard.safety_mcu.firmware.build import Firmware
 
 HASH_DIGITS = 16
 SIMULATED = {
-    "python": "none: the core on CPython, in virtual time",
+    "python": "none: the core on this computer, in virtual time",
     "micropython": "none: a Nucleo's firmware on unix MicroPython, in virtual time",
     "rp2040-emulator": "none: a Pico's firmware on an emulated RP2040, in virtual time",
 }

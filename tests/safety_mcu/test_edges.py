@@ -308,6 +308,7 @@ def test_it_boots_with_its_envelope_no_feedback_and_nothing_else():
     assert (*told, *governor.b) == (*envelope.words, 8, 9)
     assert m[at.INCOMING : at.RUNNING + 1] == [0, at.SLOT_WORDS, 2 * at.SLOT_WORDS]
     assert [m[wire.TICK], m[wire.SENSED]] == [wire.WRAP, -watch.LONG_AGO & wire.WRAP]
+    assert divmod(m[wire.LAYOUT], 256) == (wire.JOINT_WORDS, wire.STATUS_WORDS)
     assert len(m) == m[at.RING_END] == B + at.STRIDE + 2 * envelope.window
 
 
