@@ -10,6 +10,7 @@ import numpy as np
 from tickguard.protocol import wire
 from tickguard.protocol.arrays import Bools, Floats
 from tickguard.protocol.robot.envelope import STILL_SHARE, TICK_S
+from tickguard.protocol.robot.kinematics import Tool
 from tickguard.protocol.robot.profile import Profile
 
 FIRST_PERIOD = 20.0  # ms, until two setpoints have come
@@ -43,6 +44,8 @@ class Predictor:
     def __init__(self, profile: Profile) -> None:
         self._most_noise = STILL_SHARE * (profile.upper - profile.lower)
         self._acceleration = np.array([j.max_acceleration for j in profile.joints]) * TICK_S**2
+        carrying = Tool(profile).joints if profile.tool else []
+        self._carrying = np.isin(range(len(profile.joints)), carrying)
         self._gaps: deque[float] = deque(maxlen=GAPS)
         self._at = -math.inf
         self._seen = np.tile(profile.home, (HISTORY, 1))
@@ -63,14 +66,16 @@ class Predictor:
         going = now - self._at <= 2 * self.period
         return np.asarray(self._step * self._trust() / self.period * going)
 
-    def update(self, setpoint: Floats, now: float) -> Line:
-        """Take the setpoint that came at `now`, in ms."""
+    def update(self, setpoint: Floats, now: float, moves_tool: bool = False) -> Line:
+        """Take the setpoint that came at `now`, in ms. If it `moves_tool`, the joints that carry
+        the tool are not led, since a lead of its own for each would bend the tool's path.
+        """
         gap, self._at = now - self._at, now
+        alone = ~(self._carrying & moves_tool)
         if not 0 < gap <= wire.MAX_SPAN:  # nothing from before a pause says where this one goes
             self._seen[:] = self._position = self._end = setpoint
             self._steps[:] = self._step[:] = 0
-            every = np.ones(len(setpoint), bool)
-            return Line(setpoint, math.ceil(self.period), every, every)
+            return Line(setpoint, math.ceil(self.period), alone, alone)
         self._gaps.append(gap)
         period = self.period
         periods = max(1, int(gap / period + 0.25))  # more than one, if a setpoint was skipped
@@ -87,7 +92,7 @@ class Predictor:
         self._step = np.clip(step, np.minimum(twice, 0) - slack, np.maximum(twice, 0) + slack)
         self._steps = np.vstack([before[1:], step])
 
-        trusted = self._step * self._trust() * ~jumps
+        trusted = self._step * self._trust() * (alone & ~jumps)
         # A fast joint is led by less, since it needs part of that way to stop in.
         braking_ms = np.abs(trusted) / period / self._acceleration / 2
         most_ms = min(period, wire.MAX_EXTRAPOLATION)
@@ -98,7 +103,8 @@ class Predictor:
         end, coasting = np.clip(self._end, end - play, end + play), self._step * periods * moving
         self._end = end + (self._end + coasting - end) * math.exp(-period / EASING_MS) * calm
         span = math.ceil(min(max(self._gaps), 1.25 * period + 1) - 0.01)
-        return Line(self._end, min(span, wire.MAX_SPAN), jumps, np.abs(trusted) <= np.abs(step) / 2)
+        stops = np.abs(trusted) <= np.abs(step) / 2
+        return Line(self._end, min(span, wire.MAX_SPAN), jumps & alone, stops & alone)
 
     def _measure_noise(self, setpoint: Floats, period: float) -> Floats:
         """About six deviations of white noise. It is never quite zero, so that it can divide."""

@@ -45,10 +45,12 @@ class SetpointPlanner:
         self._latest: tuple[Floats, int] | None = None  # the action and its evidence, while leading
         self._creeping, self._led_at = False, -math.inf
 
-    def plan(self, action: Floats, evidence: int, state: State, now: float) -> Setpoint | None:
+    def plan(
+        self, action: Floats, evidence: int, state: State, now: float, moves_tool: bool = False
+    ) -> Setpoint | None:
         """None if the arm is being led, by `lead`. `state` is the newest, and `now` is in ms."""
         action = clamp(self._envelope, action, self._host_filter)
-        line = self._predictor.update(action, now)
+        line = self._predictor.update(action, now, moves_tool)
         command = self._envelope.to_units(state.joints(wire.COMMAND))
         if self.rest is None:
             self._start_from(command)

@@ -66,10 +66,12 @@ class InspectedPolicy(Policy):
     """The tubes of its latest call, if it has any."""
     note: str = ""
     """Why its latest chunk falls short of the tool's goals; empty if it does not."""
+    moves_tool: bool = False
+    """Whether its rows come from inverse kinematics, so that the joints must keep in step."""
 
 
-def internals(policy: Policy) -> tuple[Floats | None, Outlook | None, str]:
-    """The `features`, `outlook` and `note` of its latest call."""
+def internals(policy: Policy) -> tuple[Floats | None, Outlook | None, str, bool]:
+    """The `features`, `outlook`, `note` and `moves_tool` of its latest call."""
     if isinstance(policy, InspectedPolicy):
-        return policy.features, policy.outlook, policy.note
-    return None, None, ""
+        return policy.features, policy.outlook, policy.note, policy.moves_tool
+    return None, None, "", False

@@ -1,4 +1,4 @@
-"""Inverse kinematics that keeps to one branch: mink's steps, bounded in speed and singularity."""
+"""Inverse kinematics that keeps to one branch: mink's steps, paced, and short of singularities."""
 
 import math
 from collections.abc import Sequence
@@ -15,6 +15,8 @@ SITE = ("tool", "site")
 LONGEST_STEP_S = 0.034  # a longer row is taken in several steps, so that each is nearly linear
 MOST_STEPS = 30
 CATCH_UP = 0.5  # of the speed limits, beyond what the path itself takes
+ACCELERATION_SHARE = 0.8  # of the limits
+BRAKING_SHARE = 0.3  # of the limits, with which the way to a goal is planned to end
 MOST_ITERATIONS = 6
 SETTLED = 2e-3  # rad. An iteration this small leaves an error of about its square.
 NEAR_M, NEAR_RAD = 1e-3, math.radians(0.5)  # a row that misses by more is reported
@@ -24,6 +26,8 @@ ORIENTATION_COST, SECOND_PLACE_COST = 0.5, 2e-3  # of a radian, with six joints 
 # Branches meet where a singular value is zero. The floor is an elbow about 5 degrees from straight.
 FLOOR = 0.008
 SLOW_BELOW = 4 * FLOOR
+POSITION_SHARE = 1 / 3  # of the singular values of position alone, where it comes first
+SECOND_PLACE_FLOOR = 0.2  # below which an orientation in second place no longer sets the pace
 APPROACH_S = 0.1  # the time constant with which a singular value may near the floor
 
 TOO_FAST = "the tool is slowed: its joints cannot go as fast as its path asks"
@@ -38,106 +42,185 @@ class InverseKinematics:
         self.moved, self._joints, self._reach = list(moved), tool.joints, tool.reach
         joints = [profile.joints[index] for index in tool.joints]
         self._names = [joint.name for joint in joints]
-        self._scale = tool.chain.scale[tool.joints]
+        self._scale, self._width = tool.chain.scale[tool.joints], len(profile.joints)
         self._moved = np.isin(tool.joints, moved)
-        self._lower, self._upper, self._speed = self._scale * np.transpose(
-            [(joint.min, joint.max, joint.max_velocity) for joint in joints]
+        self._lower, self._upper, self._speed, self._acceleration = self._scale * np.transpose(
+            [(joint.min, joint.max, joint.max_velocity, joint.max_acceleration) for joint in joints]
         )
-        self._speed *= self._moved
-        self._rank, self._position_first = min(len(moved), 6), len(moved) < 6
+        self._position_first = len(moved) < 6
         self._cost = SECOND_PLACE_COST if self._position_first else ORIENTATION_COST
         self._units = np.repeat([1 / tool.reach, 1], 3)
         self._arm = mink.Configuration(kinematic_model(tool))
         self._task = mink.FrameTask(*SITE, 1 / tool.reach, self._cost)
         self._bounds = _Bounds(len(joints))
+        self._arm.update(np.random.default_rng(0).uniform(self._lower, self._upper))
+        self._rank = np.linalg.matrix_rank(self._watched(self._jacobian()), 1e-9)
+        self._velocity = np.zeros(len(joints))  # in the latest step
 
-    def follow(self, goals: Floats, chunk: Floats, start: Floats, period_s: float) -> str:
+    @property
+    def velocity(self) -> Floats:
+        """Of all the robot's joints, as the latest row was reached."""
+        velocity = np.zeros(self._width)
+        velocity[self._joints] = self._velocity / self._scale
+        return velocity
+
+    def follow(
+        self,
+        goals: Floats,
+        chunk: Floats,
+        plan: Floats,
+        period_s: float,
+        start: Floats,
+        velocity: Floats,
+        last_goal: Floats,
+    ) -> str:
         """Fill in the moved joints of `chunk`, one row for each of `goals`, [rows, 4, 4].
 
-        The arm sets off from the positions `start`, one period before the first row. Return why
-        it falls short of a goal, if it does.
+        One period before the first row, the arm is at `start` with `velocity`, bound for
+        `last_goal`. `plan` has the first rows of the motion in flight, which it is too late to
+        change. Return why it falls short of a goal, if it does.
         """
         steps = min(math.ceil(period_s / LONGEST_STEP_S), MOST_STEPS)
         step_s = min(period_s / steps, LONGEST_STEP_S)
         q, notes = start[self._joints] * self._scale, []
+        self._arm.update(q)
+        self._velocity = velocity[self._joints] * self._scale * self._moved
         path = [mink.SE3.from_matrix(pose) for pose in goals]
-        neighbours = [path[1] if len(path) > 1 else None, *path[:-1]]
-        for row, goal, neighbour in zip(chunk, path, neighbours, strict=True):
+        earlier = [mink.SE3.from_matrix(last_goal), *path[:-1]]
+        on_path = foreseen = len(path) > 1
+        for index, (row, goal, previous) in enumerate(zip(chunk, path, earlier, strict=True)):
             q = np.where(self._moved, q, row[self._joints] * self._scale)
             self._arm.update(q := q.clip(self._lower, self._upper))
-            for _ in range(steps):
-                q, before = self._step(q, goal, neighbour, step_s, period_s), q
-                if np.abs(q - before).max() < 1e-6:
-                    break
-            notes.append(self._shortfall(q, goal, np.abs(q - before) / step_s))
+            self._look_ahead(q, step_s, ACCELERATION_SHARE)
+            pace, speeds, near = self._pace(goal, previous, period_s)
+            # The planner smooths a chunk's own corners, as it can see them coming.
+            on_path = foreseen and near and (on_path or not notes[-1])
+            if not on_path and index < len(plan):
+                q = np.where(self._moved, plan[index, self._joints] * self._scale, q)
+                self._arm.update(q)
+                if index:
+                    step = (plan[index] - plan[index - 1])[self._joints] * self._scale
+                    self._velocity = step * self._moved / period_s
+            else:
+                for left in range(steps)[::-1]:
+                    self._look_ahead(q, step_s, ACCELERATION_SHARE if on_path else BRAKING_SHARE)
+                    way = self._error(goal)
+                    way = _nearer(way) if on_path else self._closing(way, pace, step_s, left)
+                    q, before = self._step(q, way, speeds * step_s, step_s, not on_path), q
+                    self._velocity = (q - before) / step_s
+                    if on_path and np.abs(q - before).max() < 1e-6:
+                        break
+            notes.append(self._shortfall(q, goal))
             row[self._joints] = np.where(self._moved, q / self._scale, row[self._joints])
         return max(notes, key=lambda note: (note != "", note != TOO_FAST))
 
-    def _step(
-        self,
-        start: Floats,
-        goal: mink.SE3,
-        neighbour: mink.SE3 | None,
-        step_s: float,
-        period_s: float,
-    ) -> Floats:
-        """Go from `start`, where the model stands, as far toward `goal` as one step allows.
-
-        `neighbour` is the goal one period before or after, which shows how fast the path is.
+    def _look_ahead(self, q: Floats, step_s: float, share: float) -> None:
+        """Find how far each joint may step and still brake for the end of its range, and how far
+        the joints that are not braking so go for a shift and a turn.
         """
-        here, error = self._error(goal)
-        if np.abs(error).max() < 1e-7:
+        room = np.array([q - self._lower, self._upper - q])
+        self._room = room * _closing_share(room / (share * self._acceleration * step_s**2))
+        braking = (np.outer([-step_s, step_s], self._velocity) > self._room - 1e-7).any(axis=0)
+        jacobian = self._jacobian() * ~braking
+        if not self._position_first:
+            self._inverse = _damped_inverse(jacobian)
+            return
+        shift = _damped_inverse(jacobian[:3])
+        free = np.eye(len(shift)) - shift @ jacobian[:3]
+        turn = free @ _damped_inverse(jacobian[3:] @ free, SECOND_PLACE_FLOOR)
+        self._inverse = np.hstack([shift - turn @ jacobian[3:] @ shift, turn])
+
+    def _pace(
+        self, goal: mink.SE3, last_goal: mink.SE3, period_s: float
+    ) -> tuple[Floats, Floats, bool]:
+        """The goal's twist, the joint speeds allowed for it, and whether they reach it in time."""
+        error, inverse = self._error(goal), self._inverse
+        pace = (error - self._error(last_goal)) / period_s
+        own = np.abs(inverse @ pace / self._speed).max()
+        share = min(CATCH_UP + own, 1)
+        if self._position_first and self._least_value() < SLOW_BELOW:
+            share = CATCH_UP
+        speeds = self._speed * share
+        near = bool((np.abs(inverse @ error) <= speeds * period_s).all())
+        return pace * (own <= 1), speeds, near  # a jump is no velocity
+
+    def _closing(self, way: Floats, pace: Floats, step_s: float, left: int) -> Floats:
+        """One step of `way`, with `left` to come: the goal's own, and some of the gap to it."""
+        gaps = _nearer(way - pace * step_s * (left + 1)).reshape(2, 3)
+        bend = BRAKING_SHARE * self._acceleration * step_s**2
+        for gap, inverse in zip(gaps, np.hsplit(self._inverse, 2), strict=True):
+            gap *= _closing_share(np.abs(inverse @ gap / bend).max())
+        return pace * step_s + gaps.ravel()
+
+    def _within(self, way: Floats, most: Floats) -> Floats:
+        """As much of `way` as joint steps of `most` can cover, in the same direction."""
+        shift, turn = self._inverse[:, :3] @ way[:3] / most, self._inverse[:, 3:] @ way[3:] / most
+        if np.abs(shift + turn).max() <= 1:
+            return way
+        if self._position_first:  # the turn gets whatever speed the shift leaves
+            shift = _damped_inverse(self._jacobian()[:3]) @ way[:3] / most
+            return way / np.repeat([max(np.abs(shift).max(), 1), 1], 3)
+        # The turn gets at most half of the speed, and the shift the rest.
+        fastest = np.abs(turn).max()
+        excess = np.abs(shift).max() / (1 - min(fastest, 0.5)), 2 * fastest
+        return way / np.repeat(np.maximum(excess, 1), 3)
+
+    def _step(self, start: Floats, way: Floats, most: Floats, step_s: float, eased: bool) -> Floats:
+        """Go from `start`, where the model stands, as much of `way` as steps of `most` allow."""
+        if np.abs(way).max() < 1e-7 and not (eased and self._velocity.any()):
             return start
-        jacobian = self._jacobian()
-        left, values, right = np.linalg.svd(jacobian, full_matrices=False)
-        left, values, right = left[:, : self._rank], values[: self._rank], right[: self._rank]
-        inverse = right.T * (values / np.maximum(values, FLOOR) ** 2) @ left.T
-        most = self._speed * step_s
-        if neighbour is not None and (np.abs(inverse @ error) > CATCH_UP * most + 1e-9).any():
-            own = np.abs(inverse @ (error - self._error(neighbour)[1])) / period_s
-            most *= min(CATCH_UP + (own[self._moved] / self._speed[self._moved]).max(), 1)
-        error = self._paced(error, jacobian, inverse, most)
-        turn = mink.SO3.exp(error[3:])
-        self._task.set_target(
-            here @ mink.SE3.from_rotation_and_translation(turn, error[:3] * self._reach)
-        )
-        low, high = np.maximum(self._lower - start, -most), np.minimum(self._upper - start, most)
+        way, most = self._within(way, most), most * self._moved
+        here = self._arm.get_transform_frame_to_world(*SITE)
+        turned = mink.SO3.exp(way[3:]) @ here.rotation()
+        there = here.translation() + way[:3] * self._reach
+        self._task.set_target(mink.SE3.from_rotation_and_translation(turned, there))
+        watched, rank = self._watched(self._jacobian()), self._rank
+        left, values, right = np.linalg.svd(watched, full_matrices=False)
+        left, values, right = left[:, :rank], values[:rank], right[:rank]
+        low, high = -np.minimum(self._room[0], most), np.minimum(self._room[1], most)
         slopes, least = np.empty((0, len(start))), np.empty(0)
-        if values[-1] < SLOW_BELOW + np.abs(inverse @ error).max():
-            slopes = self._slopes(start, jacobian, left, right)
+        if values[-1] < SLOW_BELOW + np.abs(self._inverse @ way).max():
+            slopes = self._slopes(start, watched, left, right)
             least = _least_changes(values, slopes, low, high, step_s)
         self._bounds.set(start, low, high, slopes, least)
         q = self._converge(start)
+        if eased:
+            self._arm.update(q := start + self._eased(start, q - start, slopes, least, step_s))
 
         # The bounds are linear, so check the result: a singular value that passes zero turns the
         # determinant's sign.
         clear = values > FLOOR / 10
         for _ in range(4):
-            after = self._jacobian()
+            after = self._watched(self._jacobian())
             kept = np.linalg.det(left[:, clear].T @ after @ right[clear].T) > 0
             if kept and (
-                not len(slopes) or self._least_value(after) > min(values[-1], FLOOR / 2) - 1e-9
+                not len(slopes) or self._least_value() > min(values[-1], FLOOR / 2) - 1e-9
             ):
                 return q
             self._arm.update(q := (q + start) / 2)
         self._arm.update(start)
         return start
 
-    def _paced(self, error: Floats, jacobian: Floats, inverse: Floats, most: Floats) -> Floats:
-        """As much of `error` as joint steps of `most` can cover, in the same direction."""
-        parts = error.reshape(2, 3)
-        parts = parts / np.maximum(np.linalg.norm(parts, axis=1) / MOST_AHEAD, 1)[:, None]
-        most = np.where(self._moved, most, math.inf)
-        shift, turn = inverse[:, :3] @ parts[0] / most, inverse[:, 3:] @ parts[1] / most
-        if np.abs(shift + turn).max() <= 1:
-            return np.ravel(parts)
-        if self._position_first:  # the turn gets whatever speed the shift leaves
-            shift = np.linalg.lstsq(jacobian[:3], parts[0], rcond=1e-3)[0] / most
-            parts[0] /= max(np.abs(shift).max(), 1)
-        else:  # the turn gets at most half of the speed, and the shift the rest
-            parts[1] /= max(2 * np.abs(turn).max(), 1)
-            parts[0] /= max(np.abs(shift).max() / (1 - min(np.abs(turn).max(), 0.5)), 1)
-        return np.ravel(parts)
+    def _eased(
+        self, start: Floats, wanted: Floats, slopes: Floats, least: Floats, step_s: float
+    ) -> Floats:
+        """The step nearest to `wanted` that the joints can change to, all by the same share."""
+        last, bend = self._velocity * step_s, self._acceleration * step_s**2
+        self._arm.update(start - last)
+        before = self._arm.get_transform_frame_to_world(*SITE)
+        self._arm.update(start)
+        # Even the tool's coasting in a straight line takes some acceleration of the joints.
+        curve = -2 * self._inverse @ (self._error(before) + self._jacobian() @ last)
+        curve /= max(np.abs(curve / bend).max() / (ACCELERATION_SHARE - BRAKING_SHARE), 1)
+        coasting = last + curve
+        change = wanted - coasting
+        spare = ACCELERATION_SHARE * bend - curve * np.sign(change)
+        share = 1 / max(np.abs(change / spare).max(), 1)
+        # Sooner than that if it must, to stop short of a singularity.
+        lack, gain = least - slopes @ coasting, slopes @ change
+        share = np.max(lack / np.maximum(gain, np.abs(lack) + 1e-12), initial=share)
+        most = np.minimum([start - self._lower, self._upper - start], self._speed * step_s)
+        return np.asarray(np.clip(coasting + share * change, -most[0], most[1]) * self._moved)
 
     def _converge(self, start: Floats) -> Floats:
         """Gauss-Newton, damped by the part of the error that no step removes: else it swings."""
@@ -161,39 +244,70 @@ class InverseKinematics:
         except mink.NoSolutionFound:
             return np.zeros(len(self._joints))
 
-    def _slopes(self, q: Floats, jacobian: Floats, left: Floats, right: Floats) -> Floats:
+    def _slopes(self, q: Floats, watched: Floats, left: Floats, right: Floats) -> Floats:
         """[singular values, joints]: how each changes with each joint."""
         nudge, changes = 1e-6, []
         for nudged in q + nudge * np.eye(len(q)):
             self._arm.update(nudged)
-            changes.append(self._jacobian() - jacobian)
+            changes.append(self._watched(self._jacobian()) - watched)
         self._arm.update(q)
         slopes: Floats = (left * (np.array(changes) @ right.T)).sum(axis=1).T / nudge
         return slopes
 
-    def _shortfall(self, q: Floats, goal: mink.SE3, speeds: Floats) -> str:
-        shift, turn = np.linalg.norm(self._error(goal)[1].reshape(2, 3), axis=1)
+    def _shortfall(self, q: Floats, goal: mink.SE3) -> str:
+        shift, turn = np.linalg.norm(self._error(goal).reshape(2, 3), axis=1)
         if shift * self._reach <= NEAR_M and (self._position_first or turn <= NEAR_RAD):
             return ""
-        if self._least_value(self._jacobian()) < SLOW_BELOW:
+        if self._least_value() < SLOW_BELOW:
             return SINGULAR
         ended = self._moved & (np.minimum(q - self._lower, self._upper - q) < 1e-5)
-        if ended.any() and (speeds <= self._speed / 10).all():
+        stuck = np.linalg.norm(
+            self._jacobian()[:3] @ self._velocity
+        ) * APPROACH_S < shift + turn * (not self._position_first)
+        if ended.any() and stuck and (np.abs(self._velocity) <= self._speed / 10).all():
             return AT_LIMIT.format(self._names[ended.argmax()])
         return TOO_FAST
 
-    def _error(self, goal: mink.SE3) -> tuple[mink.SE3, Floats]:
-        """The tool's pose, and the shift and the turn to `goal` along its own axes."""
+    def _error(self, goal: mink.SE3) -> Floats:
+        """The shift and the turn from the tool to `goal`, along the base's axes."""
         here = self._arm.get_transform_frame_to_world(*SITE)
-        way = here.inverse() @ goal
-        return here, np.concatenate([way.translation(), way.rotation().log()]) * self._units
+        turn = (goal.rotation() @ here.rotation().inverse()).log()
+        return np.concatenate([goal.translation() - here.translation(), turn]) * self._units
 
     def _jacobian(self) -> Floats:
-        jacobian: Floats = self._arm.get_frame_jacobian(*SITE) * self._units[:, None] * self._moved
-        return jacobian
+        jacobian = np.empty((6, len(self._joints)))
+        mujoco.mj_jacSite(self._arm.model, self._arm.data, jacobian[:3], jacobian[3:], 0)
+        return jacobian * self._units[:, None] * self._moved
 
-    def _least_value(self, jacobian: Floats) -> float:
-        return float(np.linalg.svd(jacobian, compute_uv=False)[self._rank - 1])
+    def _watched(self, jacobian: Floats) -> Floats:
+        """A matrix that loses rank at each singularity. Where position comes first it has its own,
+        as over the base, where the whole pose has none.
+        """
+        if not self._position_first:
+            return jacobian
+        joints = len(self._joints)
+        both = np.zeros((9, 2 * joints))
+        both[:6, :joints], both[6:, joints:] = jacobian, POSITION_SHARE * jacobian[:3]
+        return both
+
+    def _least_value(self) -> float:
+        values = np.linalg.svd(self._watched(self._jacobian()), compute_uv=False)
+        return float(values[self._rank - 1])
+
+
+def _damped_inverse(matrix: Floats, floor: float = FLOOR) -> Floats:
+    left, values, right = np.linalg.svd(matrix, full_matrices=False)
+    return np.asarray(right.T * (values / np.maximum(values, floor) ** 2) @ left.T)
+
+
+def _nearer(way: Floats) -> Floats:
+    parts = way.reshape(2, 3)
+    return np.ravel(parts / np.maximum(np.linalg.norm(parts, axis=1) / MOST_AHEAD, 1)[:, None])
+
+
+def _closing_share(gap: Floats) -> Floats:
+    """Of a gap, for a step that leaves room to brake. The unit is what a step may shrink by."""
+    return np.asarray(4 / (1 + np.sqrt(1 + 8 * np.maximum(gap, 1))))
 
 
 def _least_changes(

@@ -65,7 +65,7 @@ class JointMap:
         if action.moves_tool and not moved:
             raise InputError(f"{source}: hold: no joint is left to move the tool")
         self._tool = ToolActions(manifest, profile, moved, source) if moved else None
-        self._seen_tool = None
+        self._seen_tool, self.moves_tool = None, action.moves_tool
         if manifest.sees_tool:
             self._seen_tool = ToolColumns(manifest, profile, manifest.state_rotation)
 

@@ -72,7 +72,8 @@ class ProcessPolicy(InspectedPolicy):
 
     def predict(self, observation: Observation) -> Floats:
         seed, self._seed, began = self._seed, None, time.monotonic()
-        positions, self.features, self.outlook, self.note = self._predict(observation, seed)
+        positions, *shown = self._predict(observation, seed)
+        self.features, self.outlook, self.note, self.moves_tool = shown
         self._last_call_s = time.monotonic() - began
         return np.asarray(positions)
 

@@ -1,20 +1,25 @@
 """The tool's pose as columns of a policy's state or action, in the policy's own frames."""
 
+from functools import cached_property
 from itertools import accumulate
 
 import numpy as np
 
+from tickguard.app_processor.motion.barrier_filter import BarrierFilter
 from tickguard.app_processor.policies import rotations
 from tickguard.app_processor.policies.base import Observation
 from tickguard.app_processor.policies.manifest import Manifest, pose_columns
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.errors import InputError
+from tickguard.protocol.robot.envelope import Envelope
 from tickguard.protocol.robot.kinematics import Tool, transform
 from tickguard.protocol.robot.profile import Profile
 from tickguard.protocol.robot.units import is_gripper
 
 LARGEST = 1e6  # metres or radians. Larger numbers are cut to this, so that no square overflows.
-SETPOINT_S = 0.01  # of motion that a single row may cover at least, since fast calls get skipped
+PAUSE_S = 0.25  # beyond a period, after which a single row does not go on from the one before
+LEASH_S = 0.04  # at full speed: how far single rows may run ahead of an arm that is held back
+BLOCKED = "the tool is slowed: a barrier is in its way"
 
 
 def carrying_joints(profile: Profile, source: str) -> list[str]:
@@ -70,16 +75,24 @@ class ToolActions(ToolColumns):
         self._action, self._source = manifest.action, source
         self._period_s, self._joints = 1 / manifest.rate_hz, len(profile.joints)
         self._ik = InverseKinematics(profile, self._tool, moved)
-        self._to_base = np.linalg.inv(self._base)
+        self._to_base, self._robot = np.linalg.inv(self._base), profile
+        self._leash = LEASH_S * np.array([joint.max_velocity for joint in profile.joints])
+        # Of the latest single row: its time, positions, velocities and goal.
+        self._latest: tuple[float, Floats, Floats, Floats] | None = None
 
     def solve(self, rows: Floats, observation: Observation, command: Floats) -> tuple[Floats, str]:
         """The joints for `rows`, which end in the tool's columns, and any words on a shortfall."""
+        from tickguard.app_processor.policies.ik import TOO_FAST
+
         chunk, measured = rows[:, : self._joints].copy(), observation.state[-1]
         if not (finite := np.isfinite(rows).all(axis=1)).all():
             raise InputError(f"{self._source}: action: row {finite.argmin()} has NaN or infinity")
         goals = self._goals(rows[:, self._joints :].clip(-LARGEST, LARGEST), measured, command)
-        period_s = self._period_s if len(rows) > 1 else max(self._period_s, SETPOINT_S)
-        note = self._ik.follow(self._to_base @ goals, chunk, command, period_s)
+        follow = self._follow_chunk if len(rows) > 1 else self._follow_setpoint
+        note = follow(self._to_base @ goals, chunk, observation, command)
+        if note == TOO_FAST and self._barriers:
+            path = np.vstack([command, chunk])
+            note = note if self._barriers.is_clear(path, 1000 * self._period_s) else BLOCKED
         if self._action.accumulate and len(rows) > 1:
             # Delta i carries the arm from row i to row i + 1, so there is one row more.
             chunk = np.vstack([chunk[0], chunk])
@@ -101,6 +114,36 @@ class ToolActions(ToolColumns):
             deltas = poses @ np.linalg.inv(origins)
             deltas[:, :3, 3] = poses[:, :3, 3] - origins[:, :3, 3]
         return np.hstack([positions, self._numbers(deltas)])
+
+    @cached_property
+    def _barriers(self) -> BarrierFilter | None:
+        envelope = Envelope(self._robot)
+        return BarrierFilter(envelope) if envelope.barriers and envelope.barriers.points else None
+
+    def _follow_chunk(
+        self, goals: Floats, chunk: Floats, observation: Observation, command: Floats
+    ) -> str:
+        planned = command[None] if observation.planned is None else observation.planned
+        fixed = min(max(observation.delay_rows, 2), len(chunk) - 1)
+        plan, self._latest = planned[int(self._action.accumulate) :][:fixed], None
+        # The second goal stands in for the one before the first, to show how fast the path is.
+        return self._ik.follow(goals, chunk, plan, self._period_s, command, 0 * command, goals[1])
+
+    def _follow_setpoint(
+        self, goals: Floats, chunk: Floats, observation: Observation, command: Floats
+    ) -> str:
+        """Go on from the latest row at its velocity: the command lags, each joint by its own."""
+        start, velocity, goal, period_s = command, 0 * command, goals[0], self._period_s
+        if self._latest and observation.planned is not None:
+            elapsed = observation.time - self._latest[0]
+            if 0 <= elapsed <= period_s + PAUSE_S:
+                _, row, velocity, goal = self._latest
+                strayed = max(np.abs((row - command) / self._leash)[self._ik.moved].max(), 1)
+                start, velocity = command + (row - command) / strayed, velocity / strayed
+                period_s = max(period_s, elapsed)  # fast calls get skipped
+        note = self._ik.follow(goals, chunk, chunk[:0], period_s, start, velocity, goal)
+        self._latest = observation.time, chunk[0].copy(), self._ik.velocity, goals[0]
+        return note
 
     def _goals(self, numbers: Floats, measured: Floats, start: Floats) -> Floats:
         """[rows, 4, 4], in the policy's world."""

@@ -85,6 +85,7 @@ class Proposal:
     period: float
     evidence: int
     stale_camera: str = ""  # text naming the camera that makes the evidence older than `first`
+    moves_tool: bool = False  # so that the joints that carry the tool must keep in step
 
 
 class Health(NamedTuple):
@@ -282,7 +283,9 @@ class PolicySource(Source):
             if self._held is None or request.setpoint is None:
                 self._held = self._in_reach(request)
             positions = self._held
-        return Proposal(positions, origin, period, evidence, stale_camera)
+        return Proposal(
+            positions, origin, period, evidence, stale_camera, internals(self.policy)[3]
+        )
 
     def _hold(self, request: MotionRequest) -> Floats:
         current = request.current or Trajectory.at_rest(request.states[-1].joints(wire.COMMAND))

@@ -212,7 +212,8 @@ class Streamer:
             self._record(replace(answer, first=round(tick)), now)
             (action,) = answer.positions
             self._unconfirmed, self._resends = None, 0
-            self._send_setpoint(self._setpoints.plan(action, answer.evidence, state, now))
+            setpoint = self._setpoints.plan(action, answer.evidence, state, now, answer.moves_tool)
+            self._send_setpoint(setpoint)
 
     def _send_setpoint(self, setpoint: Setpoint | None) -> None:
         if setpoint:

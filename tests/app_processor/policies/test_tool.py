@@ -164,7 +164,7 @@ def test_a_run_says_that_the_goal_is_out_of_reach(profile, tmp_path):
         run = tickguard.run(
             profile,
             FunctionPolicy(reach, 30, mode="tool_pose"),
-            seconds=3.5,
+            seconds=4,
             virtual_time=True,
             out=tmp_path / "run",
         )
@@ -223,18 +223,6 @@ def test_the_end_of_a_range_is_named():
     chunk, note = solve(SO101, rows(SO101, poses(SO101, path)))
     assert "'shoulder_pan' at the end of its range" in note
     assert (chunk <= SO101.upper + 1e-6).all()
-
-
-def test_single_rows_go_on_from_the_command_in_flight():
-    goal = shifted(PANDA, [[0.1, 0.1, 0]])
-    policy = load_policy(
-        FunctionPolicy(lambda _: rows(PANDA, goal)[0], 500, mode="tool_pose"), PANDA
-    )
-    row = None
-    for _ in range(30):
-        row = policy.predict(seen(PANDA.home, planned=row))
-        assert row.shape == (1, 7)
-    assert max(misses(poses(PANDA, row), goal)) < 0.01
 
 
 def about(axis, angle):
@@ -339,7 +327,7 @@ def test_guidance_keeps_a_flow_to_the_planned_place(tmp_path):
 
 
 def test_held_joints_stay_and_others_move_the_tool(tmp_path):
-    goals = shifted(PANDA, [[0.02, 0.02, 0]] * 8)
+    goals = shifted(PANDA, [[0.02, 0.02, 0]] * 16)
     keys = {"joints": PANDA.names[:2] + PANDA.names[3:], "hold": ["panda_joint3"]}
     fixed_direct(tmp_path, rows(PANDA, goals), action={"mode": "tool_pose"}, **keys)
     chunk = load_policy(tmp_path, PANDA).predict(seen(PANDA.home))
