@@ -82,7 +82,7 @@ class InverseKinematics:
         """
         steps = min(math.ceil(period_s / LONGEST_STEP_S), MOST_STEPS)
         step_s = min(period_s / steps, LONGEST_STEP_S)
-        q, notes = start[self._joints] * self._scale, []
+        q, notes = start[self._joints] * self._scale, list[str]()
         self._arm.update(q)
         self._velocity = velocity[self._joints] * self._scale * self._moved
         path = [mink.SE3.from_matrix(pose) for pose in goals]
@@ -125,7 +125,7 @@ class InverseKinematics:
         if not self._position_first:
             self._inverse = _damped_inverse(jacobian)
             return
-        shift = _damped_inverse(jacobian[:3])
+        shift = self._shift_inverse = _damped_inverse(jacobian[:3])
         free = np.eye(len(shift)) - shift @ jacobian[:3]
         turn = free @ _damped_inverse(jacobian[3:] @ free, SECOND_PLACE_FLOOR)
         self._inverse = np.hstack([shift - turn @ jacobian[3:] @ shift, turn])
@@ -148,8 +148,11 @@ class InverseKinematics:
         """One step of `way`, with `left` to come: the goal's own, and some of the gap to it."""
         gaps = _nearer(way - pace * step_s * (left + 1)).reshape(2, 3)
         bend = BRAKING_SHARE * self._acceleration * step_s**2
-        for gap, inverse in zip(gaps, np.hsplit(self._inverse, 2), strict=True):
-            gap *= _closing_share(np.abs(inverse @ gap / bend).max())
+        moves = np.array([self._inverse[:, :3] @ gaps[0], self._inverse[:, 3:] @ gaps[1]])
+        gaps *= _closing_share(np.abs(moves / bend).max(axis=1))[:, None]
+        if self._position_first:  # the turn sets off gently, and leaves acceleration to the shift
+            most = np.abs(self._velocity).max() * step_s + bend
+            gaps[1] /= max(np.abs(self._inverse[:, 3:] @ gaps[1] / most).max(), 1)
         return pace * step_s + gaps.ravel()
 
     def _within(self, way: Floats, most: Floats) -> Floats:
@@ -158,12 +161,12 @@ class InverseKinematics:
         if np.abs(shift + turn).max() <= 1:
             return way
         if self._position_first:  # the turn gets whatever speed the shift leaves
-            shift = _damped_inverse(self._jacobian()[:3]) @ way[:3] / most
-            return way / np.repeat([max(np.abs(shift).max(), 1), 1], 3)
+            shift = self._shift_inverse @ way[:3] / most
+            return np.asarray(way / np.repeat([max(np.abs(shift).max(), 1), 1], 3))
         # The turn gets at most half of the speed, and the shift the rest.
         fastest = np.abs(turn).max()
         excess = np.abs(shift).max() / (1 - min(fastest, 0.5)), 2 * fastest
-        return way / np.repeat(np.maximum(excess, 1), 3)
+        return np.asarray(way / np.repeat(np.maximum(excess, 1), 3))
 
     def _step(self, start: Floats, way: Floats, most: Floats, step_s: float, eased: bool) -> Floats:
         """Go from `start`, where the model stands, as much of `way` as steps of `most` allow."""
@@ -272,12 +275,12 @@ class InverseKinematics:
         """The shift and the turn from the tool to `goal`, along the base's axes."""
         here = self._arm.get_transform_frame_to_world(*SITE)
         turn = (goal.rotation() @ here.rotation().inverse()).log()
-        return np.concatenate([goal.translation() - here.translation(), turn]) * self._units
+        return np.asarray(np.append(goal.translation() - here.translation(), turn) * self._units)
 
     def _jacobian(self) -> Floats:
         jacobian = np.empty((6, len(self._joints)))
         mujoco.mj_jacSite(self._arm.model, self._arm.data, jacobian[:3], jacobian[3:], 0)
-        return jacobian * self._units[:, None] * self._moved
+        return np.asarray(jacobian * self._units[:, None] * self._moved)
 
     def _watched(self, jacobian: Floats) -> Floats:
         """A matrix that loses rank at each singularity. Where position comes first it has its own,

@@ -18,7 +18,8 @@ from tickguard.protocol.robot.units import is_gripper
 
 LARGEST = 1e6  # metres or radians. Larger numbers are cut to this, so that no square overflows.
 PAUSE_S = 0.25  # beyond a period, after which a single row does not go on from the one before
-LEASH_S = 0.04  # at full speed: how far single rows may run ahead of an arm that is held back
+LEASH_S = 0.25  # at full speed: how far single rows may run ahead of an arm that is held back
+HELD_BACK = 0.05  # of that, from which on the cause is looked for
 BLOCKED = "the tool is slowed: a barrier is in its way"
 
 
@@ -82,15 +83,17 @@ class ToolActions(ToolColumns):
 
     def solve(self, rows: Floats, observation: Observation, command: Floats) -> tuple[Floats, str]:
         """The joints for `rows`, which end in the tool's columns, and any words on a shortfall."""
-        from tickguard.app_processor.policies.ik import TOO_FAST
+        from tickguard.app_processor.policies.ik import SINGULAR
 
         chunk, measured = rows[:, : self._joints].copy(), observation.state[-1]
         if not (finite := np.isfinite(rows).all(axis=1)).all():
             raise InputError(f"{self._source}: action: row {finite.argmin()} has NaN or infinity")
         goals = self._goals(rows[:, self._joints :].clip(-LARGEST, LARGEST), measured, command)
+        latest = None if observation.planned is None else self._latest
+        held_back = latest and self._strayed(latest[1], command) > HELD_BACK
         follow = self._follow_chunk if len(rows) > 1 else self._follow_setpoint
         note = follow(self._to_base @ goals, chunk, observation, command)
-        if note == TOO_FAST and self._barriers:
+        if (note or held_back) and note != SINGULAR and self._barriers:
             path = np.vstack([command, chunk])
             note = note if self._barriers.is_clear(path, 1000 * self._period_s) else BLOCKED
         if self._action.accumulate and len(rows) > 1:
@@ -120,6 +123,10 @@ class ToolActions(ToolColumns):
         envelope = Envelope(self._robot)
         return BarrierFilter(envelope) if envelope.barriers and envelope.barriers.points else None
 
+    def _strayed(self, row: Floats, command: Floats) -> float:
+        """In lengths of the leash."""
+        return float(np.abs((row - command) / self._leash)[self._ik.moved].max())
+
     def _follow_chunk(
         self, goals: Floats, chunk: Floats, observation: Observation, command: Floats
     ) -> str:
@@ -136,9 +143,9 @@ class ToolActions(ToolColumns):
         start, velocity, goal, period_s = command, 0 * command, goals[0], self._period_s
         if self._latest and observation.planned is not None:
             elapsed = observation.time - self._latest[0]
-            if 0 <= elapsed <= period_s + PAUSE_S:
+            if 0 < elapsed <= period_s + PAUSE_S:  # the time stands still in a hold
                 _, row, velocity, goal = self._latest
-                strayed = max(np.abs((row - command) / self._leash)[self._ik.moved].max(), 1)
+                strayed = max(self._strayed(row, command), 1)
                 start, velocity = command + (row - command) / strayed, velocity / strayed
                 period_s = max(period_s, elapsed)  # fast calls get skipped
         note = self._ik.follow(goals, chunk, chunk[:0], period_s, start, velocity, goal)

@@ -225,6 +225,110 @@ def test_the_end_of_a_range_is_named():
     assert (chunk <= SO101.upper + 1e-6).all()
 
 
+def run_along(profile, shift, share, tmp_path, *, seconds, count=1, rate_hz=50):
+    """The run of a policy whose goal is `share(time)` of `shift` from home, and its commands."""
+
+    def act(observation):
+        shares = share(observation.time + np.arange(count) / rate_hz)
+        return rows(profile, shifted(profile, np.outer(shares, shift)))
+
+    policy = FunctionPolicy(act, rate_hz, mode="tool_pose")
+    run = tickguard.run(profile, policy, seconds=seconds, virtual_time=True, out=tmp_path / "run")
+    return run, commands(run)[1][: int(1000 * seconds)]
+
+
+def off_line(profile, command, shift):
+    """The worst in mm, beside the line from home along `shift` and past its end; and degrees."""
+    found, home = poses(profile, command[::5]), poses(profile, [profile.home])
+    moved, length = found[:, :3, 3] - home[:, :3, 3], np.linalg.norm(shift)
+    aside = np.linalg.norm(np.cross(moved, shift), axis=1).max() / length
+    past = (moved @ shift).max() / length - length
+    return 1000 * aside, 1000 * past, misses(found, home)[1]
+
+
+@pytest.mark.filterwarnings("ignore:.*the tool is slowed")
+@pytest.mark.parametrize(("count", "rate_hz"), [(1, 50), (1, 500), (20, 50)])
+@pytest.mark.parametrize(
+    ("profile", "shift"), [(PANDA, [0.2, 0, 0]), (SO101, [0, 0, 0.1])], **BY_NAME
+)
+def test_a_jump_is_taken_straight_and_without_overshoot(profile, shift, count, rate_hz, tmp_path):
+    keys = {"seconds": 1.1, "count": count, "rate_hz": rate_hz}
+    _, command = run_along(profile, shift, np.ones_like, tmp_path, **keys)
+    aside, past, degrees = off_line(profile, command, shift)
+    assert aside < (1 if profile is PANDA else 1.5)
+    assert abs(past) < 0.5
+    assert degrees < 0.5 or profile is SO101  # whose wrist reaches the end of its range
+
+
+@pytest.mark.parametrize(
+    ("profile", "shift"), [(PANDA, [0.2, 0, 0]), (SO101, [0.1, 0, 0.1])], **BY_NAME
+)
+def test_single_rows_keep_to_a_smooth_path_with_a_uniform_lag(profile, shift, tmp_path):
+    def share(times):
+        part = np.clip(times - 0.1, 0, 1)
+        return part**3 * (10 - 15 * part + 6 * part**2)
+
+    run, command = run_along(profile, shift, share, tmp_path, seconds=1.3)
+    found, ticks = poses(profile, command[::5]), np.arange(len(command))[::5]
+    mm, degrees = min(
+        misses(found, shifted(profile, np.outer(share((ticks - lag) / 1000), shift)))
+        for lag in range(20, 37)
+    )
+    assert mm < 0.5
+    assert degrees < 0.1 or profile is SO101
+    assert "tool_slowed" not in run.summary
+
+
+@pytest.mark.filterwarnings("ignore:.*the tool is slowed")
+@pytest.mark.parametrize("profile", [PANDA, SO101], **BY_NAME)
+@pytest.mark.parametrize("most", [1, 0.002])
+def test_deltas_from_the_measured_pose_neither_overshoot_nor_drift(profile, most, tmp_path):
+    shift, home = np.array([0, 0, 0.05]), poses(profile, [profile.home])[0]
+
+    def servo(observation):
+        delta = np.eye(4)
+        delta[2, 3] = min(home[2, 3] + shift[2] - observation.tool[2, 3], most)
+        return rows(profile, delta[None])
+
+    policy = FunctionPolicy(servo, 50, mode="tool_delta")
+    run = tickguard.run(profile, policy, seconds=1.5, virtual_time=True, out=tmp_path / "run")
+    aside, past, _ = off_line(profile, commands(run)[1], shift)
+    assert aside < (1 if most < 1 else 3)  # nothing here steers back to the line
+    assert abs(past) < 1
+
+
+@pytest.mark.parametrize("count", [1, 20])
+def test_the_table_is_not_taken_for_slow_joints(count, tmp_path):
+    with pytest.warns(UserWarning, match="a barrier is in its way"):
+        run, _ = run_along(SO101, [0, 0, -0.15], lambda t: t, tmp_path, seconds=1.5, count=count)
+    assert len(run.summary["tool_slowed"]) == 1
+
+
+@pytest.mark.parametrize("count", [1, 20])
+def test_over_its_own_base_the_arm_slows_and_comes_back_on_its_branch(count, tmp_path):
+    def share(times):
+        return np.interp(times, [0, 2, 2.5, 4.5], [0, 1, 1, 0])
+
+    shift = [*-2 * poses(SO101, [SO101.home])[0, :2, 3], 0.1]
+    with pytest.warns(UserWarning, match="the tool is slowed"):
+        run, command = run_along(
+            SO101, shift, share, tmp_path, seconds=5.2, count=count, rate_hz=30
+        )
+    assert any("near a singularity" in cause for cause in run.summary["tool_slowed"])
+    assert np.abs(np.diff(command[::20, 0])).max() * 50 < 0.6 * SO101.joints[0].max_velocity
+    np.testing.assert_allclose(command[-1], SO101.home, atol=0.01)
+
+
+def test_single_rows_start_again_from_an_arm_that_has_stopped():
+    goal = rows(PANDA, shifted(PANDA, [[0.2, 0, 0]]))
+    policy, row = load_policy(FunctionPolicy(lambda _: goal, 50, mode="tool_pose"), PANDA), None
+    for call in range(15):
+        row = policy.predict(seen(PANDA.home, time=call / 50, planned=row))
+    assert np.abs(row - PANDA.home).max() > 0.1
+    for keys in ({"time": 0.28, "planned": PANDA.home[None]}, {"time": 0.3}):  # a hold, and a stop
+        assert np.abs(policy.predict(seen(PANDA.home, **keys)) - PANDA.home).max() < 0.01
+
+
 def about(axis, angle):
     return Rotation.from_rotvec(angle * np.eye(3)["xyz".index(axis)]).as_matrix()
 
