@@ -104,6 +104,11 @@ class BarrierFilter:
         self._explain(np.abs(step - wanted))
         return step
 
+    def clearances(self, pose: Floats) -> tuple[Floats, Floats]:
+        """For each rule, the metres beyond the standoff, and how they change with each joint."""
+        margins, gradients, _ = self._workspace.linearize(pose)
+        return margins - self._standoff, gradients
+
     def _explain(self, change: Floats) -> None:
         altered = change > NOTICED_SHARE * (self._upper - self._lower)
         if self._notes and altered.any():

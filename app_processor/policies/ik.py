@@ -1,4 +1,4 @@
-"""Inverse kinematics that keeps to one branch: mink's steps, paced, and short of singularities."""
+"""Inverse kinematics that keeps to one branch: mink's steps, paced and bounded."""
 
 import math
 from collections.abc import Sequence
@@ -7,7 +7,9 @@ import mink
 import mujoco
 import numpy as np
 
+from tickguard.app_processor.motion.barrier_filter import BarrierFilter
 from tickguard.protocol.arrays import Floats
+from tickguard.protocol.robot.envelope import Envelope
 from tickguard.protocol.robot.kinematics import Tool
 from tickguard.protocol.robot.profile import Profile
 
@@ -28,10 +30,12 @@ FLOOR = 0.008
 SLOW_BELOW = 4 * FLOOR
 POSITION_SHARE = 1 / 3  # of the singular values of position alone, where it comes first
 SECOND_PLACE_FLOOR = 0.2  # below which an orientation in second place no longer sets the pace
+CLEAR_M = 5e-4  # beyond the standoff of the barrier filter, which would push the joints off course
 APPROACH_S = 0.1  # the time constant with which a singular value may near the floor
 
 TOO_FAST = "the tool is slowed: its joints cannot go as fast as its path asks"
 SINGULAR = "the tool is slowed: its goal is out of reach, or near a singularity"
+BLOCKED = "the tool is slowed: a barrier is in its way"
 AT_LIMIT = "the tool is slowed: its goal is out of reach with '{}' at the end of its range"
 
 
@@ -52,7 +56,10 @@ class InverseKinematics:
         self._units = np.repeat([1 / tool.reach, 1], 3)
         self._arm = mink.Configuration(kinematic_model(tool))
         self._task = mink.FrameTask(*SITE, 1 / tool.reach, self._cost)
-        self._bounds = _Bounds(len(joints))
+        self._bounds, envelope = _Bounds(len(joints)), Envelope(profile)
+        guarded = envelope.barriers and envelope.barriers.points
+        self.barriers = BarrierFilter(envelope) if guarded else None
+        self._row, self._blocked = profile.home, False  # in the latest step
         self._arm.update(np.random.default_rng(0).uniform(self._lower, self._upper))
         self._rank = np.linalg.matrix_rank(self._watched(self._jacobian()), 1e-9)
         self._velocity = np.zeros(len(joints))  # in the latest step
@@ -90,6 +97,7 @@ class InverseKinematics:
         on_path = foreseen = len(path) > 1
         for index, (row, goal, previous) in enumerate(zip(chunk, path, earlier, strict=True)):
             q = np.where(self._moved, q, row[self._joints] * self._scale)
+            self._row, self._blocked = row, False
             self._arm.update(q := q.clip(self._lower, self._upper))
             self._look_ahead(q, step_s, ACCELERATION_SHARE)
             pace, speeds, near = self._pace(goal, previous, period_s)
@@ -185,8 +193,11 @@ class InverseKinematics:
         if values[-1] < SLOW_BELOW + np.abs(self._inverse @ way).max():
             slopes = self._slopes(start, watched, left, right)
             least = _least_changes(values, slopes, low, high, step_s)
+        near_singular, (gradients, nearest) = len(slopes), self._barrier_bounds(start, step_s)
+        slopes, least = np.vstack([slopes, gradients]), np.append(least, nearest)
         self._bounds.set(start, low, high, slopes, least)
         q = self._converge(start)
+        self._blocked = bool((gradients @ (q - start) < nearest + 1e-6).any())
         if eased:
             self._arm.update(q := start + self._eased(start, q - start, slopes, least, step_s))
 
@@ -197,12 +208,27 @@ class InverseKinematics:
             after = self._watched(self._jacobian())
             kept = np.linalg.det(left[:, clear].T @ after @ right[clear].T) > 0
             if kept and (
-                not len(slopes) or self._least_value() > min(values[-1], FLOOR / 2) - 1e-9
+                not near_singular or self._least_value() > min(values[-1], FLOOR / 2) - 1e-9
             ):
                 return q
             self._arm.update(q := (q + start) / 2)
         self._arm.update(start)
         return start
+
+    def _barrier_bounds(self, q: Floats, step_s: float) -> tuple[Floats, Floats]:
+        """How each clearance changes with the joints, and the least change that leaves room to
+        brake. So the tool stops at a barrier, or slides along it, as near to its goal as it may be.
+        """
+        if self.barriers is None:
+            return np.empty((0, len(q))), np.empty(0)
+        pose = self._row.copy()
+        pose[self._joints] = q / self._scale
+        room, gradients = self.barriers.clearances(pose)
+        room, gradients = (room - CLEAR_M).clip(0), gradients[:, self._joints] / self._scale
+        gradients *= self._moved
+        bend = BRAKING_SHARE * np.abs(gradients) @ self._acceleration * step_s**2 + 1e-12
+        moving = np.abs(gradients).max(axis=1, initial=0) > 1e-9
+        return gradients[moving], -(room * _closing_share(room / bend))[moving]
 
     def _eased(
         self, start: Floats, wanted: Floats, slopes: Floats, least: Floats, step_s: float
@@ -219,7 +245,7 @@ class InverseKinematics:
         change = wanted - coasting
         spare = ACCELERATION_SHARE * bend - curve * np.sign(change)
         share = 1 / max(np.abs(change / spare).max(), 1)
-        # Sooner than that if it must, to stop short of a singularity.
+        # Sooner than that if it must, to stop short of a singularity or a barrier.
         lack, gain = least - slopes @ coasting, slopes @ change
         share = np.max(lack / np.maximum(gain, np.abs(lack) + 1e-12), initial=share)
         most = np.minimum([start - self._lower, self._upper - start], self._speed * step_s)
@@ -261,6 +287,8 @@ class InverseKinematics:
         shift, turn = np.linalg.norm(self._error(goal).reshape(2, 3), axis=1)
         if shift * self._reach <= NEAR_M and (self._position_first or turn <= NEAR_RAD):
             return ""
+        if self._blocked:
+            return BLOCKED
         if self._least_value() < SLOW_BELOW:
             return SINGULAR
         ended = self._moved & (np.minimum(q - self._lower, self._upper - q) < 1e-5)

@@ -1,17 +1,14 @@
 """The tool's pose as columns of a policy's state or action, in the policy's own frames."""
 
-from functools import cached_property
 from itertools import accumulate
 
 import numpy as np
 
-from tickguard.app_processor.motion.barrier_filter import BarrierFilter
 from tickguard.app_processor.policies import rotations
 from tickguard.app_processor.policies.base import Observation
 from tickguard.app_processor.policies.manifest import Manifest, pose_columns
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.errors import InputError
-from tickguard.protocol.robot.envelope import Envelope
 from tickguard.protocol.robot.kinematics import Tool, transform
 from tickguard.protocol.robot.profile import Profile
 from tickguard.protocol.robot.units import is_gripper
@@ -20,7 +17,6 @@ LARGEST = 1e6  # metres or radians. Larger numbers are cut to this, so that no s
 PAUSE_S = 0.25  # beyond a period, after which a single row does not go on from the one before
 LEASH_S = 0.25  # at full speed: how far single rows may run ahead of an arm that is held back
 HELD_BACK = 0.05  # of that, from which on the cause is looked for
-BLOCKED = "the tool is slowed: a barrier is in its way"
 
 
 def carrying_joints(profile: Profile, source: str) -> list[str]:
@@ -76,14 +72,14 @@ class ToolActions(ToolColumns):
         self._action, self._source = manifest.action, source
         self._period_s, self._joints = 1 / manifest.rate_hz, len(profile.joints)
         self._ik = InverseKinematics(profile, self._tool, moved)
-        self._to_base, self._robot = np.linalg.inv(self._base), profile
+        self._to_base = np.linalg.inv(self._base)
         self._leash = LEASH_S * np.array([joint.max_velocity for joint in profile.joints])
         # Of the latest single row: its time, positions, velocities and goal.
         self._latest: tuple[float, Floats, Floats, Floats] | None = None
 
     def solve(self, rows: Floats, observation: Observation, command: Floats) -> tuple[Floats, str]:
         """The joints for `rows`, which end in the tool's columns, and any words on a shortfall."""
-        from tickguard.app_processor.policies.ik import SINGULAR
+        from tickguard.app_processor.policies.ik import BLOCKED, SINGULAR
 
         chunk, measured = rows[:, : self._joints].copy(), observation.state[-1]
         if not (finite := np.isfinite(rows).all(axis=1)).all():
@@ -93,9 +89,9 @@ class ToolActions(ToolColumns):
         held_back = latest and self._strayed(latest[1], command) > HELD_BACK
         follow = self._follow_chunk if len(rows) > 1 else self._follow_setpoint
         note = follow(self._to_base @ goals, chunk, observation, command)
-        if (note or held_back) and note != SINGULAR and self._barriers:
+        if (note or held_back) and note != SINGULAR and self._ik.barriers:
             path = np.vstack([command, chunk])
-            note = note if self._barriers.is_clear(path, 1000 * self._period_s) else BLOCKED
+            note = note if self._ik.barriers.is_clear(path, 1000 * self._period_s) else BLOCKED
         if self._action.accumulate and len(rows) > 1:
             # Delta i carries the arm from row i to row i + 1, so there is one row more.
             chunk = np.vstack([chunk[0], chunk])
@@ -117,11 +113,6 @@ class ToolActions(ToolColumns):
             deltas = poses @ np.linalg.inv(origins)
             deltas[:, :3, 3] = poses[:, :3, 3] - origins[:, :3, 3]
         return np.hstack([positions, self._numbers(deltas)])
-
-    @cached_property
-    def _barriers(self) -> BarrierFilter | None:
-        envelope = Envelope(self._robot)
-        return BarrierFilter(envelope) if envelope.barriers and envelope.barriers.points else None
 
     def _strayed(self, row: Floats, command: Floats) -> float:
         """In lengths of the leash."""

@@ -120,7 +120,8 @@ def test_real_teleoperation_comes_back_from_the_makers_kinematics(shared):
         mujoco.mj_kinematics(model, data)
         turn = Rotation.from_matrix(data.body("gripper").xmat.reshape(3, 3)).as_rotvec()
         actions.append([*data.site("gripperframe").xpos, *turn, data.qpos[5]])
-    chunk, note = solve(SO101, actions, recorded[0])
+    free = SO101.model_copy(update={"barriers": ()})  # the leader went lower than the table allows
+    chunk, note = solve(free, actions, recorded[0])
     np.testing.assert_allclose(chunk, recorded, atol=1e-3)
     assert not note
 
@@ -298,10 +299,16 @@ def test_deltas_from_the_measured_pose_neither_overshoot_nor_drift(profile, most
 
 
 @pytest.mark.parametrize("count", [1, 20])
-def test_the_table_is_not_taken_for_slow_joints(count, tmp_path):
+def test_the_table_stops_the_tool_above_its_goal_and_is_named(count, tmp_path):
+    def share(times):
+        return np.minimum(times, 1)
+
+    shift = [0.03, 0, -0.15]
     with pytest.warns(UserWarning, match="a barrier is in its way"):
-        run, _ = run_along(SO101, [0, 0, -0.15], lambda t: t, tmp_path, seconds=1.5, count=count)
+        run, command = run_along(SO101, shift, share, tmp_path, seconds=2, count=count)
     assert len(run.summary["tool_slowed"]) == 1
+    moved = np.diff(poses(SO101, command[[0, -1]])[:, :3, 3], axis=0)[0]
+    np.testing.assert_allclose(moved, [0.03, 0, -0.019], atol=2e-3)
 
 
 @pytest.mark.parametrize("count", [1, 20])
