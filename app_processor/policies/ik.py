@@ -46,7 +46,7 @@ class InverseKinematics:
         self.moved, self._joints, self._reach = list(moved), tool.joints, tool.reach
         joints = [profile.joints[index] for index in tool.joints]
         self._names = [joint.name for joint in joints]
-        self._scale, self._width = tool.chain.scale[tool.joints], len(profile.joints)
+        self._scale, self._profile = tool.chain.scale[tool.joints], profile
         self._moved = np.isin(tool.joints, moved)
         self._lower, self._upper, self._speed, self._acceleration = self._scale * np.transpose(
             [(joint.min, joint.max, joint.max_velocity, joint.max_acceleration) for joint in joints]
@@ -67,7 +67,7 @@ class InverseKinematics:
     @property
     def velocity(self) -> Floats:
         """Of all the robot's joints, as the latest row was reached."""
-        velocity = np.zeros(self._width)
+        velocity = np.zeros(len(self._profile.joints))
         velocity[self._joints] = self._velocity / self._scale
         return velocity
 
@@ -221,7 +221,7 @@ class InverseKinematics:
         """
         if self.barriers is None:
             return np.empty((0, len(q))), np.empty(0)
-        pose = self._row.copy()
+        pose = self._row.clip(self._profile.lower, self._profile.upper)
         pose[self._joints] = q / self._scale
         room, gradients = self.barriers.clearances(pose)
         room, gradients = (room - CLEAR_M).clip(0), gradients[:, self._joints] / self._scale
