@@ -60,6 +60,7 @@ class TorchPolicy(InspectedPolicy):
 
         manifest = _with_shapes(manifest, checkpoint)
         self._map = JointMap(manifest, profile, self._source)
+        self.velocity_joints = self._map.velocity_joints
         self.trained_manifest = with_statistics(manifest, model, actions)
         """The manifest with the normalisation that the processors apply."""
         self.trained_map = JointMap(self.trained_manifest, profile, self._source)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from tickguard.app_processor.motion.barrier_filter import BarrierFilter
 from tickguard.app_processor.motion.closing import closing_step, largest
 from tickguard.app_processor.motion.trajectory import ONE_KNOT, Trajectory
+from tickguard.app_processor.motion.velocity import control_points
 from tickguard.protocol import wire
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.messages import Chunk
@@ -29,29 +30,43 @@ def bridge(
     period: float,
     evidence: int,
     barriers: BarrierFilter | None = None,
+    velocity_joints: tuple[int, ...] = (),
 ) -> Chunk:
     """A chunk through `samples`, counts due every `period` ticks from tick `first` on.
 
     It takes over at `first` with the position, velocity and acceleration of `current`. Then it
     closes the gap to the samples, and never leaves the span between the two, unless to keep clear
-    of `barriers`.
+    of `barriers`. The `velocity_joints` close no gap: they take up the samples' velocity at once.
     """
     knots = np.arange(len(samples))
     old = current.positions(first + period * knots)
-    path = samples + _offsets(envelope, old - samples, period)
+    gap = old - samples
+    gap[:, velocity_joints] = 0
+    path = samples + _offsets(envelope, gap, period)
 
     position, velocity, acceleration = current.motion(first)
+    slope, bend = velocity * period, acceleration * period**2
+    middle = position - bend / 6
+    opening = np.array([middle - slope + bend / 2, middle, middle + slope + bend / 2])
+
+    def take_up_velocities(rows: int) -> None:
+        for j in velocity_joints:
+            steps = np.diff(path[:rows, j])
+            points = control_points(envelope.joints[j], position[j], slope[j], steps, period)
+            opening[:, j], path[:rows, j] = points[:3], points[1:]
+
+    take_up_velocities(len(path))
     if barriers:
         units = envelope.to_units(path)
         kept = barriers.reshape(units, velocity * envelope.count_size, first, period)
         path += (kept - units) / envelope.count_size
-    slope, bend = velocity * period, acceleration * period**2
-    middle = position - bend / 6
-    opening = np.array([middle - slope + bend / 2, middle, middle + slope + bend / 2])
+        if kept is not units:  # the opening has to heed the barriers too
+            take_up_velocities(2)
     # A spline through a corner that the arm cannot turn would ring on both sides of it.
     max_bend = np.array([joint.acceleration for joint in envelope.joints]) * period**2
     # One that the samples do not have is only where the old spline had rounded a corner of theirs.
     sharp = (np.abs(np.diff([path[1:], samples[1:]], 2, axis=1)) > max_bend).all(axis=0)
+    sharp[:, velocity_joints] = True  # their path is control points already
     given = np.concatenate([opening[2:], path[2:]])
     rest = _solve(given, sharp) if sharp.any() else _smooth_solution(len(given)) @ given
     points = np.concatenate([opening, rest])

@@ -17,6 +17,7 @@ BITS_PER_BYTE = 10  # with the start and stop bits
 MAX_KNOTS = 256
 LEAST_KNOTS = 10  # fewer leave no room for a bridge
 MAX_PERIOD = 50.0  # ticks. A chunk can take over only at a knot, so slower samples are filled in
+VELOCITY_PERIOD = 20.0  # the same for velocities, where that wait is delay in a feedback loop
 MIN_PERIOD = 2.0
 THIN_TO = 34.0  # ticks. Fast samples are thinned to outlast the lease, but never below 30 Hz
 CHUNK_SHARE = 0.2  # of the heartbeat time: how long a chunk may keep heartbeats off the line
@@ -76,10 +77,18 @@ def clamp(envelope: Envelope, positions: Floats, host_filter: bool) -> Floats:
     return np.clip(positions, lower - (upper - lower) * BEYOND, upper + (upper - lower) * BEYOND)
 
 
-def regrid(samples: Floats, period: float, profile: Profile) -> tuple[Floats, float]:
+def velocity_period(profile: Profile) -> float:
+    """The longest period for a chunk of velocities: a short one, if the line has room for it."""
+    outlasting = profile.timing.lease_ms / max(knot_budget(profile) - 6, 1)
+    return min(max(VELOCITY_PERIOD, 2 * outlasting), MAX_PERIOD)
+
+
+def regrid(
+    samples: Floats, period: float, profile: Profile, longest: float = MAX_PERIOD
+) -> tuple[Floats, float]:
     """Samples and their period in ticks, thinned or filled in to suit a chunk."""
-    if period > MAX_PERIOD:
-        parts = math.ceil(period / MAX_PERIOD)
+    if period > longest:
+        parts = math.ceil(period / longest)
         return _fill_in(samples, parts), period / parts
     span = min(profile.timing.lease_ms, period * len(samples))
     wanted = span / max(knot_budget(profile) - 6, 1)

@@ -8,7 +8,14 @@ import numpy as np
 
 from tickguard.app_processor.motion.barrier_filter import BarrierFilter, Correction
 from tickguard.app_processor.motion.bridge import bridge
-from tickguard.app_processor.motion.grid import clamp, knot_budget, line_ticks, regrid
+from tickguard.app_processor.motion.grid import (
+    MAX_PERIOD,
+    clamp,
+    knot_budget,
+    line_ticks,
+    regrid,
+    velocity_period,
+)
 from tickguard.app_processor.motion.trajectory import Trajectory
 from tickguard.app_processor.runtime.sources import Proposal
 from tickguard.protocol.arrays import Floats, Ints
@@ -28,6 +35,7 @@ class ChunkPlanner:
         self._barriers = BarrierFilter(envelope) if guarded else None
         self._velocity = np.array([j.velocity for j in envelope.joints]) * envelope.count_size
         self._budget = knot_budget(envelope.profile)
+        self._velocity_period = velocity_period(envelope.profile)
 
     @property
     def correction(self) -> Correction | None:
@@ -48,7 +56,13 @@ class ChunkPlanner:
     def prepare(self, proposal: Proposal) -> Proposal:
         """Clamp a finite proposal to the joints' ranges, and resample it to suit a chunk."""
         positions = clamp(self.envelope, proposal.positions, self._host_filter)
-        positions, period = regrid(positions, proposal.period, self.envelope.profile)
+        longest = MAX_PERIOD
+        if joints := list(proposal.velocity_joints):
+            # Only the bridge knows where the steps lead, so it keeps these joints in range.
+            most, longest = self._velocity[joints] * proposal.period, self._velocity_period
+            steps = np.diff(proposal.positions[:, joints], axis=0).clip(-most, most)
+            positions[1:, joints] = positions[0, joints] + steps.cumsum(axis=0)
+        positions, period = regrid(positions, proposal.period, self.envelope.profile, longest)
         if self._host_filter:
             positions = _within_speed(positions, self._velocity * period)
         return replace(proposal, positions=positions, period=period)
@@ -64,8 +78,10 @@ class ChunkPlanner:
         if len(rows) < LEAST_ROWS or math.ceil(first) > expiry:
             return None
         counts = self._counts(rows)
-        period, evidence = proposal.period, proposal.evidence
-        return bridge(self.envelope, current, counts, first, period, evidence, self._barriers)
+        period, evidence, joints = proposal.period, proposal.evidence, proposal.velocity_joints
+        return bridge(
+            self.envelope, current, counts, first, period, evidence, self._barriers, joints
+        )
 
     def delayed(self, proposal: Proposal, pose: Ints, sent: float, due: int, used: int) -> Proposal:
         """The proposal retimed for an arm at rest at `pose`. It starts no earlier than `due`.

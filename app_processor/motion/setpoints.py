@@ -13,6 +13,7 @@ from tickguard.app_processor.motion.barrier_filter import (
 from tickguard.app_processor.motion.closing import closing_step
 from tickguard.app_processor.motion.grid import clamp
 from tickguard.app_processor.motion.predictor import Line, Predictor
+from tickguard.app_processor.motion.velocity import Stride
 from tickguard.protocol import wire
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.messages import Setpoint, State
@@ -46,7 +47,13 @@ class SetpointPlanner:
         self._creeping, self._led_at = False, -math.inf
 
     def plan(
-        self, action: Floats, evidence: int, state: State, now: float, moves_tool: bool = False
+        self,
+        action: Floats,
+        evidence: int,
+        state: State,
+        now: float,
+        moves_tool: bool = False,
+        stride: Stride | None = None,
     ) -> Setpoint | None:
         """None if the arm is being led, by `lead`. `state` is the newest, and `now` is in ms."""
         action = clamp(self._envelope, action, self._host_filter)
@@ -56,6 +63,8 @@ class SetpointPlanner:
             self._start_from(command)
         self._goal = clamp(self._envelope, line.end, self._host_filter)
         line, self.correction = line._replace(end=self._goal), None
+        if stride:
+            self._goal, line = stride.replace_in(self._goal, line)
         if self._creeps and state[wire.STATE] == wire.HOLD:
             self._creeping = not self._is_near(action, command)
         if self._latest is None:

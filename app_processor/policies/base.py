@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from tickguard.app_processor.forecasting.tubes.mixture import Outlook
 from tickguard.protocol.arrays import Floats, Image
 
@@ -68,6 +70,18 @@ class InspectedPolicy(Policy):
     """Why its latest chunk falls short of the tool's goals; empty if it does not."""
     moves_tool: bool = False
     """Whether its rows come from inverse kinematics, so that the joints must keep in step."""
+    velocity_joints: tuple[int, ...] = ()
+    """Those whose rows are velocities summed from `commanded`, so that only their steps count."""
+
+
+def velocity_joints(policy: Policy) -> tuple[int, ...]:
+    return policy.velocity_joints if isinstance(policy, InspectedPolicy) else ()
+
+
+def commanded(observation: Observation) -> Floats:
+    """The command in flight: a better origin than the measurement, which lags and sags."""
+    planned = observation.planned
+    return np.asarray(planned[0] if planned is not None and len(planned) else observation.state[-1])
 
 
 def internals(policy: Policy) -> tuple[Floats | None, Outlook | None, str, bool]:

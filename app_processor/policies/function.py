@@ -84,6 +84,7 @@ class _MappedFunction(InspectedPolicy):
         self, policy: Policy, fn: Callable[[Observation], ArrayLike], mapping: JointMap
     ) -> None:
         self._fn, self._map = fn, mapping
+        self.velocity_joints = self._map.velocity_joints
         self.rate_hz, self.history, self.cameras = policy.rate_hz, policy.history, policy.cameras
 
     def predict(self, observation: Observation) -> Floats:

@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tickguard.app_processor.policies.base import Observation
+from tickguard.app_processor.policies.base import Observation, commanded
 from tickguard.app_processor.policies.columns import JointScaler, PolicyUnit, find_joint
 from tickguard.app_processor.policies.manifest import Manifest, counted, joint_key, pose_columns
 from tickguard.app_processor.policies.tool import ToolActions, ToolColumns, carrying_joints
@@ -103,6 +103,8 @@ class JointMap:
         if self._tool:
             stay = {joint_key(n) for n in (manifest.joints if action.is_relative else columns)}
         self._absolute = [action.mode == "absolute" or joint_key(name) in stay for name in columns]
+        summed = self._action.index[~np.array(self._absolute)].tolist()
+        self.velocity_joints: tuple[int, ...] = tuple(summed) if action.mode == "velocity" else ()
         binary = {joint_key(name) for name in manifest.action.binary}
         self._binary = [i for i, name in enumerate(columns) if joint_key(name) in binary]
         self.state_columns.warn_of_still_joints()
@@ -131,9 +133,7 @@ class JointMap:
         bounded = numbers.clip(-clip, clip)
         bounded[:, self._binary] = numbers[:, self._binary] > 0.5
         numbers = np.where(np.isfinite(numbers), bounded, numbers)
-        # The command in flight is a better origin than the measurement, which lags and sags.
-        planned = observation.planned
-        command = planned[0] if planned is not None and len(planned) else observation.state[-1]
+        command = commanded(observation)
         with np.errstate(invalid="ignore", over="ignore"):
             values = self._action.denormalise(numbers[self._manifest.action.first_row :])
             if self._manifest.action.mode == "relative":

@@ -60,6 +60,7 @@ class OnnxPolicy(InspectedPolicy):
         self._encoder = start(manifest.encoder) if manifest.encoder else None
         self._signature = Signature(manifest, profile, model, self._encoder, str(path))
         self._map = self._signature.map
+        self.velocity_joints = self._map.velocity_joints
 
         self._rng = np.random.default_rng(0)
         self._noise: Tensors = {}

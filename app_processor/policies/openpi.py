@@ -59,6 +59,7 @@ class OpenpiPolicy(InspectedPolicy):
     ) -> None:
         self._remote, self._manifest, self._source = remote, manifest, source
         self._map = JointMap(manifest, profile, source)
+        self.velocity_joints = self._map.velocity_joints
         self._all_cameras, self._has_predicted = all_cameras, False
         self.rate_hz, self.history = manifest.rate_hz, self._map.history
         self.cameras = tuple(camera.name for camera in manifest.cameras)

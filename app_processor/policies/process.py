@@ -13,7 +13,12 @@ from typing import Any
 import numpy as np
 
 from tickguard.app_processor.daemon.client import LOAD_S
-from tickguard.app_processor.policies.base import InspectedPolicy, Observation, internals
+from tickguard.app_processor.policies.base import (
+    InspectedPolicy,
+    Observation,
+    internals,
+    velocity_joints,
+)
 from tickguard.app_processor.policies.loading import load_policy
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.child import Child, ChildError
@@ -152,7 +157,8 @@ class PolicyHost:
 
     def describe(self) -> dict[str, object]:
         names = ("rate_hz", "history", "horizon", "cameras")
-        return {name: getattr(self._policy, name) for name in names}
+        described = {name: getattr(self._policy, name) for name in names}
+        return described | {"velocity_joints": velocity_joints(self._policy)}
 
     def predict(self, observation: Observation, seed: int | None) -> tuple[object, ...]:
         if seed is not None:

@@ -6,7 +6,13 @@ from typing import get_args
 
 import numpy as np
 
-from tickguard.app_processor.policies.base import InspectedPolicy, Observation, Policy, internals
+from tickguard.app_processor.policies.base import (
+    InspectedPolicy,
+    Observation,
+    Policy,
+    internals,
+    velocity_joints,
+)
 from tickguard.app_processor.policies.manifest import ENSEMBLE_DECAY, SEAM_ROWS, Seams
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.errors import InputError, suggest
@@ -36,6 +42,7 @@ class Wrapper(InspectedPolicy):
         self.inner = inner
         self.rate_hz, self.history = inner.rate_hz, inner.history
         self.horizon, self.cameras = inner.horizon, inner.cameras
+        self.velocity_joints = velocity_joints(inner)
 
     def predict(self, observation: Observation) -> Floats:
         chunk = self.inner.predict(observation)
@@ -69,8 +76,10 @@ class Blended(Wrapper):
         share = fade(rows, observation.delay_rows, self._seam_rows)[:, None]
         eased = share * share * (3 - 2 * share)
         seam = slice(len(share))
+        pull = observation.planned[seam] - chunk[seam]
+        pull[:, self.velocity_joints] = 0  # they have no gap to close, and a fade is only a delay
         blended = chunk.copy()
-        blended[seam] += eased * (observation.planned[seam] - chunk[seam])
+        blended[seam] += eased * pull
         return blended
 
 

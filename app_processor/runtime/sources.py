@@ -24,7 +24,13 @@ from tickguard.app_processor.motion.throttle import (
     coming_to_rest,
 )
 from tickguard.app_processor.motion.trajectory import Trajectory
-from tickguard.app_processor.policies.base import Observation, Policy, internals
+from tickguard.app_processor.policies.base import (
+    Observation,
+    Policy,
+    commanded,
+    internals,
+    velocity_joints,
+)
 from tickguard.app_processor.policies.process import ProcessPolicy
 from tickguard.app_processor.runtime.slowdowns import Slowdowns
 from tickguard.protocol import wire
@@ -86,6 +92,15 @@ class Proposal:
     evidence: int
     stale_camera: str = ""  # text naming the camera that makes the evidence older than `first`
     moves_tool: bool = False  # so that the joints that carry the tool must keep in step
+    velocity_joints: tuple[int, ...] = ()  # they are to take its steps, from wherever they are
+    before: Floats | None = None  # the pose from which a setpoint takes its step
+
+    @property
+    def velocities(self) -> dict[int, float]:
+        """Those that a setpoint stands for, by joint, in units a tick."""
+        if (before := self.before) is None:
+            return {}
+        return {j: (self.positions[0, j] - before[j]) / self.period for j in self.velocity_joints}
 
 
 class Health(NamedTuple):
@@ -275,16 +290,18 @@ class PolicySource(Source):
         self.slowdowns.see(internals(self.policy)[2], sensed)
         for observer in self.observers:
             observer(request, observation, positions)
+        joints: tuple[int, ...] = ()  # a hold is positions, whatever the policy gives
         if speed and self.throttle.speed:
-            self._held = None
+            self._held, joints = None, velocity_joints(self.policy)
         elif len(positions) > 1:
             positions, origin, period = self._hold(request), sensed, HOLD_PERIOD
         else:
             if self._held is None or request.setpoint is None:
                 self._held = self._in_reach(request)
             positions = self._held
+        moves_tool, before = internals(self.policy)[3], commanded(observation)
         return Proposal(
-            positions, origin, period, evidence, stale_camera, internals(self.policy)[3]
+            positions, origin, period, evidence, stale_camera, moves_tool, joints, before
         )
 
     def _hold(self, request: MotionRequest) -> Floats:
@@ -345,6 +362,9 @@ class PolicySource(Source):
         due = proposed.first + proposed.period * np.arange(len(proposed.positions))
         later = np.arange(ticks[-1] + self.period, due[-1] + 1e-3, self.period)
         sequel = np.column_stack([np.interp(later, due, joint) for joint in proposed.positions.T])
+        for joint in proposed.velocity_joints:
+            missed = planned[-1, joint] - np.interp(ticks[-1], due, proposed.positions[:, joint])
+            sequel[:, joint] += missed
         return np.concatenate([planned, sequel])
 
 

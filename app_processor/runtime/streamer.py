@@ -22,6 +22,7 @@ from tickguard.app_processor.motion.grid import setpoint_ticks
 from tickguard.app_processor.motion.planner import LEAST_ROWS, ChunkPlanner
 from tickguard.app_processor.motion.setpoints import SetpointPlanner
 from tickguard.app_processor.motion.trajectory import Trajectory
+from tickguard.app_processor.motion.velocity import VelocityRamp
 from tickguard.app_processor.runtime.events import Recorder
 from tickguard.app_processor.runtime.link import Link
 from tickguard.app_processor.runtime.sources import MotionRequest, Proposal, Source
@@ -66,6 +67,7 @@ class Streamer:
         self._link, self._source, self.worker, self._recorder = link, source, worker, recorder
         self._planner = ChunkPlanner(link.envelope.slowed(speed), host_filter)
         self._setpoints = SetpointPlanner(link.envelope.slowed(speed), host_filter, source.creeps)
+        self._ramp = VelocityRamp(link.envelope.slowed(speed))
         self._least_period = setpoint_ticks(link.envelope.profile)
         self._due = -math.inf  # when the latest setpoint was, in host ms
         self._start_tick, self._synchronous = start_tick, synchronous
@@ -121,9 +123,9 @@ class Streamer:
             self._ask(now)
             if self._source.setpoint_ms is not None:
                 self._collect(now)
-        self._send_setpoint(self._setpoints.lead(self._states[-1], now))
+        self._send_setpoint(self._setpoints.lead(self._states[-1], now), now)
         if self._unconfirmed:
-            self._confirm(*self._unconfirmed, self._states[-1])
+            self._confirm(*self._unconfirmed, self._states[-1], now)
         self._seen = self._states[-1].tick
 
     def _collect(self, now: float) -> None:
@@ -210,24 +212,31 @@ class Streamer:
             self._running = self._waiting = self._latest = None
             self.warning = ""
             self._record(replace(answer, first=round(tick)), now)
-            (action,) = answer.positions
+            (action,), stride = answer.positions, None
+            if velocities := answer.velocities:
+                age = tick + self._link.transit - state.tick
+                stride = self._ramp.stride(action, velocities, answer.period, state, age, now)
+                action = stride.action
             self._unconfirmed, self._resends = None, 0
-            setpoint = self._setpoints.plan(action, answer.evidence, state, now, answer.moves_tool)
-            self._send_setpoint(setpoint)
+            setpoint = self._setpoints.plan(
+                action, answer.evidence, state, now, answer.moves_tool, stride
+            )
+            self._send_setpoint(setpoint, now)
 
-    def _send_setpoint(self, setpoint: Setpoint | None) -> None:
+    def _send_setpoint(self, setpoint: Setpoint | None, now: float) -> None:
         if setpoint:
+            self._ramp.follow(setpoint, now)
             self._unconfirmed = self._link.send(wire.SETPOINT, setpoint.body()), setpoint
             self._tell_of(self._setpoints.correction)
 
-    def _confirm(self, sequence: int, setpoint: Setpoint, state: State) -> None:
+    def _confirm(self, sequence: int, setpoint: Setpoint, state: State, now: float) -> None:
         """The next setpoint makes up for one that was lost, but there may be none."""
         if self._link.has_heard(sequence) and state[wire.STATE] != wire.BRAKE:
             self._unconfirmed = None
             taken = state[wire.ACTIVE] == sequence or state[wire.CAUSE] == wire.CAUSE_BARRIER
             if not taken and self._resends < RESENDS:
                 self._resends += 1
-                self._send_setpoint(setpoint)
+                self._send_setpoint(setpoint, now)
 
     def _is_fresh(self, proposal: Proposal, used: float, noun: str) -> bool:
         """Whether its lease lasts until the tick `used`. If not, it is dropped."""
@@ -305,6 +314,7 @@ class Streamer:
         sequence = self._link.send(wire.CHUNK, chunk.body())
         self._waiting = _Sent(sequence, chunk, Trajectory.of(chunk), proposal)
         self._setpoints.give_way()
+        self._ramp.give_way()
         self._unconfirmed = None
         self._tell_of(self._planner.correction)
 

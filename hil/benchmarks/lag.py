@@ -7,14 +7,17 @@ it is given each action in the tick in which it comes.
 import math
 from collections.abc import Callable
 from functools import partial
+from itertools import product
 
 import numpy as np
 import ruckig
 
+from tickguard.app_processor.policies.base import Observation
 from tickguard.app_processor.policies.function import FunctionPolicy
 from tickguard.app_processor.runtime.actions import ActionSource
 from tickguard.app_processor.runtime.loop import HostLoop
 from tickguard.app_processor.runtime.sources import PolicySource
+from tickguard.app_processor.runtime.workers import LATENCY_MS
 from tickguard.firmware_sim.arm.plant import make_plant
 from tickguard.hil.benchmarks.motions import teleoperation
 from tickguard.hil.benchmarks.result import Result
@@ -30,6 +33,13 @@ STEPS_RAD = (0.01, 0.1, 0.5, 1.5)
 COUNT_RAD = math.tau / 4096
 FIRST_TICK = 200  # of the governor's own clock, when it has been armed
 SETTLE = 1000  # ticks that no figure counts
+GAPS_RAD = {"so101": (-0.2, -1.0, -2.0), "panda": (0.2, 1.0, 2.5)}
+FORMS = {  # of a velocity law's actions: their mode, and how many periods ahead the first row lies
+    "one_velocity": ("velocity", 0),
+    "velocities": ("velocity", 0),
+    "positions": ("absolute", 0),
+    "positions_a_row_early": ("absolute", 1),
+}
 
 Leader = Callable[[Floats], Floats]
 """From times in seconds to poses."""
@@ -51,7 +61,7 @@ def measure(quick: bool) -> Result:
         peer=table["ruckig"]["lag_ms"]["50_hz"],
         unit="ms behind a smooth leader at 50 Hz",
         peer_name=f"Ruckig {ruckig.__version__}",
-        details={**table, "velocity_policy_settles_s": settling_s(envelope)},
+        details={**table, "velocity_policy_settles_s": settling(quick)},
     )
 
 
@@ -213,13 +223,40 @@ def _acceleration(command: Floats) -> float:
     return float(np.sqrt(np.mean(np.diff(command[SETTLE:], 2, axis=0) ** 2))) / TICK_S**2
 
 
-def settling_s(envelope: Envelope, gap: float = 1.0, rows: int = 16) -> float:
-    """Until chunks of `v = 10 (goal - q)` at 50 Hz keep the base within 5% of the gap."""
-    goal = envelope.profile.home - gap * np.eye(6)[0]
-    ahead = np.arange(rows)[:, None] / RATE_HZ
-    policy = FunctionPolicy(
-        lambda seen: seen.state[-1] + 10 * (goal - seen.state[-1]) * ahead, RATE_HZ
-    )
-    outcome = simulate(envelope, PolicySource(policy, envelope), seconds=3)
+def settling(quick: bool) -> dict[str, float | None]:
+    """Of each form of the velocity law, on each arm's first joint."""
+    times = {}
+    for robot, gaps in GAPS_RAD.items():
+        envelope = Envelope(load_profile(robot))
+        for gap, form, hz in product(gaps[1:2] if quick else gaps, FORMS, (50, 30)):
+            times[f"{robot}_{abs(gap):g}_rad_{form}_{hz}_hz"] = settling_s(envelope, gap, form, hz)
+    return times
+
+
+def settling_s(
+    envelope: Envelope,
+    gap: float,
+    form: str,
+    rate_hz: float = RATE_HZ,
+    *,
+    rows: int = 16,
+    seconds: float = 4.0,
+) -> float | None:
+    """Until `v = 10 (goal - q)` keeps the first joint within 5% of the gap from its goal.
+
+    None if it is still outside that in the last second. A call for a chunk takes 20 ms.
+    """
+    profile, (mode, first_row) = envelope.profile, FORMS[form]
+    goal = profile.home + gap * np.eye(len(profile.joints))[0]
+    rows = 1 if form == "one_velocity" else rows
+    ahead = (first_row + np.arange(rows)[:, None]) / rate_hz
+
+    def law(seen: Observation) -> Floats:
+        velocities = np.tile(10 * (goal - seen.state[-1]), (rows, 1))
+        return velocities if mode == "velocity" else seen.state[-1] + velocities * ahead
+
+    source = PolicySource(FunctionPolicy(law, rate_hz, mode=mode).for_robot(profile), envelope)
+    outcome = simulate(envelope, source, seconds=seconds, latency_ms=LATENCY_MS * (rows > 1))
     errors = np.abs(outcome.trace.measured[outcome.trace.ticks >= outcome.start_tick, 0] - goal[0])
-    return float((np.flatnonzero(errors > 0.05 * abs(gap))[-1] + 1) * TICK_S)
+    time = float((np.flatnonzero(errors > 0.05 * abs(gap))[-1] + 1) * TICK_S)
+    return time if time < seconds - 1 else None

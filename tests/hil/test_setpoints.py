@@ -142,4 +142,4 @@ def test_a_policy_may_go_from_setpoints_to_chunks_and_back_without_a_stop():
 
 @pytest.mark.parametrize(("gap", "rows"), [(0.2, 12), (1.0, 8), (2.0, 50)])
 def test_chunks_of_a_velocity_law_settle(gap, rows):
-    assert lag.settling_s(SO101, gap, rows) < 0.7
+    assert lag.settling_s(SO101, -gap, "positions", rows=rows, seconds=3) < 0.7

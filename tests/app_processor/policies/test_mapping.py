@@ -110,6 +110,7 @@ def test_relative_actions_start_from_the_newest_state():
 
 def test_velocities_are_integrated_from_the_command_in_flight():
     mapping = joint_map(action={"mode": "velocity", "absolute": ["elbow"]})
+    assert mapping.velocity_joints == (0,)
     actions = [[4, 1], [8, 2]]
     np.testing.assert_allclose(
         mapping.positions(actions, seen([1, 0])), [[1, 1], [1.1, 2], [1.3, 2]]

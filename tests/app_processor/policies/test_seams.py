@@ -138,3 +138,11 @@ def test_ensembling_forgets_a_nan_and_whatever_came_before_a_stop():
     assert np.isnan(policy.predict(moving(0.1))).all()
     np.testing.assert_allclose(policy.predict(moving(0.2))[:, 0], [2, 3, 4])
     assert policy.predict(seen([50], time=0.3))[:, 0].tolist() == [50, 51, 52]
+
+
+def test_blending_leaves_velocities_as_they_are():
+    function = FunctionPolicy(lambda _: np.ones((12, 2)), 10, mode="velocity")
+    chunk = load_policy(function, arm(), seams="blend").predict(
+        seen([0, 0], planned=np.zeros((12, 2)), delay_rows=2)
+    )
+    np.testing.assert_allclose(np.diff(chunk, axis=0), 0.1)
