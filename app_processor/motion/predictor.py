@@ -17,6 +17,8 @@ FIRST_PERIOD = 20.0  # ms, until two setpoints have come
 GAPS = 8  # between setpoints, of which the period is the mean
 HISTORY = 35  # setpoints in which noise is measured
 OUTLIERS = 6  # of their third differences: two steps make as many, and are no noise
+YOUNG = 20  # setpoints, in which it cannot be measured yet
+UNTOLD = 3  # of those, in which a flicker cannot be told from the start of a motion
 QUIET_MS = 200.0  # without noise, after which it is forgotten
 SMOOTHING_MS = 60.0  # the filter's time constant within the noise
 PLAY_SHARE = 0.35  # of the noise: how far a standing leader may flicker unheeded
@@ -43,11 +45,12 @@ class Predictor:
 
     def __init__(self, profile: Profile) -> None:
         self._most_noise = STILL_SHARE * (profile.upper - profile.lower)
+        self._velocity = np.array([j.max_velocity for j in profile.joints]) * TICK_S
         self._acceleration = np.array([j.max_acceleration for j in profile.joints]) * TICK_S**2
         carrying = Tool(profile).joints if profile.tool else []
         self._carrying = np.isin(range(len(profile.joints)), carrying)
         self._gaps: deque[float] = deque(maxlen=GAPS)
-        self._at = -math.inf
+        self._at, self._age = -math.inf, 0  # of the stream, in setpoints
         self._seen = np.tile(profile.home, (HISTORY, 1))
         self._steps = np.zeros((TREND + 1, len(profile.joints)))  # per period, as filtered
         self._position = self._end = profile.home
@@ -74,12 +77,13 @@ class Predictor:
         alone = ~(self._carrying & moves_tool)
         if not 0 < gap <= wire.MAX_SPAN:  # nothing from before a pause says where this one goes
             self._seen[:] = self._position = self._end = setpoint
-            self._steps[:] = self._step[:] = 0
+            self._steps[:] = self._step[:] = self._age = 0
             return Line(setpoint, math.ceil(self.period), alone, alone)
         self._gaps.append(gap)
+        self._age += 1
         period = self.period
         periods = max(1, int(gap / period + 0.25))  # more than one, if a setpoint was skipped
-        noise = self._measure_noise(setpoint, period)
+        noise = self._measure_noise(setpoint, period, alone)
 
         surprise = setpoint - self._position - self._step * periods
         calm = 1 / (1 + (surprise / noise) ** 6)  # 1 within the noise, and 0 well beyond it
@@ -96,7 +100,9 @@ class Predictor:
         # A fast joint is led by less, since it needs part of that way to stop in.
         braking_ms = np.abs(trusted) / period / self._acceleration / 2
         most_ms = min(period, wire.MAX_EXTRAPOLATION)
-        end = position + trusted / period * np.clip(OVERRUN_MS - braking_ms, -most_ms, most_ms)
+        ahead_ms = np.clip(OVERRUN_MS - braking_ms, -wire.MAX_EXTRAPOLATION, most_ms)
+        most = self._velocity * most_ms  # the governor cuts a longer line
+        end = position + np.clip(trusted / period * ahead_ms, -most, most)
         # A leader that stands still and flickers leaves the arm still. The play goes with speed.
         moving = np.clip(2 * np.abs(self._step) * SMOOTHING_MS / period / noise - 0.5, 0, 1)
         play = (1 - moving) * noise * PLAY_SHARE
@@ -106,12 +112,20 @@ class Predictor:
         stops = np.abs(trusted) <= np.abs(step) / 2
         return Line(self._end, min(span, wire.MAX_SPAN), jumps & alone, stops & alone)
 
-    def _measure_noise(self, setpoint: Floats, period: float) -> Floats:
+    def _measure_noise(self, setpoint: Floats, period: float, alone: Bools) -> Floats:
         """About six deviations of white noise. It is never quite zero, so that it can divide."""
         self._seen = np.vstack([self._seen[1:], setpoint])
         rough = np.abs(np.diff(self._seen, 3, axis=0))
         lately = rough[-math.ceil(QUIET_MS / period) :].max(axis=0)
-        noise = np.minimum(np.sort(rough, axis=0)[-OUTLIERS - 1], lately)
+        outliers = min(OUTLIERS, max(OUTLIERS // 2, self._age // 4))
+        noise = np.minimum(np.sort(rough, axis=0)[-outliers - 1], lately)
+        if self._age < YOUNG:  # small changes from the start are noise, if some of them zigzag
+            bends = np.diff(self._seen, 2, axis=0) / self._most_noise
+            small = alone & bends.any(axis=0) & (np.abs(bends).max(axis=0) <= 2)
+            zigzags = self._age <= UNTOLD or (bends[1:] * bends[:-1] < -1e-4)[:, small].any()
+            changes = np.diff(self._seen[:, small], axis=0).any(axis=1).sum()
+            if zigzags and UNTOLD * changes >= self._age:
+                noise = np.where(small, self._most_noise, noise)
         return np.asarray(np.clip(noise, 1e-9 * self._most_noise, self._most_noise))
 
     def _trust(self) -> Floats:
