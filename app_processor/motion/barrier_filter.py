@@ -18,6 +18,7 @@ from tickguard.protocol.robot.workspace import SPEED_LIMIT, Workspace
 
 STANDOFF_M = 0.0025  # beyond the governor's band and the error of its kinematics
 SAFETY_FACTOR = 1.3  # times the governor's own stopping distance and margins
+KNOWN_FACTOR = 1.08  # the same, for a motion whose velocity is known at each pose
 CLIMB = 0.12  # of a step's travel, away from a barrier: in its band the governor admits no other
 SPEED_SHARE = 0.7  # of a point's speed limit; the governor's bound on a speed is not tight
 VELOCITY_SHARE, ACCELERATION_SHARE = 0.8, 0.4  # of a joint's limits, for a reshaped step
@@ -97,6 +98,24 @@ class BarrierFilter:
         """Whether samples so many ticks apart would be left unchanged."""
         return not self._violations(path, period).any()
 
+    def admits(self, poses: Floats, velocities: Floats, begun: bool) -> bool:
+        """Whether the governor could stop from each of these, with `velocities` a tick.
+
+        A motion that has `begun` needs no reserve, or sampling would now and then turn it down.
+        """
+        stops, extra = self._stopping_reserve(velocities, 1, 1 if begun else KNOWN_FACTOR)
+        free = poses + stops[:, None] * velocities
+        ends = free.clip(self._lower, self._upper)  # a joint that its range holds back strays
+        slack = np.minimum(np.abs(free - ends), np.abs(ends - poses)).dot(self._travel)
+        margins = self._workspace.margins(np.concatenate([poses, (poses + ends) / 2, ends]))
+        if self._limits_speed:
+            chain = self._workspace.chain
+            moves = chain.place(poses + velocities).centers - chain.place(poses).centers
+            if (np.linalg.norm(moves, axis=-1) > self._speeds).any():
+                return False
+        least = (self._band if begun else self._standoff) + extra + slack[:, None]
+        return bool((margins.reshape(3, *least.shape) >= least).all())
+
     def steer(self, pose: Floats, wanted: Floats, period: float) -> Floats:
         """The safe step from `pose` that is nearest to `wanted`, for so many ticks."""
         self.correction, self._notes = None, {}
@@ -129,7 +148,9 @@ class BarrierFilter:
             violating |= (np.linalg.norm(moves, axis=-1) > self._speeds * period).any(axis=1)
         return np.asarray(violating)
 
-    def _stopping_reserve(self, steps: Floats, period: float) -> tuple[Floats, Floats]:
+    def _stopping_reserve(
+        self, steps: Floats, period: float, factor: float = SAFETY_FACTOR
+    ) -> tuple[Floats, Floats]:
         """The governor's stopping distance in steps, and its extra margin, [steps, rules] in m."""
         velocity = np.minimum(np.abs(steps) / period, self._velocity)
         ticks = (velocity / self._accel).max(axis=-1) / 2 + 1
@@ -138,7 +159,7 @@ class BarrierFilter:
         sag = np.maximum(sag / self._pieces**2, np.minimum(sag, self._lever / 128))
         trail = (speed * self._window)[..., None]
         smoothing_error = np.minimum(trail * trail * self._bending, trail)
-        return ticks * (SAFETY_FACTOR / period), SAFETY_FACTOR * (sag[..., None] + smoothing_error)
+        return ticks * (factor / period), factor * (sag[..., None] + smoothing_error)
 
     def _safe_step(self, pose: Floats, wanted: Floats, period: float) -> Floats:
         """The step nearest to `wanted` that keeps every rule, or none if there is no such step."""

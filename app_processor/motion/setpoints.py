@@ -10,7 +10,7 @@ from tickguard.app_processor.motion.barrier_filter import (
     BarrierFilter,
     Correction,
 )
-from tickguard.app_processor.motion.closing import closing_step
+from tickguard.app_processor.motion.closing import Dash, closing_step, largest
 from tickguard.app_processor.motion.grid import clamp
 from tickguard.app_processor.motion.predictor import Line, Predictor
 from tickguard.app_processor.motion.velocity import Stride
@@ -22,17 +22,20 @@ from tickguard.protocol.robot.envelope import Envelope
 LEAD_MS = 20  # between the setpoints that lead the arm
 CREEP = 0.25  # of the velocity limits, on the way to a leader that stands elsewhere
 NEAR_MS = 50.0  # of such creeping: from there on it follows at speed
-CHECKED = 12  # steps in which the way to a distant action is checked
+CHECKED_MS, MOST_CHECKED = 8, 100  # between the poses at which a way is checked, and how many
+SLIDING = 0.5  # of the acceleration, at a barrier: the margin that it needs grows with speed
+STRAIGHT_SPEEDS, STRAIGHT_ACCELERATION = (1, 0.8, 0.6), 0.9  # of the limits, along a clear line
+GROWTH = 0.5  # of its speed: what the arm gains in a step, as it leaves the band of a barrier
 
 
 class SetpointPlanner:
     """Passes an action on as it is, unless the arm is to approach it slowly or a barrier is in the
-    way. Then it leads the arm there by setpoints of its own, until it has caught up.
+    way. Then it leads the arm there by setpoints of its own, until the rest of the way is clear.
     """
 
     def __init__(self, envelope: Envelope, host_filter: bool, creeps: bool) -> None:
         self._envelope, self._host_filter, self._creeps = envelope, host_filter, creeps
-        guarded = host_filter and envelope.barriers and envelope.barriers.points
+        guarded = envelope.barriers and envelope.barriers.points
         self._barriers = BarrierFilter(envelope) if guarded else None
         self._predictor = Predictor(envelope.profile)
         self._velocity = np.array([j.velocity for j in envelope.joints]) * envelope.count_size
@@ -43,8 +46,12 @@ class SetpointPlanner:
         """What the barrier filter did to the latest setpoint, if anything."""
         self._end = self._goal = envelope.profile.home  # of the line sent last, and as predicted
         self._step = np.zeros(len(envelope.joints))  # a tick, along that line
+        self._dash: Dash | None = None  # the arm's own way to that end, if it is off the line
+        self._sent_at = self._led_at = -math.inf
+        self._span = 0
         self._latest: tuple[Floats, int] | None = None  # the action and its evidence, while leading
-        self._creeping, self._led_at = False, -math.inf
+        self._creeping = self._stopped = self._on_line = self._moves_tool = False
+        self._crept = False  # an approach ends gently, unless it meets a barrier
 
     def plan(
         self,
@@ -59,21 +66,27 @@ class SetpointPlanner:
         action = clamp(self._envelope, action, self._host_filter)
         line = self._predictor.update(action, now, moves_tool)
         command = self._envelope.to_units(state.joints(wire.COMMAND))
-        if self.rest is None:
+        halted = state[wire.STATE] != wire.TRACK and now > self._sent_at + 2 * LEAD_MS
+        if self.rest is None or (halted and self._latest is None):
             self._start_from(command)
         self._goal = clamp(self._envelope, line.end, self._host_filter)
-        line, self.correction = line._replace(end=self._goal), None
+        line, self._moves_tool = line._replace(end=self._goal), moves_tool
         if stride:
             self._goal, line = stride.replace_in(self._goal, line)
         if self._creeps and state[wire.STATE] == wire.HOLD:
             self._creeping = not self._is_near(action, command)
         if self._latest is None:
-            smooth = self._is_smooth(line, command)
-            stopped = state[wire.CAUSE] == wire.CAUSE_BARRIER
-            if not (self._creeping or stopped) and self._is_clear(line, command, smooth):
-                return self._setpoint(action, line, evidence)
-            if stopped or self._creeping or not smooth:
+            self.correction, self._crept = None, False
+            if state[wire.CAUSE] == wire.CAUSE_BARRIER or self._creeping:
                 self._start_from(command)
+            elif self._is_smooth(line, command):
+                if not self._host_filter or self._is_clear(line, command):
+                    return self._setpoint(action, line, evidence, now)
+            else:
+                dash = self._dash_to(line.end, self._predictor.velocity(now) * ~line.stops, now)
+                begun = self._dash is not None and self._is_near(dash.goal, self._dash.goal)
+                if not self._host_filter or self._admits(dash, begun):
+                    return self._setpoint(action, line, evidence, now, dash)
         self._latest = action, evidence
         return None
 
@@ -85,21 +98,30 @@ class SetpointPlanner:
         if state.tick + LEAD_MS > evidence + self._envelope.profile.timing.lease_ms:
             self._latest, self._creeping = None, False
             return None
+        self._stopped |= state[wire.CAUSE] == wire.CAUSE_BARRIER
         if state[wire.STATE] == wire.BRAKE or state[wire.CAUSE] == wire.CAUSE_BARRIER:
             self._start_from(self._envelope.to_units(state.joints(wire.COMMAND)))
-        pose, pace = self._end, self._predictor.velocity(now) * LEAD_MS
+        pose, velocity = self._motion(now) if self._dash else (self._end, self._step)
+        pace, every = self._predictor.velocity(now) * LEAD_MS, np.ones(len(pose), bool)
+        self._crept = self._creeping or (self._crept and not self.correction)
         self._creeping &= not self._is_near(action, pose)
-        most = self._velocity * LEAD_MS * (CREEP if self._creeping else VELOCITY_SHARE)
-        change = self._accel * LEAD_MS**2 * ACCELERATION_SHARE
-        step = closing_step(self._goal - pace - pose, pace, self._step * LEAD_MS, most, change)
-        if self._barriers:
-            step = self._barriers.steer(pose, step, LEAD_MS)
-            self.correction = self._barriers.correction
-        if (np.abs(pose + step - self._goal) <= self._envelope.count_size).all():
+        dash = self._dash_to(self._goal, pace / LEAD_MS, now)
+        if not (self._crept or self._moves_tool) and self._admits(dash):
+            self._latest, self._stopped, self.correction = None, False, None
+            line = Line(self._goal, LEAD_MS, every, every)
+            return self._setpoint(action, line, evidence, now, dash)
+        if straight := self._straight(pose, velocity, pace):
+            (end, velocity), self.correction = straight.at(LEAD_MS), None
+        else:
+            step = self._steered_step(pose, velocity, pace)
+            end, velocity = pose + step, step / LEAD_MS
+        if (np.abs(end - self._goal) <= self._envelope.count_size).all():
             self._latest = None
         stops = (pace == 0) & (self._latest is None)
-        line = Line(pose + step, LEAD_MS + 2, np.zeros_like(stops), stops)
-        return self._setpoint(pose if self._latest else action, line, evidence)
+        line = Line(end, LEAD_MS + 2, every & bool(self._dash), stops)
+        setpoint = self._setpoint(pose if self._latest else action, line, evidence, now)
+        self._step, self._on_line = velocity, bool(straight)
+        return setpoint
 
     def approach_again(self) -> None:
         """The next action comes after a pause, though setpoints have held the arm through it."""
@@ -110,7 +132,50 @@ class SetpointPlanner:
         self.rest, self._latest, self._creeping = None, None, False
 
     def _start_from(self, command: Floats) -> None:
-        self._end, self._step = command, np.zeros_like(command)
+        self._end, self._step, self._dash = command, np.zeros_like(command), None
+
+    def _motion(self, now: float) -> tuple[Floats, Floats]:
+        """The arm's pose and velocity before smoothing, by what was sent: a STATE is too old."""
+        if self._dash and now - self._sent_at < self._dash.ticks:
+            return self._dash.at(now - self._sent_at)
+        left = self._sent_at + self._span - now
+        velocity = np.clip(self._step, -self._velocity, self._velocity) * (left > -self._span)
+        return self._end - velocity * max(left, 0), velocity
+
+    def _dash_to(self, goal: Floats, pace: Floats, now: float) -> Dash:
+        """The arm does not slow down for a goal that moves, so it could stop only beyond it."""
+        pace = np.clip(pace, -self._velocity, self._velocity)
+        goal = self._envelope.clamp(goal + pace * np.abs(pace) / self._accel / 2)
+        return Dash(*self._motion(now), goal, self._velocity, self._accel)
+
+    def _straight(self, pose: Floats, velocity: Floats, pace: Floats) -> Dash | None:
+        """Along the line to a goal that stands, as fast as that is clear; None if it is not."""
+        if self._crept or self._stopped or pace.any():
+            return None
+        gap = np.abs(self._goal - pose) + self._envelope.count_size
+        most, accel = gap / largest(gap / self._velocity), gap / largest(gap / self._accel)
+        accel *= STRAIGHT_ACCELERATION
+        if (velocity**2 > 2.01 * accel * gap).any() or (np.abs(velocity) > 1.1 * most).any():
+            return None  # the arm is not moving along that line
+        for share in STRAIGHT_SPEEDS:
+            dash = Dash(pose, velocity, self._goal, np.maximum(share * most, abs(velocity)), accel)
+            if self._admits(dash):
+                return dash
+        return dash if self._on_line and self._admits(dash, begun=True) else None
+
+    def _steered_step(self, pose: Floats, velocity: Floats, pace: Floats) -> Floats:
+        most = self._velocity * LEAD_MS * (CREEP if self._creeping else VELOCITY_SHARE)
+        ramp = LEAD_MS * ACCELERATION_SHARE  # ticks of full acceleration
+        if self._stopped:  # joints that gain more in one tick than they can would leave the line
+            ramp = min(ramp, max(1, GROWTH * largest(velocity / self._accel)))
+        elif self.correction:
+            ramp *= SLIDING
+        change = self._accel * LEAD_MS * ramp
+        step = closing_step(self._goal - pace - pose, pace, velocity * LEAD_MS, most, change)
+        if self._barriers and self._host_filter:
+            step = self._barriers.steer(pose, step, LEAD_MS)
+            self.correction = self._barriers.correction
+        return step
 
     def _is_near(self, action: Floats, pose: Floats) -> bool:
         return bool((np.abs(action - pose) <= self._velocity * CREEP * NEAR_MS).all())
@@ -121,28 +186,21 @@ class SetpointPlanner:
         behind = self._envelope.profile.link.state_ms + self._envelope.window + 2 * line.span
         reach = (np.abs(self._step) + self._accel * LEAD_MS) * behind
         within = (swerve <= self._accel * LEAD_MS**2) & (np.abs(line.end - command) <= reach)
-        return bool(within.all())
+        return bool((within & (np.abs(self._step) <= self._velocity)).all())
 
-    def _is_clear(self, line: Line, command: Floats, smooth: bool) -> bool:
-        if self._barriers is None:
-            return True
-        if smooth:  # from the command, so that an arm that is catching up counts as faster
-            behind = self._envelope.lookahead + self._envelope.profile.link.state_ms / 2 + line.span
-            return self._barriers.is_clear(np.array([command, line.end]), behind)
-        # Each joint goes as fast as it can, so those with less far to go arrive first.
-        gap = line.end - command
-        top = np.minimum(self._velocity, np.sqrt(np.abs(gap) * self._accel)) + 1e-12
-        ramp = top / self._accel
-        ticks = np.abs(gap) / top + ramp
-        times = np.linspace(0, ticks.max(), CHECKED + 1)[:, None]
+    def _is_clear(self, line: Line, command: Floats) -> bool:
+        """From the command, so that an arm that is catching up counts as faster."""
+        behind = self._envelope.lookahead + self._envelope.profile.link.state_ms / 2 + line.span
+        return not self._barriers or self._barriers.is_clear(np.array([command, line.end]), behind)
 
-        def since(start: Floats | float) -> Floats:
-            return np.asarray(np.maximum(np.minimum(times, ticks) - start, 0) ** 2 / 2)
+    def _admits(self, dash: Dash, begun: bool = False) -> bool:
+        times = np.linspace(0, dash.ticks, min(int(dash.ticks / CHECKED_MS) + 2, MOST_CHECKED))
+        return not self._barriers or self._barriers.admits(*dash.at(times[:, None]), begun)
 
-        way = self._accel * (since(0) - since(ramp) - since(ticks - ramp))
-        return self._barriers.is_clear(command + np.sign(gap) * way, ticks.max() / CHECKED)
-
-    def _setpoint(self, rest: Floats, line: Line, evidence: int) -> Setpoint:
+    def _setpoint(
+        self, rest: Floats, line: Line, evidence: int, now: float, dash: Dash | None = None
+    ) -> Setpoint:
+        self._dash, self._sent_at, self._span, self._on_line = dash, now, line.span, False
         self._step = np.where(line.jumps, 0, line.end - self._end) / line.span
         self.rest, self._end = rest, line.end
         jumps, stops = (np.array([line.jumps, line.stops]) @ 2 ** np.arange(len(rest))).tolist()

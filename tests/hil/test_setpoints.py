@@ -13,18 +13,19 @@ from tickguard.protocol import wire
 from tickguard.protocol.robot.envelope import Envelope, load_profile
 
 SO101 = Envelope(load_profile("so101"))
+PANDA, ARM8 = Envelope(load_profile("panda")), Envelope(load_profile("arm8"))
 HOME, (PAN, LIFT) = SO101.profile.home, np.eye(6)[:2]
 
 
-def run(function, seconds, rate_hz=50, latency_ms=0, **options):
+def run(function, seconds, rate_hz=50, latency_ms=0, robot=SO101, **options):
     """The trace from the start until the final stop."""
-    source = PolicySource(tickguard.FunctionPolicy(function, rate_hz), SO101)
+    source = PolicySource(tickguard.FunctionPolicy(function, rate_hz), robot)
     if watch := options.pop("watch", None):
         options["watch"] = lambda loop: watch(loop, source)
-    done = simulate(SO101, source, seconds=seconds, latency_ms=latency_ms, massless=True, **options)
+    done = simulate(robot, source, seconds=seconds, latency_ms=latency_ms, massless=True, **options)
     assert_limits(trace := done.trace)
     kept = (trace.ticks >= done.start_tick) & (trace.ticks < done.end_tick)
-    return type(trace)(SO101, trace.ticks[kept] - done.start_tick, trace.rows[kept])
+    return type(trace)(robot, trace.ticks[kept] - done.start_tick, trace.rows[kept])
 
 
 @pytest.mark.parametrize(("rate_hz", "most_ms"), [(30, 35), (50, 20), (200, 15), (500, 15)])
@@ -60,6 +61,24 @@ def test_a_leader_that_halts_at_once_is_passed_by_25_ms_of_its_travel_at_most(sp
     assert abs(beyond[-1]) < 1e-6
 
 
+@pytest.mark.parametrize("robot", [PANDA, ARM8], ids=["panda", "arm8"])
+@pytest.mark.parametrize(
+    ("rate_hz", "share", "most_ms"), [(50, 0.2, 25), (50, 0.8, 48), (200, 0.6, 40), (200, 0.8, 60)]
+)
+def test_a_heavy_arm_passes_the_end_of_a_stream_by_little(robot, rate_hz, share, most_ms):
+    home, joint = robot.profile.home, robot.profile.joints[0]
+    speed, sent = share * joint.max_velocity, []
+
+    def leader(seen):
+        sent.append(speed * seen.time)
+        return home - np.eye(len(home))[0] * sent[-1] if seen.time < 0.6 else home * np.nan
+
+    trace = run(leader, 1.2, rate_hz, robot=robot)
+    beyond = home[0] - trace.command[:, 0] - max(way for way in sent if way < 0.6 * speed)
+    assert beyond.max() / speed <= most_ms / 1000
+    assert abs(beyond[-1]) < 1e-6
+
+
 def test_a_jump_in_the_middle_of_a_motion_is_not_extrapolated():
     trace = run(lambda seen: HOME - PAN * (0.5 * seen.time + 0.2 * (seen.time > 0.5)), 1)
     assert (HOME[0] - trace.command[:, 0] <= 0.5 * trace.ticks / 1000 + 0.2 + 0.01).all()
@@ -69,6 +88,14 @@ def test_a_jump_in_the_middle_of_a_motion_is_not_extrapolated():
 @pytest.mark.parametrize(("speed", "most"), [(0.0, 0.1), (0.3, 2.0)])
 def test_a_flickering_encoder_causes_no_chatter(rate_hz, speed, most):
     assert lag.chatter(SO101, lag.follow, speed, rate_hz) < most  # rad/s², of a limit of 60
+
+
+@pytest.mark.parametrize("rate_hz", [50, 200])
+def test_a_flickering_encoder_causes_no_chatter_at_the_start_of_its_stream(rate_hz):
+    counts = np.rint(np.random.default_rng(5).normal(0, 0.6, (rate_hz, 6)))
+    counts[0] = 0
+    trace = run(lambda seen: HOME + counts[int(seen.time * rate_hz)] * lag.COUNT_RAD, 0.3, rate_hz)
+    assert np.sqrt(np.mean(np.diff(trace.command, 2, axis=0) ** 2)) * 1e6 < 0.5  # rad/s²
 
 
 @pytest.mark.parametrize(("rate_hz", "latency_ms"), [(50, 20), (50, 60), (30, 30), (200, 0)])
@@ -108,6 +135,48 @@ def test_without_the_hosts_filter_the_governor_stops_a_setpoint_at_the_table():
     trace = run(lambda seen: HOME + 0.8 * LIFT, 0.6, host_filter=False)
     assert clearance(SO101.profile, trace.command).min() > 0
     assert wire.CAUSE_BARRIER in trace.word(wire.CAUSE)
+
+
+def fastest_ms(robot, way):
+    """By the limits alone."""
+    limits = np.array([(j.max_velocity, j.max_acceleration) for j in robot.profile.joints]).T
+    top = np.minimum(limits[0], np.sqrt(np.abs(way) * limits[1])) + 1e-9
+    return 1000 * (np.abs(way) / top + top / limits[1]).max() + robot.window
+
+
+@pytest.mark.parametrize("host_filter", [True, False])
+def test_setpoints_take_the_panda_to_the_table_and_promptly_back(host_filter):
+    home, below = PANDA.profile.home, np.array([0, 1.5, 0, -1.5, 0, 2.5, 0.785])
+    trace = run(
+        lambda seen: below if seen.time < 2 else home, 3.6, robot=PANDA, host_filter=host_filter
+    )
+    assert 0 < clearance(PANDA.profile, trace.command[1999:2000]).min() < 0.01
+    back = 2000 + round(1.25 * fastest_ms(PANDA, trace.command[2000] - home))
+    assert np.abs(trace.command[back:] - home).max() < 1e-6
+    assert not host_filter or not trace.word(wire.CAUSE).any()
+
+
+@pytest.mark.parametrize(
+    "goal",
+    [
+        [1.2, -1.3, 1.1, 1.15, 2.6, -0.05],
+        [0.45, 0.65, -0.7, 0.8, 0.6, 0.35],
+        [0.65, 0.45, -0.3, 0.85, 0.55, 0.55],
+    ],
+)
+def test_a_step_of_many_joints_near_the_table_takes_little_longer_than_it_must(goal):
+    trace = run(lambda seen: np.array(goal) if seen.time > 0.099 else HOME, 0.7)
+    there = 100 + round(1.1 * fastest_ms(SO101, goal - HOME))
+    assert np.abs(trace.command[there:] - goal).max() < 1e-3
+    assert ((trace.command - goal) * np.sign(goal - HOME)).max() < 1e-6
+    assert not trace.word(wire.CAUSE).any()
+
+
+def test_a_step_that_ends_near_a_joints_limit_is_not_stopped_far_above_the_table():
+    goal = np.array([-0.93, 0.46, -1.09, -3.05, 2.04, 1.75, 1.99])
+    trace = run(lambda seen: goal, 1.3, robot=PANDA)
+    assert not trace.word(wire.CAUSE).any()
+    assert np.abs(trace.command[-1] - goal).max() < 1e-6
 
 
 @pytest.mark.parametrize("fault", ["nan@0.3", "stall@0.3"])
