@@ -26,7 +26,8 @@ from tickguard.app_processor.policies.process import SPARE_S, VIRTUAL_SPARE_S, P
 from tickguard.app_processor.record import TICKS
 from tickguard.app_processor.runtime.events import EventLog, Recorder
 from tickguard.app_processor.runtime.loop import HostLoop, StreamOptions
-from tickguard.app_processor.runtime.sources import PolicySource, ReplaySource
+from tickguard.app_processor.runtime.replay import ReplaySource
+from tickguard.app_processor.runtime.sources import PolicySource
 from tickguard.app_processor.runtime.supervisor import PolicySupervisor, WarmSource
 from tickguard.app_processor.runtime.transport import ProcessTransport, SerialTransport, Transport
 from tickguard.app_processor.runtime.workers import LATENCY_MS

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from tickguard.app_processor.datasets import read_motion
-from tickguard.app_processor.runtime.sources import ReplaySource
+from tickguard.app_processor.runtime.replay import ReplaySource
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.robot.envelope import Envelope, load_profile
 

@@ -7,7 +7,8 @@ import numpy as np
 
 from tickguard.app_processor.runtime.episode import Episode
 from tickguard.app_processor.runtime.loop import HostLoop, StreamOptions
-from tickguard.app_processor.runtime.sources import ReplaySource, Source
+from tickguard.app_processor.runtime.replay import ReplaySource
+from tickguard.app_processor.runtime.sources import Source
 from tickguard.app_processor.runtime.supervisor import PolicySupervisor
 from tickguard.app_processor.runtime.transport import Transport, TransportWrapper
 from tickguard.app_processor.runtime.workers import VirtualWorker

@@ -5,11 +5,11 @@ import time
 
 import numpy as np
 
+from tickguard.app_processor.runtime.replay import ReplaySource
 from tickguard.app_processor.runtime.sources import (
     Health,
     MotionRequest,
     Proposal,
-    ReplaySource,
     Source,
 )
 from tickguard.protocol.arrays import Floats

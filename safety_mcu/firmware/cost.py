@@ -16,8 +16,10 @@ from tickguard.protocol.robot.drive_kinds import BOARD_KINDS, BusKind
 from tickguard.protocol.robot.envelope import Envelope
 from tickguard.protocol.robot.profile import Profile
 from tickguard.protocol.trace import row_words
+from tickguard.safety_mcu.compiler.cycles import most_cycles
 from tickguard.safety_mcu.core.report import MOST_WAITS, WAITING_PERIOD
 from tickguard.safety_mcu.firmware.boards import BOARDS, PICO, BoardType
+from tickguard.safety_mcu.firmware.loops import UNCALLED, tick_limits
 from tickguard.safety_mcu.firmware.machine_code import MachineCode
 
 BUDGET_US = 900  # the rest of the period is for what the emulator leaves out: flash and USB
@@ -45,9 +47,6 @@ class TickBound:
 
     @cached_property
     def cycles(self) -> float:
-        from tickguard.safety_mcu.compiler.cycles import most_cycles  # SciPy is slow to import
-        from tickguard.safety_mcu.firmware.loops import UNCALLED, tick_limits
-
         code, drives = MachineCode(self._source, PICO.cpu), self.drives
         servos = sum(joints for kind, joints, _ in drives if _bus(kind))
         received = service.USB_READ_BYTES if self._usb else wire.RECEIVE_BYTES

@@ -5,7 +5,8 @@ import pytest
 
 from tests.kit import assert_limits, changes, profile_of, random_profile
 from tickguard.app_processor.policies import FunctionPolicy
-from tickguard.app_processor.runtime.sources import PolicySource, ReplaySource
+from tickguard.app_processor.runtime.replay import ReplaySource
+from tickguard.app_processor.runtime.sources import PolicySource
 from tickguard.firmware_sim.lockstep import PythonLockstep
 from tickguard.hil.faults.hostile import HostileSource
 from tickguard.hil.faults.kinds import FLAG_KINDS

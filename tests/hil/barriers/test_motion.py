@@ -6,7 +6,7 @@ import pytest
 from tests.kit import JOINT, assert_limits, changes
 from tickguard.app_processor.datasets import read_motion
 from tickguard.app_processor.motion.barrier_filter import least_change
-from tickguard.app_processor.runtime.sources import ReplaySource
+from tickguard.app_processor.runtime.replay import ReplaySource
 from tickguard.hil.barriers.judge import Judge
 from tickguard.hil.barriers.trials import ram
 from tickguard.hil.virtual import simulate

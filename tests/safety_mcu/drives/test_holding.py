@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tests.safety_mcu.drives.benches import Bench, fly, strict_bundle
-from tickguard.app_processor.runtime.sources import ReplaySource
+from tickguard.app_processor.runtime.replay import ReplaySource
 from tickguard.app_processor.stl.promise import check_promise
 from tickguard.protocol import wire
 from tickguard.protocol.trace import Trace

@@ -10,7 +10,7 @@ import pytest
 from tests.arm_kit import SO101
 from tests.kit import JOINT, assert_limits, changes
 from tests.safety_mcu.drives.benches import arms_of, fly, wire_up
-from tickguard.app_processor.runtime.sources import ReplaySource
+from tickguard.app_processor.runtime.replay import ReplaySource
 from tickguard.firmware_sim.servos.servo import FITTED, STEPS_PER_RAD, Shaft
 from tickguard.protocol import wire
 from tickguard.protocol.robot.drives import DriveTable
