@@ -205,13 +205,19 @@ class Child(Process):
 
 
 def run_tool(
-    name: str, command: Sequence[str], within_s: float, folder: str | None = None, advice: str = ""
+    name: str,
+    command: Sequence[str],
+    within_s: float,
+    folder: str | None = None,
+    advice: str = "",
+    environment: Mapping[str, str] | None = None,
 ) -> subprocess.CompletedProcess[str]:
     """Run a program to its end and capture its output, or kill it after `within_s`."""
     try:
         return subprocess.run(
             command,
             cwd=folder,
+            env=environment,
             capture_output=True,
             errors="replace",
             timeout=within_s,

@@ -68,7 +68,7 @@ class OnlineMonitor:
     def attach(self, source: PolicySource) -> PolicySource:
         def observe(request: MotionRequest, observation: Observation, positions: Floats) -> None:
             if len(self._waiting) < MAX_WAITING:
-                seen = (source, request, observation, positions, internals(source.policy)[0])
+                seen = (source, request, observation, positions, internals(source.policy).features)
                 self._waiting.append(partial(self._sample, *seen))
             if not self._thread:
                 self.catch_up()

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -84,8 +85,16 @@ def commanded(observation: Observation) -> Floats:
     return np.asarray(planned[0] if planned is not None and len(planned) else observation.state[-1])
 
 
-def internals(policy: Policy) -> tuple[Floats | None, Outlook | None, str, bool]:
-    """The `features`, `outlook`, `note` and `moves_tool` of its latest call."""
+class Internals(NamedTuple):
+    """What an `InspectedPolicy` tells of its latest call."""
+
+    features: Floats | None = None
+    outlook: Outlook | None = None
+    note: str = ""
+    moves_tool: bool = False
+
+
+def internals(policy: Policy) -> Internals:
     if isinstance(policy, InspectedPolicy):
-        return policy.features, policy.outlook, policy.note, policy.moves_tool
-    return None, None, "", False
+        return Internals(policy.features, policy.outlook, policy.note, policy.moves_tool)
+    return Internals()

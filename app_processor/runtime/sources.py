@@ -280,12 +280,12 @@ class PolicySource(Source):
             delay_rows=0 if request.current is None else math.ceil(delay / self.period),
         )
         positions, period = self._predict(observation), self.period
-        if outlook := internals(self.policy)[1]:
+        if outlook := internals(self.policy).outlook:
             self.throttle.limit("tubes", outlook.speed)
             if outlook.speed == 1:
                 self.throttle.release("tubes")
             self.tubes.add(observation.time, outlook)
-        self.slowdowns.see(internals(self.policy)[2], sensed)
+        self.slowdowns.see(internals(self.policy).note, sensed)
         for observer in self.observers:
             observer(request, observation, positions)
         joints: tuple[int, ...] = ()  # a hold is positions, whatever the policy gives
@@ -297,7 +297,7 @@ class PolicySource(Source):
             if self._held is None or request.setpoint is None:
                 self._held = self._in_reach(request)
             positions = self._held
-        moves_tool, before = internals(self.policy)[3], commanded(observation)
+        moves_tool, before = internals(self.policy).moves_tool, commanded(observation)
         return Proposal(
             positions, origin, period, evidence, stale_camera, moves_tool, joints, before
         )

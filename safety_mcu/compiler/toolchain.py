@@ -3,13 +3,13 @@
 import importlib.util
 import os
 import re
-import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from tickguard.protocol.child import run_tool
 from tickguard.protocol.errors import InputError, TickguardError
 
 COMPILE_S = 600.0
@@ -70,15 +70,8 @@ def _build(files: dict[str, str], *steps: Sequence[str]) -> tuple[bytes, str]:
             Path(folder, name).write_text(text, encoding="utf-8")
         caches = dict.fromkeys(("ZIG_GLOBAL_CACHE_DIR", "ZIG_LOCAL_CACHE_DIR"), folder)
         for step in steps:
-            done = subprocess.run(
-                [sys.executable, "-m", "ziglang", *step],
-                cwd=folder,
-                env=os.environ | caches,
-                capture_output=True,
-                errors="replace",
-                timeout=COMPILE_S,
-                check=False,
-            )
+            command = [sys.executable, "-m", "ziglang", *step]
+            done = run_tool("ziglang", command, COMPILE_S, folder, environment=os.environ | caches)
             if done.returncode:
                 raise TickguardError(f"the governor did not compile: {done.stderr.strip()}")
         return Path(folder, "out").read_bytes(), done.stdout

@@ -77,7 +77,7 @@ class ToolJog:
         """While nobody works the device, nothing moves."""
         if worked or self._positions is None:
             self._positions = self._solver.predict(replace(seen, planned=command[None]))[0]
-            if (note := internals(self._solver)[2]) and note not in self._said:
+            if (note := internals(self._solver).note) and note not in self._said:
                 self._said.add(note)
                 warnings.warn(note, stacklevel=1)
         return self._positions
