@@ -101,6 +101,9 @@ class Archive(Recorder):
         wrapped = self._wrapped
         self._writer.proposal(tick - wrapped, start - wrapped, period, positions, latency_ms)
 
+    def message(self, topic: str, tick: int, fields: dict[str, JSON]) -> None:
+        self._writer.message(topic, tick - self._wrapped, fields)
+
     def status(self) -> dict[str, JSON]:
         return {
             "folder": str(self.folder),

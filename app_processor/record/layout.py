@@ -157,6 +157,12 @@ def encode_event(tick: int, kind: str, text: str, **fields: list[str]) -> bytes:
     return event.model_dump_json().encode()
 
 
+def encode_message(tick: int, fields: dict[str, JSON]) -> bytes:
+    """An array that is not contiguous is left to `default`."""
+    table = {"tick": tick} | fields
+    return orjson.dumps(table, default=np.ndarray.tolist, option=orjson.OPT_SERIALIZE_NUMPY)
+
+
 def encode_proposal(proposal: Proposal, names: tuple[str, ...]) -> bytes:
     message = _ProposalMessage(
         tick=proposal.tick,

@@ -98,6 +98,11 @@ class Run:
             for data in self._messages.read(layout.EVENTS_TOPIC):
                 yield Event.model_validate_json(data)
 
+    def messages(self, topic: str) -> Iterator[dict[str, JSON]]:
+        """Those that `Recorder.message` wrote. Each has a `tick`."""
+        with _reading(self.path):
+            yield from map(_TABLE.validate_json, self._messages.read(topic))
+
     def together(self, brief: bool = False) -> "Run":
         """A copy on which reading rows, proposals and events side by side unpacks the file once.
 

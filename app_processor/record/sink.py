@@ -78,8 +78,11 @@ class Sink:
         self._add(layout.PROPOSALS_TOPIC, [proposal.tick], [data])
 
     def event(self, tick: int, kind: str, text: str, **fields: list[str]) -> None:
+        self.message(layout.EVENTS_TOPIC, tick, layout.encode_event(tick, kind, text, **fields))
+
+    def message(self, topic: str, tick: int, data: bytes) -> None:
         self._unflushed["events"] += 1
-        self._add(layout.EVENTS_TOPIC, [tick], [layout.encode_event(tick, kind, text, **fields)])
+        self._add(topic, [tick], [data])
 
     def flush(self) -> None:
         """Pass buffered data to the operating system, so that it survives a killed process."""

@@ -17,6 +17,7 @@ from tickguard.app_processor.record.layout import (
     MAX_PROPOSAL_VALUES,
     Proposal,
     StoredScale,
+    encode_message,
 )
 from tickguard.app_processor.record.reader import open_run, raw_rows
 from tickguard.app_processor.record.sink import Sink
@@ -99,6 +100,10 @@ class RunWriter(Recorder):
         text = text[:MAX_EVENT_CHARS]
         write = partial(self._sink.event, int(tick), kind, text, **fields)
         self._enqueue("events", len(text), write)
+
+    def message(self, topic: str, tick: int, fields: dict[str, JSON]) -> None:
+        data = encode_message(int(tick), fields)
+        self._enqueue("events", len(data), partial(self._sink.message, topic, int(tick), data))
 
     def finish(self, outcome: dict[str, JSON]) -> dict[str, JSON]:
         """Close the record, then write and return its summary.

@@ -29,6 +29,9 @@ class Recorder:
     ) -> None:
         """A source's raw chunk, whose row `i` is due at tick `start + i * period`."""
 
+    def message(self, topic: str, tick: int, fields: dict[str, Any]) -> None:
+        """One of any other topic in the record's `layout.schemas`. Values are JSON, or arrays."""
+
 
 class EventLog:
     """Any thread may add to it. Each of `listeners` gets every entry, and must not wait."""
