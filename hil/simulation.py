@@ -112,6 +112,16 @@ def open_lockstep(governor: str, envelope: Envelope, first_tick: int = 0) -> Loc
     return CompiledLockstep(envelope, first_tick)
 
 
+def simulate_camera(
+    spec: Spec, profile: Profile, model: Path | None, scene: str | None, seed: int = 0
+) -> Feed:
+    if spec.kind == "sim":
+        return SimulatedFeed(spec, profile, model, scene)
+    from tickguard.hil.depth import SimulatedDepth
+
+    return SimulatedDepth(spec, profile, model, scene, seed)
+
+
 class SimulatedFeed(Feed):
     """The simulated robot at its measured poses. It is as fresh as they are, even when still."""
 

@@ -11,6 +11,7 @@ Bools: TypeAlias = NDArray[np.bool_]
 Ints: TypeAlias = NDArray[np.int64]
 Words: TypeAlias = NDArray[np.uint32]
 Image: TypeAlias = NDArray[np.uint8]
+Depth: TypeAlias = NDArray[np.float32]  # [height, width] in metres, with 0 for no return
 Vector: TypeAlias = Any  # x, y, z, and then 1 for a place or 0 for a direction
 Vectors: TypeAlias = NDArray[np.float64]  # one in each row
 

@@ -146,6 +146,7 @@ class Assembly:
         """The share to arm with. A governor that is started here has lower limits instead."""
         self.monitor: OnlineMonitor | None = None
         self.loop: HostLoop | None = None
+        self.cameras = Cameras()
         self.bench: Bench | None = None
         if setup.simulated or setup.faults:
             from tickguard import _bench
@@ -172,8 +173,8 @@ class Assembly:
     def open_cameras(self, stack: ExitStack) -> Cameras:
         setup = self.setup
         simulate = self.bench.camera if self.bench and setup.simulated else None
-        cameras = open_cameras(setup.cameras or {}, simulate, setup.virtual_time)
-        return stack.enter_context(closing(cameras))
+        self.cameras = open_cameras(setup.cameras or {}, simulate, setup.virtual_time)
+        return stack.enter_context(closing(self.cameras))
 
     def open_policy(self, stack: ExitStack) -> PolicySupervisor:
         """One that is named gets a process of its own; a `Policy` stays in this one."""
@@ -240,7 +241,7 @@ class Assembly:
         )
         stack.callback(loop.close)
         if self.bench:
-            self.bench.inject_faults(loop)
+            self.bench.inject_faults(loop, self.cameras)
         if monitor := self.monitor:
             monitor.warn = lambda text: self.log.alert("drift", text)
         return loop
@@ -298,7 +299,7 @@ def simulated_cameras(profile: Profile | None, model: str | Path | None) -> Call
 
         if profile is None:
             raise InputError("say which robot to draw, with --robot")
-        return _bench.SimulatedFeed(spec, profile, Path(model) if model else None, None)
+        return _bench.simulate_camera(spec, profile, Path(model) if model else None, None)
 
     return simulate
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tickguard.app_processor.cameras import Feed
+from tickguard.app_processor.cameras import Cameras, Feed
 from tickguard.app_processor.cameras.spec import Spec
 from tickguard.app_processor.daemon.commands import Commands
 from tickguard.app_processor.runtime.events import Recorder
@@ -12,14 +12,15 @@ from tickguard.app_processor.runtime.transport import ProcessTransport, SerialTr
 from tickguard.firmware_sim.arm.rig import Rig, World
 from tickguard.firmware_sim.process import SimulatedGovernor
 from tickguard.hil.board.transports import BenchBuild, open_bench_build
+from tickguard.hil.faults.cameras import spoil
 from tickguard.hil.faults.fault import parse_fault, plant_faults
 from tickguard.hil.faults.injector import FaultInjector
 from tickguard.hil.faults.on_demand import offer_faults
 from tickguard.hil.simulation import (
     LockstepTransport,
-    SimulatedFeed,
     check_governor,
     open_lockstep,
+    simulate_camera,
 )
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.errors import InputError
@@ -28,7 +29,7 @@ from tickguard.protocol.robot.envelope import Envelope
 if TYPE_CHECKING:
     from tickguard._assembly import Setup
 
-__all__ = ["Bench", "SimulatedFeed"]
+__all__ = ["Bench", "simulate_camera"]
 
 
 class Bench:
@@ -44,7 +45,9 @@ class Bench:
         self._check()
 
     def camera(self, spec: Spec) -> Feed:
-        return SimulatedFeed(spec, self._envelope.profile, self._model, self._scene)
+        return simulate_camera(
+            spec, self._envelope.profile, self._model, self._scene, self._setup.seed
+        )
 
     def open_transport(
         self, start: Floats | None, latency_ms: float, recorder: Recorder, rows: Path | None
@@ -68,10 +71,10 @@ class Bench:
             return open_bench_build(setup.port, setup.plant, envelope, world, rows)
         return SerialTransport(setup.port, envelope.profile)
 
-    def inject_faults(self, loop: HostLoop) -> None:
+    def inject_faults(self, loop: HostLoop, cameras: Cameras) -> None:
         if self.faults:
             board = loop.transport if isinstance(loop.transport, BenchBuild) else None
-            FaultInjector(loop, self.faults, robot=board)
+            spoil(cameras, FaultInjector(loop, self.faults, robot=board).active)
 
     def offer_faults(self, loop: HostLoop, commands: Commands) -> None:
         offer_faults(loop, commands)
@@ -89,8 +92,8 @@ class Bench:
                 raise InputError(f"{flag}: it is for a board's bench build, and needs --port")
             setup.refuse_on_real_arm(flag, fault.where == "robot" and setup.drives)
             setup.refuse_on_real_arm(flag, fault.kind == "feedback" and not setup.plant)
-            if fault.kind == "freeze" and not setup.cameras:
-                raise InputError(f"{flag}: the run has no camera to freeze")
+            if (fault.kind == "freeze" or fault.where == "camera") and not setup.cameras:
+                raise InputError(f"{flag}: the run has no camera to {fault.kind}")
             if fault.kind == "crash" and not (
                 setup.policy and isinstance(setup.policy, str | Path)
             ):

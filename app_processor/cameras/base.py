@@ -5,19 +5,33 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
-from tickguard.protocol.arrays import Floats, Image
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tickguard.app_processor.cameras.depth import shade
+from tickguard.app_processor.cameras.mount import Mount
+from tickguard.protocol.arrays import Depth, Floats, Image
 from tickguard.protocol.errors import InputError
 
 
 class Frame(NamedTuple):
-    """RGB pixels, uint8 [height, width, 3], and `time.monotonic()` when they were captured."""
+    """RGB pixels, uint8 [height, width, 3], and `time.monotonic()` when they were captured.
 
-    pixels: Image
+    A depth camera adds `depth`, [height, width] in metres along its optical axis with 0 or NaN for
+    no return, and the 3 by 3 `intrinsics` of that. Its pixels may be None.
+    """
+
+    pixels: Image | None
     time: float
+    depth: ArrayLike | None = None
+    intrinsics: ArrayLike | None = None
 
 
 class Camera(Protocol):
-    """Your own camera. One thread calls `read` over and over; opening and closing it are yours."""
+    """Your own camera. One thread calls `read` over and over; opening and closing it are yours.
+
+    One that gives depth also has the attribute `mount`: the path of the file that says where it is.
+    """
 
     def read(self) -> Image | Frame:
         """The next frame: RGB pixels, uint8 [height, width, 3], or a `Frame` with their time."""
@@ -43,6 +57,16 @@ class View:
     trouble: str = ""  # why there is nothing newer, where that is known
 
 
+@dataclass(frozen=True)
+class Scan:
+    """A depth camera's newest frame, which has passed `check_depth`."""
+
+    depth: Depth
+    intrinsics: Floats
+    tick: int  # no later than its capture
+    trouble: str = ""
+
+
 class Feed(ABC):
     """A source of frames that is open."""
 
@@ -50,12 +74,28 @@ class Feed(ABC):
     """What it is, in a few words and without any secret."""
     age_ms = 0.0
     """How old its newest frame can be while it works."""
+    has_depth = False
+    mount: Mount | None = None
 
     @abstractmethod
     def view(self, moment: Moment) -> View: ...
 
+    def scan(self, moment: Moment) -> Scan:
+        """If it has depth. Any thread may call it."""
+        raise NotImplementedError
+
     def close(self) -> None:  # noqa: B027
         """Let go of the device or file."""
+
+
+class DepthFeed(Feed):
+    """One without colour. Its pictures are its newest depth, in grey."""
+
+    has_depth = True
+
+    def view(self, moment: Moment) -> View:
+        scan = self.scan(moment)
+        return View(np.stack([shade(scan.depth)] * len(moment.poses)), scan.tick, scan.trouble)
 
 
 class Cameras:
@@ -68,6 +108,21 @@ class Cameras:
     def age_ms(self) -> float:
         return max((feed.age_ms for feed in self.feeds.values()), default=0.0)
 
+    @property
+    def depth(self) -> list[str]:
+        """The names of those that have depth."""
+        return [name for name, feed in self.feeds.items() if feed.has_depth]
+
+    def mounts(self) -> dict[str, Mount]:
+        """Where each of those is. Raise `InputError` if that is not known."""
+        mounts = {name: mount for name in self.depth if (mount := self.feeds[name].mount)}
+        if lost := [name for name in self.depth if name not in mounts]:
+            raise InputError(
+                f"camera {_quoted(lost)}: a depth camera needs a mount, as in ,mount=desk.toml; "
+                "`tickguard locate` finds that of a fixed one"
+            )
+        return mounts
+
     def require(self, names: Iterable[str]) -> None:
         """Raise `InputError` unless there is a camera of each name."""
         if missing := [name for name in names if name not in self.feeds]:
@@ -77,6 +132,9 @@ class Cameras:
 
     def look(self, moment: Moment) -> dict[str, View]:
         return {name: feed.view(moment) for name, feed in self.feeds.items()}
+
+    def scan(self, name: str, moment: Moment) -> Scan:
+        return self.feeds[name].scan(moment)
 
     def close(self) -> None:
         for feed in self.feeds.values():

@@ -6,10 +6,13 @@ import time
 import zlib
 from collections import deque
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
-from tickguard.app_processor.cameras.base import Camera, Feed, Frame, Moment, View
+from tickguard.app_processor.cameras.base import Camera, Feed, Frame, Moment, Scan, View
+from tickguard.app_processor.cameras.depth import check_depth, shade
+from tickguard.protocol.arrays import Depth, Floats, Image
 from tickguard.protocol.errors import InputError, TickguardError
 
 LATENCY_MS = 50.0  # from exposure to the driver's buffer, where none is declared
@@ -19,6 +22,12 @@ REMEMBERED = 8  # frames. A driver that is stuck may cycle through its buffers
 PER_PERIOD = 8  # frames kept for each row of history, at the most
 REPEAT_PAUSE_S = 0.003  # a `read` that never waits must not starve the control loop
 FAILURE_PAUSE_S = 0.05
+
+
+class _Checked(NamedTuple):
+    pixels: Image
+    time: float
+    measured: tuple[Depth, Floats] | None  # depth and intrinsics
 
 
 class LiveFeed(Feed):
@@ -37,7 +46,7 @@ class LiveFeed(Feed):
     ) -> None:
         self.label = label
         self._camera, self._latency_s, self._release = camera, latency_ms / 1000, release
-        self._frames: deque[Frame] = deque()
+        self._frames: deque[_Checked] = deque()
         self._digests: deque[int] = deque(maxlen=REMEMBERED)
         self._ages: deque[float] = deque(maxlen=100)
         self._span_s = 0.0  # of the history that is asked for
@@ -67,6 +76,12 @@ class LiveFeed(Feed):
         tick = math.floor(times[-1] * 1000 + moment.clock_offset)
         return View(np.stack([frames[index].pixels for index in nearest]), tick, self._trouble)
 
+    def scan(self, moment: Moment) -> Scan:
+        with self._lock:
+            _, captured, measured = self._frames[-1]
+        assert measured
+        return Scan(*measured, math.floor(captured * 1000 + moment.clock_offset), self._trouble)
+
     def close(self) -> None:
         self._closing.set()
         self._thread.join(timeout=0.5)
@@ -84,10 +99,18 @@ class LiveFeed(Feed):
                 self._closing.wait(FAILURE_PAUSE_S)
         self._release()
 
-    def _fetch(self) -> Frame:
+    def _fetch(self) -> _Checked:
         began = time.monotonic()
         got = self._camera.read()
-        pixels, captured = got if isinstance(got, Frame) else (got, began - self._latency_s)
+        frame = got if isinstance(got, Frame) else Frame(got, began - self._latency_s)
+        pixels, captured, measured = frame.pixels, frame.time, None
+        if frame.depth is not None:
+            if frame.intrinsics is None:
+                raise InputError("a frame with depth needs its intrinsics")
+            measured = check_depth(frame.depth, frame.intrinsics)
+            pixels = shade(measured[0]) if pixels is None else pixels
+        if self._frames and self.has_depth != bool(measured):
+            raise InputError("some of its frames have depth, and some have none")
         if not isinstance(pixels, np.ndarray):
             raise InputError(f"read() should return an array or a Frame, not {type(got).__name__}")
         if pixels.dtype != np.uint8 or pixels.shape[2:] != (3,) or not pixels.size:
@@ -97,10 +120,12 @@ class LiveFeed(Feed):
             raise InputError(f"its frames changed size, to {pixels.shape[1]}x{pixels.shape[0]}")
         if not -math.inf < captured <= time.monotonic():
             raise InputError("a frame's time should be seconds of time.monotonic(), and past")
-        return Frame(np.array(pixels, order="C"), captured)  # a copy: drivers reuse their buffers
+        self.has_depth = bool(measured)
+        return _Checked(np.array(pixels, order="C"), captured, measured)  # drivers reuse buffers
 
-    def _keep(self, frame: Frame) -> bool:
-        digest = zlib.crc32(frame.pixels.data)
+    def _keep(self, frame: _Checked) -> bool:
+        # Depth can stick while the colour beside it goes on.
+        digest = zlib.crc32((frame.measured[0] if frame.measured else frame.pixels).data)
         if digest in self._digests:
             return False
         frames = self._frames

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from tickguard.app_processor.cameras import Camera, Cameras, Feed
 from tickguard.app_processor.cameras.live import LATENCY_MS, LiveFeed
+from tickguard.app_processor.cameras.mount import Mount
 from tickguard.app_processor.cameras.opencv import VideoFeed, open_device
 from tickguard.app_processor.cameras.spec import MAX_CAMERAS, Spec, parse_source
 from tickguard.protocol.config.files import expand_home
@@ -51,6 +52,8 @@ def open_cameras(
             if isinstance(feed, LiveFeed):
                 with _naming(name, specs[name]):
                     feed.wait()
+                    if feed.has_depth and (mount := getattr(specs[name], "mount", None)):
+                        feed.mount = _own_mount(mount)
         on_failure.pop_all()
     return cameras
 
@@ -62,6 +65,12 @@ def _own(camera: Camera, virtual_time: bool) -> Feed:
     if virtual_time:
         raise InputError(BY_THE_CLOCK)
     return LiveFeed(camera, kind)
+
+
+def _own_mount(path: object) -> Mount:
+    if not isinstance(path, str | Path):
+        raise InputError(f"mount: should be the path of a file, not {type(path).__name__}")
+    return Mount.read(path)
 
 
 def _device(spec: Spec, virtual_time: bool) -> Feed:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
@@ -13,8 +13,16 @@ from tickguard.protocol.errors import InputError
 MAX_SIDE = 4096
 MAX_CAMERAS = 16
 OPTION = re.compile(r"(.*),\s*(\w+)\s*=([^,/\\]*)", re.DOTALL)
-Kind = Literal["device", "video", "sim"]
-TAKES = {"device": {"size", "fps", "latency_ms"}, "video": {"fps"}, "sim": {"size"}}
+PATH_OPTION = re.compile(r"(.*),\s*(mount)\s*=([^,]*)", re.DOTALL | re.IGNORECASE)
+NAMED = re.compile(r"(sim|sim-depth|realsense)(?::(.*))?", re.IGNORECASE)
+TAKES = {
+    "device": {"size", "fps", "latency_ms"},
+    "video": {"fps"},
+    "sim": {"size"},
+    "sim-depth": {"size", "fps", "mount", "noise"},
+    "realsense": {"size", "fps", "mount", "latency_ms"},
+    "recorded": {"mount"},
+}
 
 
 def _sides(text: str) -> list[str]:
@@ -30,11 +38,13 @@ class Options(Table):
     size: Annotated[tuple[Side, Side], BeforeValidator(_sides)] | None = None
     fps: float | None = Field(None, gt=0, le=1000)
     latency_ms: float | None = Field(None, ge=0, le=60_000)
+    mount: str | None = Field(None, min_length=1)  # a file
+    noise: float | None = Field(None, ge=0, le=10)  # times the usual
 
 
 @dataclass(frozen=True)
 class Spec:
-    kind: Kind
+    kind: str  # in TAKES
     target: str  # a device's number or path, a file, or the name of a camera of the model
     options: Options
 
@@ -55,17 +65,17 @@ def parse_cameras(flags: Iterable[str]) -> dict[str, str]:
 def parse_source(text: str) -> Spec:
     """Errors name the cause alone."""
     keys: dict[str, str] = {}
-    while match := OPTION.fullmatch(text):
+    while match := OPTION.fullmatch(text) or PATH_OPTION.fullmatch(text):
         text, key = match[1], match[2].lower()
         if key in keys:
             raise InputError(f"{key} is given twice")
-        keys[key] = match[3].strip().lower()
+        keys[key] = match[3].strip() if key == "mount" else match[3].strip().lower()
     options, target = check_table(keys, Options, "option"), text.strip()
-    kind: Kind = "video"
+    kind = "recorded" if target.lower().endswith(".txt") else "video"
     if re.fullmatch(r"[0-9]{1,4}|/dev/(?!shm/).+", target):
         kind = "device"
-    elif match := re.fullmatch(r"sim(?::(.*))?", target, re.IGNORECASE):
-        kind, target = "sim", (match[1] or "").strip()
+    elif match := NAMED.fullmatch(target):
+        kind, target = match[1].lower(), (match[2] or "").strip()
     if spare := sorted(keys.keys() - TAKES[kind]):
         raise InputError(f"a {kind} camera takes {', '.join(sorted(TAKES[kind]))}, not {spare[0]}")
     return Spec(kind, target, options)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from tickguard.firmware_sim.arm.rig import PlantFault
-from tickguard.hil.faults.kinds import FLAG_KINDS, KINDS, Kind
+from tickguard.hil.faults.kinds import EVERY_KIND, FLAG_KINDS, Kind
 from tickguard.protocol.errors import InputError, suggest
 
 SPELLING = re.compile(
@@ -27,19 +27,19 @@ class Fault:
     value: float = 1.0
 
     def __str__(self) -> str:
-        value = "" if KINDS[self.kind].default is None else f" {self.value:g}"
+        value = "" if EVERY_KIND[self.kind].default is None else f" {self.value:g}"
         lasting = f" for {self.duration:g} s" if 0 < self.duration < math.inf else ""
         return self.kind + value + lasting
 
     @property
     def where(self) -> str:
-        return KINDS[self.kind].where
+        return EVERY_KIND[self.kind].where
 
     @property
     def spelling(self) -> str:
         """As `--fault` and scenario files write it."""
         duration = "" if math.isinf(self.duration) else f"+{self.duration:g}"
-        value = "" if KINDS[self.kind].default is None else f":{self.value:g}"
+        value = "" if EVERY_KIND[self.kind].default is None else f":{self.value:g}"
         return f"{self.kind}@{self.start:g}{duration}{value}"
 
     def ticks(self, start_tick: int) -> tuple[int, int]:

@@ -7,13 +7,13 @@ from typing import Protocol
 
 import numpy as np
 
-from tickguard.app_processor.cameras import Cameras, Moment, View
 from tickguard.app_processor.runtime.loop import HostLoop
 from tickguard.app_processor.runtime.sources import MotionRequest, Proposal, Source
 from tickguard.app_processor.runtime.supervisor import WarmSource
 from tickguard.app_processor.runtime.transport import TransportWrapper
 from tickguard.app_processor.runtime.workers import Answer, Worker
 from tickguard.hil.barriers.cells import RammingSource
+from tickguard.hil.faults.cameras import spoil
 from tickguard.hil.faults.fault import Fault
 from tickguard.hil.faults.hostile import HostileSource
 from tickguard.hil.faults.noise import NoisyLine
@@ -100,7 +100,7 @@ class FaultInjector(TransportWrapper):
         loop.log.note("fault", f"injected: {fault}")
         if fault.where in ("robot", "board") and self.robot:
             self.robot.play(injection, ticks)
-        elif fault.where in ("policy", "clock"):
+        elif fault.where in ("policy", "camera", "clock"):
             injection.took = fault.value != 0
         if fault.kind == "jump":
             self._clock_error += 1000 * fault.value
@@ -178,8 +178,7 @@ class FaultySource(Source):
         }
         if loop.envelope.profile.barriers:
             self._stand_ins["ram"] = RammingSource(loop.envelope, loop.options.seed)
-        if source.cameras.feeds:
-            source.cameras = _FreezingCameras(source.cameras, active)
+        spoil(source.cameras, active)
         self._evidence: int | None = None
 
     def propose(self, request: MotionRequest) -> Proposal:
@@ -192,17 +191,6 @@ class FaultySource(Source):
         if self._evidence is None or "freeze" not in self._active or self._source.cameras.feeds:
             self._evidence = proposal.evidence
         return replace(proposal, evidence=self._evidence)
-
-
-class _FreezingCameras(Cameras):
-    def __init__(self, cameras: Cameras, active: Active) -> None:
-        super().__init__(cameras.feeds)
-        self._active, self._views = active, dict[str, View]()
-
-    def look(self, moment: Moment) -> dict[str, View]:
-        if "freeze" not in self._active or not self._views:
-            self._views = super().look(moment)
-        return self._views
 
 
 def _crash(source: Source) -> None:

@@ -33,7 +33,7 @@ class Button(NamedTuple):
 
 @dataclass(frozen=True)
 class Kind:
-    where: Literal["policy", "frames", "clock", "line", "robot", "board", "operator"]
+    where: Literal["policy", "camera", "frames", "clock", "line", "robot", "board", "operator"]
     words: str
     draw: Draw  # a duration in seconds, and a value
     expect: str | Expect  # a name in `campaign.detectors.DETECTORS`
@@ -258,13 +258,19 @@ KINDS = {
         "robot", "the arm runs into an obstacle", _lasting, "contact", needs_dynamics=True
     ),
 }
+CAMERA_KINDS = {
+    "unplug": Kind("camera", "the cameras are unplugged", _starve, _STARVED),
+    "lag": Kind("camera", "their frames come late", _starve, _STARVED, default=0.3, most=10.0),
+}
+"""A campaign has no cameras, and draws none of these."""
+EVERY_KIND = KINDS | CAMERA_KINDS
 SUPERVISION = ("crash", "swap", "stop", "disarm", "arm")  # what the host loop has to deal with
 UNFILTERED = ("hostile", "ram")  # in a trial with one of these, the host's filter is off
 FLAG_KINDS = {
     name: kind
     for name, kind in KINDS.items()
     if kind.where not in ("frames", "clock", "operator") and name not in (*UNFILTERED, "obstacle")
-}
+} | CAMERA_KINDS
 """Those that `--fault` takes. The rest are for campaigns, which never move a real arm."""
 
 

@@ -50,7 +50,9 @@ def test_replay_warns_of_clamping_tells_what_it_altered_and_can_be_exported(tmp_
     assert set(header) == {"tick", "arming", "state", "cmd.pan", "cmd.tilt", "pos.pan", "pos.tilt"}
 
 
-@pytest.mark.parametrize("kind", sorted(FLAG_KINDS.keys() - {"freeze", "crash", "late", "reset"}))
+@pytest.mark.parametrize(
+    "kind", sorted(FLAG_KINDS.keys() - {"freeze", "unplug", "lag", "crash", "late", "reset"})
+)
 def test_a_real_episode_passes_the_independent_checker_under_each_fault(tmp_path, shared, kind):
     data = shared / "data/so101_teleop"
     lines = (data / "episode0.csv").read_text().splitlines()
