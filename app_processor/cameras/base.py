@@ -70,7 +70,7 @@ class Scan:
 class Feed(ABC):
     """A source of frames that is open."""
 
-    label: str
+    label = "a camera"
     """What it is, in a few words and without any secret."""
     age_ms = 0.0
     """How old its newest frame can be while it works."""

@@ -27,7 +27,8 @@ class FaultyFeed(Feed):
         self._views, self._scans = _Queue(feed.view, active), _Queue(feed.scan, active)
 
     def view(self, moment: Moment) -> View:
-        return self._views.take(moment)
+        view, self.age_ms = self._views.take(moment), self.inner.age_ms
+        return view
 
     def scan(self, moment: Moment) -> Scan:
         return self._scans.take(moment)
