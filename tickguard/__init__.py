@@ -25,6 +25,7 @@ if TYPE_CHECKING:
         Policy as Policy,
         load_policy as load_policy,
     )
+    from tickguard.app_processor.record.episodes import Episode as Episode
     from tickguard.protocol.errors import InputError as InputError, TickguardError as TickguardError
     from tickguard.protocol.robot.envelope import load_profile as load_profile
     from tickguard.protocol.robot.profile import Profile as Profile
@@ -38,6 +39,7 @@ _HOMES = {
     ".app_processor.policies": ("FunctionPolicy", "Observation", "Policy", "load_policy"),
     ".app_processor.forecasting.tubes.forecaster": ("Forecaster",),
     ".app_processor.forecasting.tubes.mixture": ("Tubes",),
+    ".app_processor.record.episodes": ("Episode",),
     ".protocol.robot.envelope": ("load_profile",),
     ".protocol.errors": ("InputError", "TickguardError"),
     ".protocol.robot.profile": ("Profile",),

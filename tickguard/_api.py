@@ -90,7 +90,7 @@ def replay(
     ideal: bool = False,
     progress: bool = False,
 ) -> Run:
-    """Stream a CSV file or a LeRobot dataset through the governor, as `tickguard replay` does."""
+    """Stream a CSV file, a LeRobot dataset or a run through the governor, as `replay` does."""
     assembly = Assembly(Setup.pick(locals()))
     envelope = assembly.envelope
     motion = read_motion(

@@ -133,6 +133,8 @@ class Daemon:
         settings, existed = self.settings, self.folder.exists()
         about = {"command": "daemon", "policy": settings.policy, "simulated": settings.sim}
         about |= {"dry_run": settings.dry_run}
+        if task := self.assembly.setup.task:
+            about["task"] = task
         profile, budget = self.assembly.envelope.profile, settings.disk_budget_mb * 1e6
         self.archive = Archive(self.folder, profile, about, budget, self.log)
 

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tickguard.app_processor import record
+from tickguard.app_processor.record.episodes import Episode, read_episodes
 from tickguard.app_processor.record.export import armed_rows
 from tickguard.app_processor.record.parts import merge
 from tickguard.app_processor.record.summary import read_summary
@@ -69,6 +70,10 @@ class Run:
         arrays = *poses, *np.hsplit(gauges, len(GAUGES))
         by_joint = dict(zip(("command", "measured", *GAUGES), arrays, strict=True))
         return Ticks(tick=tick, arming=arming, state=np.array(codes.STATES)[state], **by_joint)
+
+    def episodes(self, *, rate_hz: float = 30.0) -> list[Episode]:
+        """From one mark to the next, or each arming where there are none. Resets are left out."""
+        return read_episodes(self._path, rate_hz)
 
     def export_csv(self, path: str | Path, *, loads: bool = False) -> int:
         """Write one row a tick while armed, over no other file. Return how many.

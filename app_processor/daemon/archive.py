@@ -17,7 +17,7 @@ from tickguard.app_processor.record import (
     check_new,
 )
 from tickguard.app_processor.record.folder import PARTS, part_folders
-from tickguard.app_processor.runtime.events import SWAPPED, EventLog, Recorder
+from tickguard.app_processor.runtime.events import SWAPPED, TASKED, EventLog, Recorder
 from tickguard.protocol import wire
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.errors import InputError
@@ -29,6 +29,8 @@ MAX_PART_S = 3600.0
 LEAST_FREE_BYTES = 1_000_000  # to begin a part
 TEND_S = 0.5
 HANDOVER_S = 0.3  # for a governor's last write to a part that has been left
+# The kinds of event whose latest the next part begins with, and how their texts begin.
+CARRIED = {"policy": SWAPPED, "task": TASKED, "control": ""}
 
 
 def check_folder(folder: Path, append: bool) -> None:
@@ -91,8 +93,8 @@ class Archive(Recorder):
             self._writer.rows(data)
 
     def event(self, tick: int, kind: str, text: str, **fields: list[str]) -> None:
-        if kind == "policy" and text.startswith(SWAPPED):  # the next part begins with that one
-            self._about = self._about | {"policy": text.removeprefix(SWAPPED)}
+        if kind in CARRIED and text.startswith(CARRIED[kind]):
+            self._about = self._about | {kind: text.removeprefix(CARRIED[kind])}
         self._writer.event(tick - self._wrapped, kind, text, **fields)
 
     def proposal(

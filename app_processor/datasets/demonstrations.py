@@ -8,16 +8,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tickguard.app_processor.datasets.columns import ColumnSelector
 from tickguard.app_processor.datasets.grid import GAP_STEPS, check_rate, monotone_cubic, on_grid
 from tickguard.app_processor.datasets.motion import TABLE_SUFFIXES, conversions, is_table
 from tickguard.app_processor.datasets.plausibility import check_plausible
-from tickguard.app_processor.datasets.raw_episodes import csv_episodes, is_chosen, run_episodes
+from tickguard.app_processor.datasets.raw_episodes import csv_episodes, is_chosen
 from tickguard.app_processor.datasets.recording import Recording, check_size
+from tickguard.app_processor.datasets.runs import run_episodes
 from tickguard.app_processor.policies.images import fit_frame
 from tickguard.app_processor.policies.manifest import Camera
-from tickguard.app_processor.record import RECORD
+from tickguard.app_processor.record.folder import is_run
 from tickguard.protocol.arrays import Floats, Image, Ints
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.robot.profile import Profile
@@ -41,6 +43,10 @@ class Episode:
     states: Floats
     actions: Floats
     images: Mapping[str, Image]
+    control: NDArray[np.str_] | None = None
+    """This and the next two are as in a `Recording`."""
+    corrected: bool = False
+    outcome: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,6 +60,8 @@ class Selection:
     episodes: Sequence[range] | None = None
     cameras: Sequence[str] | None = None
     """None is all of them."""
+    failures: bool = False
+    """Whether to keep a run's episodes that were marked `failure`."""
 
 
 def parse_episodes(text: str) -> list[range]:
@@ -88,7 +96,7 @@ def read_demonstrations(
     rows = pixels = 0
     for path in paths:
         before = len(episodes)
-        for recording in _recordings(path, profile, selection):
+        for recording in _recordings(path, profile, selection, rate_hz):
             if episodes and recording.cameras.keys() != episodes[0].images.keys():
                 raise InputError(
                     f"{recording.source}: its cameras are not those of {episodes[0].source}; "
@@ -117,34 +125,31 @@ def read_demonstrations(
     return episodes
 
 
-def _recordings(path: Path, profile: Profile, selection: Selection) -> Iterator[Recording]:
+def _recordings(
+    path: Path, profile: Profile, selection: Selection, rate_hz: float | None
+) -> Iterator[Recording]:
     actions = ColumnSelector.of(profile.names, selection.columns)
     states = ColumnSelector.of(profile.names, selection.state_columns)
     options = (actions, states if states.chosen else None, selection.episodes, not selection.rate)
     try:
-        if _is_run(path):
-            recordings = run_episodes(path, profile, selection.episodes)
+        if is_run(path):
+            choice = selection.episodes, selection.cameras, selection.failures
+            yield from run_episodes(path, profile, rate_hz or DEFAULT_RATE_HZ, *choice)
         elif members := _members(path):
             for number, member in enumerate(members):
                 if is_chosen(number, selection.episodes):
-                    yield from _recordings(member, profile, replace(selection, episodes=None))
-            return
+                    whole = replace(selection, episodes=None)
+                    yield from _recordings(member, profile, whole, rate_hz)
         elif is_table(path):
             from tickguard.app_processor.datasets.episodes import table_episodes
 
             yield from table_episodes(path, *options, selection.cameras)
-            return
-        else:
-            recordings = csv_episodes(path, *options)
-        if selection.cameras:
+        elif selection.cameras:
             raise InputError(f"{path}: no camera '{selection.cameras[0]}'; it has none")
-        yield from recordings
+        else:
+            yield from csv_episodes(path, *options)
     except OSError as error:
         raise InputError(f"{error.filename or path}: {error.strerror or error}") from None
-
-
-def _is_run(path: Path) -> bool:
-    return path.suffix.lower() == ".mcap" or (path / RECORD).is_file()
 
 
 def _is_dataset(path: Path) -> bool:
@@ -157,7 +162,7 @@ def _members(path: Path) -> list[Path]:
         return []
     entries = [each for each in path.iterdir() if not each.name.startswith((".", "~$"))]
     entries.sort(key=lambda each: re.sub(r"\d+", lambda n: n[0].zfill(20), each.name))
-    members = [e for e in entries if e.suffix.lower() in SUFFIXES or _is_run(e) or _is_dataset(e)]
+    members = [e for e in entries if e.suffix.lower() in SUFFIXES or is_run(e) or _is_dataset(e)]
     if not members:
         raise InputError(f"{path}: holds no LeRobot dataset, no CSV file and no run")
     if others := sorted(each.name for each in {*entries} - {*members}):
@@ -175,7 +180,8 @@ def _episode(
 ) -> tuple[Episode, list[str]]:
     scale, offset = conversions(recording.units or selection.units, profile)
     check_plausible(recording, profile, scale, offset)
-    if recording.cameras:  # each row's number is resampled with it, and then picks its frame
+    # Each row's number is resampled with it, and then picks its frame and who gave it.
+    if recording.cameras or recording.control is not None:
         numbered = np.column_stack([recording.values, range(len(recording.rows))])
         recording = replace(recording, values=numbered)
     own_hz, values, notes = on_grid(recording, selection.rate)
@@ -192,12 +198,12 @@ def _episode(
         check_size(recording.source, times[-1] * rate_hz)
         values = monotone_cubic(times, values, np.arange(0, times[-1] + 1e-9, 1 / rate_hz))
     actions, states = np.split(values[:, : 2 * len(scale)], 2, axis=1)
-    frame_rows = (
-        (values[:, -1] + 1e-6).astype(np.int64) if recording.cameras else np.empty(0, np.int64)
-    )
-    images = {name: _frames(recording, name, frame_rows, size) for name in recording.cameras}
+    rows = (values[:, 2 * len(scale) :] + 1e-6).astype(np.int64).ravel()
+    images = {name: _frames(recording, name, rows, size) for name in recording.cameras}
+    control = None if recording.control is None else recording.control[rows]
     positions = states * scale + offset, actions * scale + offset
-    return Episode(recording.source, rate_hz, *positions, images), notes
+    told = control, recording.corrected, recording.outcome
+    return Episode(recording.source, rate_hz, *positions, images, *told), notes
 
 
 def _cut_at_gaps(episode: Episode, times: Floats | None) -> list[Episode]:
@@ -213,6 +219,7 @@ def _cut_at_gaps(episode: Episode, times: Floats | None) -> list[Episode]:
             states=episode.states[piece],
             actions=episode.actions[piece],
             images={name: frames[piece] for name, frames in episode.images.items()},
+            control=None if episode.control is None else episode.control[piece],
         )
         for piece in map(slice, [0, *map(int, starts)], [*map(int, ends), None])
     ]

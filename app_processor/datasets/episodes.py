@@ -12,7 +12,15 @@ import pyarrow as pa
 
 from tickguard.app_processor.datasets import frames, tables
 from tickguard.app_processor.datasets.columns import ColumnSelector
-from tickguard.app_processor.datasets.info import ACTION, EPISODE, STATE, TIME, Info, read_info
+from tickguard.app_processor.datasets.info import (
+    ACTION,
+    EPISODE,
+    INTERVENTION,
+    STATE,
+    TIME,
+    Info,
+    read_info,
+)
 from tickguard.app_processor.datasets.raw_episodes import group_rows, is_chosen
 from tickguard.app_processor.datasets.recording import Recording, check_size
 from tickguard.protocol.arrays import Floats, Image
@@ -65,7 +73,9 @@ def table_episodes(
     for file in dict.fromkeys(files if info else [path]):
         with tables.reading(file):
             required = (ACTION, *embedded)
-            table = tables.read_columns(file, (*required, STATE, TIME, EPISODE), required)
+            table = tables.read_columns(
+                file, (*required, STATE, TIME, EPISODE, INTERVENTION), required
+            )
             vectors, notes = [(ACTION, actions), (STATE, states or actions)], []
             if STATE not in table.column_names:
                 vectors[1] = vectors[0]
@@ -104,6 +114,10 @@ def _recording(
         blocks.append(values)
         columns += [f"{key}[{name}]" if len(vectors) > 1 else name for name in names]
         notes += remarks
+    control = None
+    if INTERVENTION in table.column_names:
+        taken = tables.matrix(table, INTERVENTION, source)[:, 0] > 0
+        control = np.where(taken, "operator", "policy")
     return Recording(
         source=source,
         columns=tuple(columns),
@@ -113,6 +127,8 @@ def _recording(
         times=tables.floats(table[TIME]) if timed and TIME in table.column_names else None,
         stated_rate_hz=info.fps if info else None,
         warnings=tuple(dict.fromkeys(notes)),
+        control=control,
+        corrected=control is not None and "policy" in control,
     )
 
 

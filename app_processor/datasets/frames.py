@@ -5,9 +5,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+import av
 import numpy as np
 from PIL import Image as Picture
 
+from tickguard.app_processor.cameras.video import opened
 from tickguard.protocol.arrays import Image
 from tickguard.protocol.errors import InputError
 
@@ -24,18 +26,11 @@ def from_cells(cells: Iterable[Any], source: str) -> Iterator[Image]:
 
 def from_video(path: Path, start_s: float, count: int, fps: float) -> Iterator[Image]:
     """Exactly `count` frames from `start_s` on, each within half a period of its row."""
-    try:
-        import av
-    except ImportError:
-        raise InputError(
-            f"{path}: reading it needs PyAV; install tickguard with its 'train' extra"
-        ) from None
     if not path.is_file():
         raise InputError(f"{path}: no such file; is the dataset complete? See --cameras")
     row = 0
     try:
-        # As an open file of one format, so that FFmpeg follows no playlist and no protocol.
-        with path.open("rb") as file, av.open(file, "r", format="mp4") as video:
+        with opened(path) as video:
             video.seek(int(start_s * av.time_base))
             for frame in video.decode(video=0):
                 place = round((frame.time - start_s) * fps)

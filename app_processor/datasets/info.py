@@ -12,6 +12,7 @@ from tickguard.protocol.config.files import read_json
 from tickguard.protocol.errors import InputError
 
 ACTION, STATE, TIME, EPISODE = "action", "observation.state", "timestamp", "episode_index"
+INTERVENTION, SUCCESS = "intervention", "next.success"
 VERSIONS = ("v2.0", "v2.1", "v3.0")
 PARQUET_AND_MP4 = (None, "lerobot")
 

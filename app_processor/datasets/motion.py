@@ -11,7 +11,9 @@ from tickguard.app_processor.datasets.columns import ColumnSelector
 from tickguard.app_processor.datasets.grid import check_rate, on_grid
 from tickguard.app_processor.datasets.plausibility import check_plausible
 from tickguard.app_processor.datasets.recording import Recording
+from tickguard.app_processor.datasets.runs import run_commands
 from tickguard.app_processor.datasets.text import read_text
+from tickguard.app_processor.record.folder import is_run
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.robot.profile import Profile
@@ -38,7 +40,7 @@ def read_motion(
     units: str | None = None,
     columns: Sequence[str] | None = None,
 ) -> Motion:
-    """Read a CSV file, a LeRobot dataset, or an Arrow or Parquet file with LeRobot's columns.
+    """Read a CSV file, a run, a LeRobot dataset, or a lone table with LeRobot's columns.
 
     `rate`, in Hz, replaces the file's time stamps. `units` is one unit, or one for each joint with
     commas between. `columns` names the column of each joint, in the profile's order.
@@ -47,9 +49,14 @@ def read_motion(
     scale, offset = conversions(units, profile)
     wanted = ColumnSelector.of(profile.names, columns)
     try:
-        recording = _read(Path(path), wanted, episode, timed=rate is None)
+        if is_run(Path(path)):
+            recording = run_commands(Path(path), profile, episode, rate)
+        else:
+            recording = _read(Path(path), wanted, episode, timed=rate is None)
     except OSError as error:
         raise InputError(f"{error.filename or path}: {error.strerror or error}") from None
+    if recording.units:
+        scale, offset = conversions(recording.units, profile)
     rate, values, warnings = on_grid(recording, rate)
     check_plausible(recording, profile, scale, offset)
     warnings += [

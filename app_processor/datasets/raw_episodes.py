@@ -1,6 +1,5 @@
-"""Episodes as their files hold them: from a CSV file, or from a recorded run."""
+"""Episodes as a CSV file holds them, and choosing among episodes."""
 
-import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,17 +10,10 @@ import numpy as np
 from tickguard.app_processor.datasets.columns import ColumnSelector
 from tickguard.app_processor.datasets.recording import Recording
 from tickguard.app_processor.datasets.text import read_text
-from tickguard.app_processor.monitors.runs import find_runs
-from tickguard.app_processor.record import Run, open_run
-from tickguard.app_processor.record.marks import read_marks
-from tickguard.protocol import wire
 from tickguard.protocol.arrays import Ints
 from tickguard.protocol.errors import InputError
-from tickguard.protocol.robot.envelope import TICK_S
-from tickguard.protocol.robot.profile import Profile
 
 EPISODE_COLUMNS = ("episode_index", "episode")
-RUN_STRIDE = 10  # ticks between the rows that are kept of a run
 
 
 def csv_episodes(
@@ -48,60 +40,6 @@ def csv_episodes(
             yield replace(
                 whole, source=source, values=values[rows], rows=whole.rows[rows], times=times
             )
-
-
-def run_episodes(
-    path: Path, profile: Profile, chosen: Sequence[range] | None
-) -> Iterator[Recording]:
-    """Each unbroken stretch in which the governor followed chunks. Its commands are the actions.
-
-    Episodes that were marked `failure` are left out.
-    """
-    found: list[Recording] = []
-    failures, ends_failed = 0, False
-    # Newest first, since an episode's outcome may be marked in a later part of a daemon's folder.
-    for run in map(open_run, reversed(find_runs(path))):
-        marks, kinds = read_marks(run)
-        failed = [*(kind == "failure" for kind in kinds), ends_failed]
-        failures, ends_failed = failures + kinds.count("failure"), failed[0]
-        found[:0] = _stretches(run, profile, marks, failed)
-    if not found:
-        but = ", other than in episodes marked failure" * bool(failures)
-        raise InputError(f"{path}: the arm never followed a chunk in this run{but}")
-    if failures:
-        warnings.warn(f"{path}: episodes marked failure are left out: {failures}", stacklevel=2)
-    return (each for number, each in enumerate(found) if is_chosen(number, chosen))
-
-
-def _stretches(run: Run, profile: Profile, marks: Ints, failed: list[bool]) -> Iterator[Recording]:
-    """`failed` tells of the time before each of the ticks `marks`, and of that after the last."""
-    path = run.folder
-    joints = {joint.name: joint for joint in run.profile.joints}
-    if missing := [name for name in profile.names if name not in joints]:
-        raise InputError(f"{path}: its robot '{run.profile.name}' has no joint '{missing[0]}'")
-    columns = [run.profile.names.index(name) for name in profile.names]
-    parts, stops = [], 0
-    for block in run.blocks():
-        tracking = block.word(wire.STATE) == wire.TRACK
-        tracking &= ~np.take(failed, np.searchsorted(marks, block.ticks))
-        stretches = stops + np.cumsum(~tracking)
-        stops = int(stretches[-1])
-        # A board sends only some ticks, so none of its rows is skipped.
-        sparse = np.diff(block.ticks, prepend=block.ticks[0] - 1) > 1
-        kept = tracking & (sparse | (block.ticks % RUN_STRIDE == 0))
-        poses = block.command[kept][:, columns], block.measured[kept][:, columns]
-        parts.append(np.column_stack([stretches[kept], block.ticks[kept], *poses]))
-    table = np.concatenate(parts) if parts else np.empty((0, 2))
-    groups = (table[rows] for _, rows in group_rows(table[:, 0].astype(np.int64)))
-    for rows in (rows for rows in groups if len(rows) > 1):
-        yield Recording(
-            source=f"{path}: from tick {rows[0, 1]:.0f}",
-            columns=profile.names * 2,
-            values=rows[:, 2:],
-            rows=rows[:, 1].astype(np.int64),
-            times=(rows[:, 1] - rows[0, 1]) * TICK_S,
-            units=",".join(joints[name].unit for name in profile.names),
-        )
 
 
 def group_rows(numbers: Ints) -> Iterator[tuple[int, Ints]]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tickguard.protocol.arrays import Floats, Image, Ints
 from tickguard.protocol.errors import InputError
@@ -32,6 +33,11 @@ class Recording:
     """By camera name, a function that decodes one frame for each row."""
     units: str | None = None
     """As for `--units`, if the file declares its own."""
+    control: NDArray[np.str_] | None = None
+    """Who gave each row, `policy` or `operator`, if the file tells."""
+    corrected: bool = False
+    """Whether a policy had control in the episode, so that an operator's rows are corrections."""
+    outcome: str | None = None
 
     def __post_init__(self) -> None:
         if len(self.values) < 2:

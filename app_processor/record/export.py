@@ -18,7 +18,7 @@ from tickguard.app_processor.record.reader import Run, open_parts
 from tickguard.protocol import wire
 from tickguard.protocol.arrays import Floats, Ints
 from tickguard.protocol.errors import InputError
-from tickguard.protocol.trace import GAUGES, armed
+from tickguard.protocol.trace import GAUGES, Trace, armed
 
 LINES = 500  # that are formatted at once
 
@@ -38,14 +38,17 @@ class ArmedRows(NamedTuple):
     gauges: Floats  # [rows, GAUGES and joints], or with no columns
 
 
-def armed_rows(parts: list[Run], loads: bool = False) -> Iterator[ArmedRows]:
-    """Block by block. Ticks and armings go on rising where a daemon's governor started again."""
+def rising_blocks(parts: list[Run]) -> Iterator[tuple[Run, Trace, int, int]]:
+    """Each block with its part, and what to add to its ticks and to its armings.
+
+    With that they go on rising where a daemon's governor started again.
+    """
     if len({tuple((j.name, j.unit) for j in part.profile.joints) for part in parts}) > 1:
         folder = parts[0].folder.parent
         raise InputError(f"{folder}: the parts have different joints; give one part's folder")
     newest: tuple[int, int] | None = None
     later = armings = 0  # what is added to each
-    for block in (block for part in parts for block in part.blocks()):
+    for part, block in ((each, block) for each in parts for block in each.blocks()):
         tick, arming = block.ticks, block.word(wire.ARMING)
         if newest is not None:
             step = (int(tick[0]) + later - newest[0]) & wire.WRAP
@@ -53,6 +56,12 @@ def armed_rows(parts: list[Run], loads: bool = False) -> Iterator[ArmedRows]:
             later = newest[0] + (1 if restarted else step) - int(tick[0])
             armings = newest[1] if restarted else armings
         newest = int(tick[-1]) + later, int(arming[-1]) + armings
+        yield part, block, later, armings
+
+
+def armed_rows(parts: list[Run], loads: bool = False) -> Iterator[ArmedRows]:
+    for _, block, later, armings in rising_blocks(parts):
+        tick, arming = block.ticks, block.word(wire.ARMING)
         kept = slice(None) if (held := armed(block)).all() else np.flatnonzero(held)
         state, poses = block.word(wire.STATE), (block.command[kept], block.measured[kept])
         gauges = np.hstack([poses[0][:, :0], *(getattr(block, g)[kept] for g in GAUGES * loads)])

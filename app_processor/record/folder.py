@@ -29,6 +29,11 @@ def part_folders(folder: Path) -> list[Path]:
     return sorted((folder / PARTS).glob("[0-9]" * 6))
 
 
+def is_run(path: Path) -> bool:
+    """Whether it is a record, a run's folder, or a folder of parts."""
+    return path.suffix.lower() == ".mcap" or (path / RECORD).is_file() or bool(part_folders(path))
+
+
 def check_new(folder: Path) -> None:
     """Refuse a place for a run, unless it is an empty folder or one that can be made."""
     try:

@@ -35,8 +35,8 @@ def merge(parts: list[Summary]) -> Summary:
     }
     for key in ("ticks_missing", "ticks_lost"):
         merged[key] = between + sum(part[key] for part in parts)
-    for key in ("chunks_refused", "dropped"):
-        merged[key] = _added(part[key] for part in parts)
+    for key in ("chunks_refused", "dropped", "marks"):
+        merged[key] = _added(part.get(key, {}) for part in parts)
     for key in ("limit_use", "lateness_us"):
         merged[key] = _greatest(part[key] for part in parts)
     for key in ("record_error", "policy_error", "held_back"):

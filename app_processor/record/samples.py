@@ -20,8 +20,13 @@ class ProposedSamples:
     is. One that holds a NaN never is: the host does not send it.
     """
 
-    def __init__(self, run: Run, watch: Callable[[ProposalBatch], None] | None = None) -> None:
-        self._watch = watch
+    def __init__(
+        self,
+        run: Run,
+        watch: Callable[[ProposalBatch], None] | None = None,
+        from_start: bool = True,
+    ) -> None:
+        self._watch, self._start = watch, run.start_tick if from_start else None
         self.count = 0
         self.not_finite = 0
         self.latency_us: Counter[int] = Counter()
@@ -48,7 +53,7 @@ class ProposedSamples:
 
     def _in_force(self, run: Run) -> Iterator[tuple[Floats, Floats]]:
         # Samples before the start only hold the first pose, and would understate errors.
-        since = -math.inf if run.start_tick is None else run.start_tick - SAME_TICK
+        since = -math.inf if self._start is None else self._start - SAME_TICK
         left = self._ticks, self._positions  # of the last proposal so far, from when it is in force
         for batch in run.proposal_batches():
             owner = np.repeat(np.arange(len(batch.rows)), batch.rows)

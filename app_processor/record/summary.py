@@ -11,6 +11,7 @@ import numpy as np
 from tickguard.app_processor.progress import show_progress
 from tickguard.app_processor.record.folder import RECORD, SUMMARY, replacing
 from tickguard.app_processor.record.layout import JSON, state_name
+from tickguard.app_processor.record.marks import count_marks
 from tickguard.app_processor.record.measures import (
     COUNTERS,
     LIMIT_KINDS,
@@ -172,10 +173,13 @@ class SummaryBuilder:
         first = self._run.about.get("policy")
         policies, injected, error = [first] if first else [], 0, None
         deaths: dict[str, Problem] = {}
+        marks = []
         for event in self._run.events():
             injected += event.kind == "fault"
             if event.kind == "policy" and event.text.startswith(SWAPPED):
                 policies.append(event.text.removeprefix(SWAPPED))
+            elif event.kind in ("episode", "control"):
+                marks.append(event)
             elif event.kind == "error":
                 error = error or event.text
             elif event.kind in ("governor_died", "policy_died"):
@@ -186,6 +190,7 @@ class SummaryBuilder:
             "policies": list(dict.fromkeys(map(str, policies))),
             "policy_error": error,
             "faults_injected": injected,
+            "marks": count_marks(self._run, marks),
             "ticks_lost": self.judge.ticks_lost(injected > 0),
         }
         return keys, list(deaths.values())

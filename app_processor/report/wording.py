@@ -19,6 +19,12 @@ LIMITED_TEXT = {
     "overshoot": "overshoot guard",
     "barrier": "braking for it",
 }
+SINGULAR = {
+    "episodes": "episode",
+    "successes": "success",
+    "failures": "failure",
+    "takeovers": "takeover",
+}
 MOST_PROBLEMS = 4  # that are spelled out
 
 Tone = Literal["good", "stopped", "bad"]
@@ -74,6 +80,14 @@ def stop_text(stop: dict[str, JSON]) -> str:
     return text + culprit_text(stop)
 
 
+def marks_text(marks: dict[str, int]) -> str:
+    """As in `3 episodes, 2 successes, 1 failure`; empty if all are 0."""
+    shown = [
+        key for key, count in marks.items() if count or marks["episodes"] * (key != "takeovers")
+    ]
+    return ", ".join(f"{marks[key]:,} {SINGULAR[key] if marks[key] == 1 else key}" for key in shown)
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
@@ -127,6 +141,8 @@ def _notes(summary: dict[str, JSON]) -> str:
         if count
     ]
     notes = [f"The governor turned away {' and '.join(rejected)}."] if rejected else []
+    if marks := marks_text(summary.get("marks", {})):
+        notes.insert(0, f"{marks}.")
     if summary.get("dry_run"):
         notes.insert(0, "This was a dry run: nothing was written to the arm.")
     if summary.get("shortfall") and "lease" in summary["stop_causes"]:

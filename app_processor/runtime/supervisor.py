@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
-from tickguard.app_processor.runtime.events import SWAPPED, EventLog
+from tickguard.app_processor.runtime.events import SWAPPED, TASKED, EventLog
 from tickguard.app_processor.runtime.restarter import Restarter
 from tickguard.app_processor.runtime.sources import Source
 from tickguard.protocol.arrays import Floats
@@ -101,7 +101,7 @@ class PolicySupervisor:
     def set_task(self, text: str) -> None:
         with self._lock:
             self.latest.source.task = text
-        self._log.note("task", f"the task is now: {text}")
+        self._log.note("task", TASKED + text)
 
     def swap(self, name: str, pose: Floats) -> None:
         """The old source runs on until the new one is warm and fits a robot at `pose`."""

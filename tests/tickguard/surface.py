@@ -43,7 +43,16 @@ from tickguard.protocol.robot.profile import built_in_names
 
 ROOT = Path(__file__).parents[2]
 PROMISES = ROOT / "tests" / "fixtures" / "surface.txt"
-MADE_BY_US = ("Profile", "Run", "Ticks", "Camera", "Policy", "InputError", "TickguardError")
+MADE_BY_US = (
+    "Profile",
+    "Run",
+    "Ticks",
+    "Episode",
+    "Camera",
+    "Policy",
+    "InputError",
+    "TickguardError",
+)
 NAMED_BY_THE_DATA = {"chunks_refused", "corrupted", "detectors", "events", "files", "profile"}
 
 

@@ -130,6 +130,13 @@ QUICK = (
         lambda job: tickguard.open_run(job.input).summary,
         made_up.run,
     ),
+    Case(
+        "Run.episodes",
+        30,
+        RECORDED,
+        lambda job: tickguard.open_run(job.input).episodes(),
+        made_up.run,
+    ),
     Case("Run.ticks", 30, RECORDED, lambda job: tickguard.open_run(job.input).ticks(), made_up.run),
     Case(
         "monitor",
@@ -215,6 +222,7 @@ UNSIZED = {
         "Arm.move_to; Arm.stop; Arm.resume; Arm.close; tickguard.ArmEnv; ArmEnv.reset; "
         "ArmEnv.step; ArmEnv.close"
     ),
+    "It is the decoding that `train` and `export` do.": "Episode.frames",
     "It asks each device a few questions.": "doctor; cameras",
     "A board's memory caps its input, and the board or its compiler sets the pace.": (
         "firmware build; firmware deploy; firmware selftest; firmware history; firmware emulator"
@@ -227,7 +235,7 @@ UNSIZED = {
         "tickguard.TickguardError; tickguard.InputError"
     ),
     "It is what another case returns or loads.": (
-        "tickguard.Run; tickguard.Ticks; tickguard.Profile; tickguard.Forecaster"
+        "tickguard.Run; tickguard.Ticks; tickguard.Profile; tickguard.Forecaster; tickguard.Episode"
     ),
     "The user writes it.": (
         "tickguard.Policy; Policy.reset; Policy.check_start; Policy.close; tickguard.Camera; "

@@ -75,11 +75,11 @@ def run(
 
 @flag.taking(flag.PLACE, flag.ARMING, flag.STREAM, flag.BENCH)
 def replay(
-    file: Annotated[Path, Argument(help="A CSV file or a LeRobot dataset.")],
+    file: Annotated[Path, Argument(help="A CSV file, a LeRobot dataset or a run.")],
     robot: flag.Robot,
     out: flag.Out = None,
     episode: Annotated[
-        int | None, Option(metavar="N", help="A dataset's episode. Default: the first.")
+        int | None, Option(metavar="N", help="Which episode, from 0. Default: the first.")
     ] = None,
     rate: Annotated[
         float | None, Option(metavar="HZ", help="Samples a second, in place of the time stamps.")

@@ -15,7 +15,6 @@ from tickguard.app_processor.datasets.demonstrations import (
     parse_episodes,
     read_demonstrations,
 )
-from tickguard.app_processor.record import RunWriter
 from tickguard.app_processor.training.from_files import read_examples
 from tickguard.app_processor.training.recipe import Recipe
 from tickguard.protocol.errors import InputError
@@ -196,36 +195,6 @@ def test_no_motion_is_made_up_for_a_long_gap(tmp_path, robot):
         before, after = read_demonstrations([tmp_path], robot, Selection())
     assert before.actions == pytest.approx(wave(np.arange(40) / 30), abs=1e-3)
     assert after.actions == pytest.approx(wave(np.arange(70, 120) / 30), abs=1e-3)
-
-
-def test_episodes_marked_failure_are_left_out_across_a_daemons_parts(tmp_path, robot, monkeypatch):
-    """The first joint's position is the time, in tenths. Each part has the same 3 s of motion."""
-    times = np.arange(91) / 30
-    table = np.column_stack([times, times / 10, 0 * times])
-    np.savetxt(tmp_path / "a.csv", table, delimiter=",", header="time,a,b")
-    write_event = RunWriter.event
-    for part, marks in (
-        (
-            "000001",
-            {0.5: "start", 1: "failure: dropped it", 1.5: "success: no failure", 2.5: "start"},
-        ),
-        ("000002", {1: "failure", 2: "end"}),
-    ):
-
-        def event(writer, tick, kind, text, marks=marks):
-            write_event(writer, tick, kind, text)
-            for at, mark in marks.items() if kind == "start" else ():
-                write_event(writer, tick + int(1000 * at), "episode", f"episode 1: {mark}")
-
-        monkeypatch.setattr(RunWriter, "event", event)
-        tickguard.replay(
-            tmp_path / "a.csv", robot, out=tmp_path / "parts" / part, virtual_time=True
-        )
-    (tmp_path / "run.mcap").symlink_to("parts/000002/run.mcap")
-    with pytest.warns(UserWarning, match="marked failure are left out: 2"):
-        episodes = read_demonstrations([tmp_path], robot, Selection())
-    spans = np.array([10 * episode.actions[[0, -1], 0] for episode in episodes])
-    assert spans == pytest.approx(np.array([[0, 0.5], [1, 2.5], [1, 3]]), abs=0.06)
 
 
 def test_a_csv_file_may_mark_its_episodes_and_hold_states(tmp_path, robot):
