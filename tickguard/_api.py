@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from tickguard._assembly import Assembly, Calibrations, Drives, Setup
+from tickguard._assembly import Assembly, Calibrations, Drives, Leaders, Setup, TakeOver
 from tickguard._results import Run
 from tickguard._runs import record_run
 from tickguard.app_processor.cameras.opening import CameraSource
@@ -37,6 +37,10 @@ def run(
     int8: bool = False,
     threads: int = 1,
     monitor: str | Path | None = None,
+    leaders: Leaders = (),
+    leader_calibrations: Calibrations = (),
+    leader_options: Sequence[str] = (),
+    take_over: TakeOver = None,
     virtual_time: bool = False,
     seed: int = 0,
     governor: str = "python",
@@ -55,6 +59,8 @@ def run(
     lasts until Ctrl-C or a fault. The arguments are the flags of `tickguard run`; `progress` shows
     its live status on standard error. Bad input raises `InputError` before anything moves.
     `cameras` maps names to sources as `--camera` spells them, or to objects with a `read()`.
+    `leaders` is what an operator takes over with: as `--leader` spells it, a function from an
+    `Observation` to positions, or a `Policy`. It leads while `take_over(observation)` is true.
     """
     assembly = Assembly(Setup.pick(locals()))
     about = {"command": "run"}

@@ -10,6 +10,8 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, cast, get_args
 
+from tickguard._live.leaders import open_leader
+from tickguard._live.takeover import DEVICE_HZ, FUNCTION_HZ, NOUN, LeaderSource, asking
 from tickguard.app_processor.cameras import Cameras, Feed
 from tickguard.app_processor.cameras.live import StandIn
 from tickguard.app_processor.cameras.opening import CameraSource, open_cameras
@@ -21,18 +23,20 @@ from tickguard.app_processor.monitors.online import OnlineMonitor
 from tickguard.app_processor.motion.barrier_filter import AtBarrier
 from tickguard.app_processor.motion.grid import check_line
 from tickguard.app_processor.motion.throttle import SLOWEST
-from tickguard.app_processor.policies import Policy, load_policy
+from tickguard.app_processor.policies import FunctionPolicy, Observation, Policy, load_policy
 from tickguard.app_processor.policies.loading import DEMOS
 from tickguard.app_processor.policies.process import SPARE_S, VIRTUAL_SPARE_S, ProcessPolicy
 from tickguard.app_processor.record import TICKS
+from tickguard.app_processor.runtime.control import Control
 from tickguard.app_processor.runtime.events import EventLog, Recorder
 from tickguard.app_processor.runtime.loop import HostLoop, StreamOptions
 from tickguard.app_processor.runtime.replay import ReplaySource
-from tickguard.app_processor.runtime.sources import PolicySource
+from tickguard.app_processor.runtime.sources import Observer, PolicySource, Source
 from tickguard.app_processor.runtime.supervisor import PolicySupervisor, WarmSource
 from tickguard.app_processor.runtime.transport import ProcessTransport, SerialTransport, Transport
 from tickguard.app_processor.runtime.workers import LATENCY_MS
 from tickguard.protocol.arrays import Floats
+from tickguard.protocol.config.python_files import is_python, read_function, read_named
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.robot.drives import BUSES
 from tickguard.protocol.robot.envelope import Envelope, load_profile
@@ -46,6 +50,8 @@ if TYPE_CHECKING:
 
 Drives = DriveSpec | Sequence[DriveSpec]
 Calibrations = str | Path | Sequence[str | Path]
+Leaders = str | Sequence[str] | Policy | Callable[[Observation], Any]
+TakeOver = str | Callable[[Observation], object] | None
 LOADING = ("device", "steps", "seams", "int8", "threads")
 
 
@@ -80,6 +86,10 @@ class Setup:
     threads: int = 1
     monitor: str | Path | None = None
     policy_memory_mb: float | None = None
+    leaders: Leaders = ()
+    leader_calibrations: Calibrations = ()
+    leader_options: Sequence[str] = ()
+    take_over: TakeOver = None
 
     @classmethod
     def pick(cls, values: Mapping[str, Any]) -> Self:
@@ -88,7 +98,8 @@ class Setup:
 
     @classmethod
     def of(cls, settings: Settings) -> Self:
-        plural = {"drives": settings.drive, "calibrations": settings.calibration}
+        repeated = "drive", "calibration", "leader", "leader_calibration", "leader_option"
+        plural = {f"{name}s": getattr(settings, name) for name in repeated}
         return cls.pick(dict(settings) | plural | {"cameras": parse_cameras(settings.camera)})
 
     @property
@@ -117,6 +128,8 @@ class Setup:
             raise InputError(f"--seed {self.seed}: it must be 0 or more")
         if self.latency_ms is not None and not (self.virtual_time and 0 <= self.latency_ms <= 6e4):
             raise InputError("--latency-ms: it needs --virtual-time, and is 0 to 60000 ms")
+        if not self.leaders and (self.take_over or self.leader_calibrations or self.leader_options):
+            raise InputError("--leader: missing; it is what an operator takes over with")
         if self.dry_run and not self.drives:
             raise InputError("--dry-run: it needs --drive; at a --port, give it to the governor")
         if self.port is not None and self.drives:
@@ -147,6 +160,9 @@ class Assembly:
         self.monitor: OnlineMonitor | None = None
         self.loop: HostLoop | None = None
         self.cameras = Cameras()
+        self.control: Control | None = None
+        self._leader: WarmSource | None = None
+        self._observers: list[Observer] = []  # of the policy and of a function that leads
         self.bench: Bench | None = None
         if setup.simulated or setup.faults:
             from tickguard import _bench
@@ -182,6 +198,13 @@ class Assembly:
         if setup.monitor:
             self.monitor = stack.enter_context(closing(OnlineMonitor(Path(setup.monitor))))
         cameras, first = self.open_cameras(stack), setup.policy
+        if setup.take_over:
+            wishes = read_function("--take-over", setup.take_over)
+            self._observers.append(asking(wishes, lambda: self.control))
+        if setup.leaders:
+            source = stack.enter_context(closing(self._open_leader(cameras)))
+            latency_ms = source.warm_up(self.envelope.profile.home, setup.seed)
+            self._leader = WarmSource(source, 0.0 if setup.virtual_time else latency_ms)
         name = str(first) if isinstance(first, str | Path) else type(first).__name__
 
         def load(spec: str) -> WarmSource:
@@ -240,11 +263,30 @@ class Assembly:
             reopen=reopen if before_restart else None,
         )
         stack.callback(loop.close)
+        self.control = Control(loop, self._leader)
         if self.bench:
             self.bench.inject_faults(loop, self.cameras)
         if monitor := self.monitor:
             monitor.warn = lambda text: self.log.alert("drift", text)
+            loop.marks.listeners.append(monitor.mark)
         return loop
+
+    def _open_leader(self, cameras: Cameras) -> Source:
+        setup, profile = self.setup, self.envelope.profile
+        given: list[Any] = [setup.leaders]
+        given = list(setup.leaders) if isinstance(setup.leaders, list | tuple) else given
+        first = read_named(given[0]) if is_python(given[0]) else given[0]
+        if all(isinstance(spec, str) and not is_python(spec) for spec in given):
+            files, options = _paths(setup.leader_calibrations), setup.leader_options
+            leader = open_leader(setup.robot, profile, given, files, options, DEVICE_HZ)
+            return LeaderSource(leader, self.envelope)
+        if len(given) > 1 or setup.leader_calibrations or setup.leader_options:
+            raise InputError("--leader: a function leads alone, with no calibration or option")
+        if not isinstance(first, Policy):
+            first = FunctionPolicy(read_function("--leader", first), FUNCTION_HZ)
+        source = PolicySource(load_policy(first, profile), self.envelope, setup.task, cameras)
+        source.noun, source.observers = NOUN, list(self._observers)
+        return source
 
     def _load(self, spec: str | Path | Policy) -> Policy:
         setup, profile = self.setup, self.envelope.profile
@@ -267,6 +309,7 @@ class Assembly:
                 on_failure.callback(policy.close)
             source = PolicySource(policy, self.envelope, setup.task, cameras, tubes)
             source.slowdowns.warn = lambda text: self.log.alert("tool", text)
+            source.observers += self._observers
             if setup.speed < 1:
                 source.throttle.limit("operator", setup.speed)
             if self.monitor:
@@ -304,12 +347,15 @@ def simulated_cameras(profile: Profile | None, model: str | Path | None) -> Call
     return simulate
 
 
+def _paths(files: Calibrations) -> Sequence[str | Path]:
+    return [files] if isinstance(files, str | Path) else files
+
+
 def fit_arm(setup: Setup) -> tuple[Envelope, tuple[Wiring, ...]]:
     """The limits that both sides will hold, and the drives that are opened here."""
-    profile, drives, files = load_profile(setup.robot), setup.drives, setup.calibrations
+    profile, drives, files = load_profile(setup.robot), setup.drives, _paths(setup.calibrations)
     several = isinstance(drives, Collection) and not isinstance(drives, str)
     specs = cast(Sequence[DriveSpec], drives if several else [drives])
-    files = [files] if isinstance(files, str | Path) else files
     if setup.port is not None:
         return Envelope(with_travel(profile, files) if files else profile), ()
     wirings = read_wiring(profile, specs, files) if drives else ()

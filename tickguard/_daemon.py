@@ -161,7 +161,8 @@ class Daemon:
         board.sections["record"] = lambda _: self.archive.status()
         board.sections["view"] = lambda _: self.view.address if self.view else None
         board.sections["unparked"] = lambda _: unparked(loop.envelope.profile, loop.pose)
-        commands = Commands(loop, board, swappable=self._supervisor is None)
+        assert assembly.control
+        commands = Commands(loop, assembly.control, board, has_policy=self._supervisor is None)
         if assembly.bench:
             assembly.bench.offer_faults(loop, commands)
         if assembly.monitor:

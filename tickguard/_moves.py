@@ -36,9 +36,8 @@ def move(
         )
 
     def at_rest(loop: HostLoop) -> dict[str, Any]:
-        command = loop.envelope.to_units(loop.state.joints(wire.COMMAND))
         ended = not loop.interrupted and loop.state[wire.STATE] == wire.HOLD
-        why = held_back(loop.envelope, command, loop.envelope.clamp(pose))
+        why = held_back(loop.envelope, loop.command, loop.envelope.clamp(pose))
         if ended and why:
             warnings.warn(why, stacklevel=1)
         outcome = {"arrived": ended and not why}

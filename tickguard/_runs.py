@@ -43,7 +43,7 @@ def record_run(
 ) -> Run:
     """Bad input leaves no folder behind. `at_rest` follows the last stop, and adds to the summary.
 
-    With `progress` it shows its status, and Space stops a real arm. With `ask`, Enter arms it.
+    With `progress` it shows its status, and reads the keys. With `ask`, Enter arms it.
     """
     setup, folder = assembly.setup, new_folder(about["command"]) if out is None else Path(out)
     if seconds is not None and not (math.isfinite(seconds) and seconds > 0):
@@ -52,8 +52,9 @@ def record_run(
         raise InputError("--seconds: a run in virtual time needs a length")
     recording = recorded(assembly, open_source, about, folder, start=start, progress=progress)
     with on_signals(assembly.interrupt), recording as (loop, outcome, display):
-        keys = not setup.simulated and (progress or ask)
-        outcome.update(_run(assembly, loop, seconds, ask if keys else None, display))
+        keys = (progress or ask) and not setup.virtual_time
+        asks = ask and not setup.simulated
+        outcome.update(_run(assembly, loop, seconds, asks if keys else None, display))
         outcome.update(at_rest(loop))
     return Run(folder)
 
@@ -126,7 +127,8 @@ def _run(
     display: StatusDisplay | None,
 ) -> Facts:
     """With `ask` None, the keyboard is not read."""
-    drifted = _stop_on_alarm(assembly.monitor, loop)
+    drifted, control = _stop_on_alarm(assembly.monitor, loop), assembly.control
+    assert control
     loop.connect()
     with ExitStack() as stack:
         with refusal_as_bad_input(loop):
@@ -134,7 +136,9 @@ def _run(
             if ask is not None:
                 loop.check_start()  # so that a warning or a refusal comes before the question
                 ask = ask and not (assembly.setup.port and loop.is_bench_build())
-                stack.enter_context(attended(loop, ask))
+                stack.enter_context(
+                    attended(loop, ask, on_keys=control.on_keys, more=control.advice)
+                )
             loop.arm(acknowledge)
         try:
             episode = Episode(loop, seconds)

@@ -60,7 +60,11 @@ class StatusDisplay:
             self._note(_state(self._episode.loop))
         elif entry["event"] in ("fault", "link"):
             self._note(Text(text, "magenta" if entry["event"] == "fault" else "yellow"))
-        elif entry["event"] == "policy" and entry["level"] == "info":  # a warning is shown as one
+        elif entry["event"] == "control" and entry["level"] == "info":
+            self._note(Text(f"the {text} has the arm", "bold cyan"))
+        elif (
+            entry["event"] in ("policy", "episode") and entry["level"] == "info"
+        ):  # a warning is shown as one
             self._note(Text(text))
 
     def _watch(self, loop: HostLoop) -> None:

@@ -71,6 +71,9 @@ JOBS: dict[str, dict[str, Callable[..., object]]] = {
         "acknowledge": control.acknowledge,
         "swap": control.swap,
         "task": control.task,
+        "take-over": control.take_over,
+        "hand-back": control.hand_back,
+        "reset": control.reset,
         "mark": control.mark,
     },
     "After any run: read what happened": {

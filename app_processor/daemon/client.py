@@ -3,6 +3,7 @@
 import os
 import socket
 import time
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +16,18 @@ Status = dict[str, Any]
 
 MAX_REQUEST_BYTES = 16 << 10
 MAX_REPLY_BYTES = 1 << 20
-LOAD_S = 600.0  # for a policy to load and warm up
-ANSWERING = ("arm", "acknowledge", "swap", "restart_monitors")  # these can lead to motion
+LOAD_S = 600.0  # for a policy to load and warm up, or a slow move to end
+# These can lead to motion.
+ANSWERING = (
+    "arm",
+    "acknowledge",
+    "swap",
+    "restart_monitors",
+    "take_over",
+    "hand_back",
+    "reset",
+    "jog",
+)
 SERVICE_FOLDER = Path("/run/tickguard")  # systemd makes it for the unit's user
 
 
@@ -67,6 +78,20 @@ class Client:
         name = str(Path(policy).absolute() if here else policy)
         name = anchored(name, Path.cwd()) if is_python(name) else name
         return Client(self.socket, timeout_s=self.timeout_s + LOAD_S).request("swap", policy=name)
+
+    def take_over(self) -> Status:
+        """Brake the policy's motion, and give the arm to the daemon's leader."""
+        return self.request("take_over")
+
+    def hand_back(self) -> Status:
+        """Give the arm to the policy, after a takeover or a reset."""
+        return self.request("hand_back")
+
+    def reset(self, pose: Iterable[float] | None = None, *, acknowledge: bool = False) -> Status:
+        """Arm if need be, go slowly to `pose` or home, and hold there until `hand_back`."""
+        positions = None if pose is None else [float(position) for position in pose]
+        patient = Client(self.socket, timeout_s=self.timeout_s + LOAD_S)
+        return patient.request("reset", pose=positions, acknowledge=acknowledge)
 
     def set_task(self, text: str) -> Status:
         """Give the policy a new instruction, from its next call on."""

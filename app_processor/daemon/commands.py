@@ -3,17 +3,20 @@
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import Any, Literal
+from typing import Any
 
-from pydantic import Field, StrictBool, StrictStr
+from pydantic import Field, StrictBool, StrictFloat, StrictInt, StrictStr
 
 from tickguard.app_processor.daemon.server import Command
 from tickguard.app_processor.daemon.status import StatusBoard
 from tickguard.app_processor.monitors.online import OnlineMonitor
+from tickguard.app_processor.runtime.control import Control
 from tickguard.app_processor.runtime.loop import HostLoop
+from tickguard.app_processor.runtime.marks import Kind
 from tickguard.protocol import wire
 from tickguard.protocol.config.tables import Table
 from tickguard.protocol.errors import InputError, TickguardError
+from tickguard.protocol.robot.poses import read_pose
 
 
 class Answer(Table):
@@ -35,8 +38,16 @@ class Task(Table):
 
 
 class Mark(Table):
-    kind: Literal["start", "success", "failure", "end"]
+    kind: Kind
     note: StrictStr = Field("", max_length=500)
+
+
+class Reset(Arm):
+    pose: tuple[StrictFloat | StrictInt, ...] | None = None
+
+
+class Jog(Answer):
+    keys: StrictStr = Field(max_length=64)
 
 
 class RestartMonitors(Answer):
@@ -46,11 +57,12 @@ class RestartMonitors(Answer):
 class Commands(dict[str, Command]):
     """By name. `order` adds one that answers with the status."""
 
-    def __init__(self, loop: HostLoop, board: StatusBoard, swappable: bool = True) -> None:
-        self._loop, self.board = loop, board
+    def __init__(
+        self, loop: HostLoop, control: Control, board: StatusBoard, has_policy: bool = True
+    ) -> None:
+        self._loop, self._control, self.board = loop, control, board
         self._monitor: OnlineMonitor | None = None
-        self._episode = {"number": 0, "running": False}
-        board.sections["episode"] = lambda _: self._episode
+        board.sections["episode"] = lambda _: loop.marks.status()
         profile = loop.envelope.profile.model_dump(mode="json", by_alias=True)
         self["profile"] = Command(Table, lambda _: profile)
         self.order("status", Table, lambda _: None)
@@ -58,10 +70,15 @@ class Commands(dict[str, Command]):
         self.order("stop", Table, lambda _: loop.halt(wire.STOP))
         self.order("disarm", Answer, self._disarm)
         self.order("acknowledge", Answer, self._acknowledge, moves=True)
-        self.order("mark", Mark, self._mark)
-        if swappable and (supervisor := loop.supervisor):
+        self.order("mark", Mark, lambda mark: loop.marks.mark(mark.kind, mark.note))
+        if has_policy and (supervisor := loop.supervisor):
             self.order("swap", Swap, self._swap, moves=True)
             self.order("task", Task, lambda task: supervisor.set_task(task.text))
+            board.sections["control"] = lambda _: control.status()
+            self.order("take_over", Answer, lambda _: control.take_over(), moves=True)
+            self.order("hand_back", Answer, lambda _: control.hand_back(), moves=True)
+            self.order("jog", Jog, lambda jog: control.jog(jog.keys), moves=True)
+            self.order("reset", Reset, self._reset, moves=True)
 
     def order(
         self, name: str, fields: type[Table], act: Callable[[Any], None], moves: bool = False
@@ -75,7 +92,7 @@ class Commands(dict[str, Command]):
         self[name] = Command(fields, obey, moves)
 
     def connect_monitor(self, monitor: OnlineMonitor) -> None:
-        """Let its alarms stop the arm, tell it of episodes, and start it."""
+        """Let its alarms stop the arm, and start it."""
 
         def stop() -> None:
             with suppress(TickguardError):  # the loop repeats it until it is confirmed
@@ -94,6 +111,8 @@ class Commands(dict[str, Command]):
         monitor.start()
 
     def _arm(self, arm: Arm) -> None:
+        if self._control.who == "reset" and self._loop.armed:
+            self._control.hand_back()
         self._loop.arm(arm.acknowledge, check=partial(self.board.stamps.check, "arm", arm.answers))
 
     def _acknowledge(self, order: Answer) -> None:
@@ -114,15 +133,8 @@ class Commands(dict[str, Command]):
         if self._monitor and self._monitor.policy_swapped():
             self._loop.log.note("drift", "the drift monitors have restarted for the new policy")
 
-    def _mark(self, mark: Mark) -> None:
-        starts = mark.kind == "start"
-        with self._loop.lock:
-            if not (starts or self._episode["running"]):
-                self._loop.log.alert("mark", "a mark counted nothing: no episode is running")
-                return
-            number = self._episode["number"] + starts
-            self._episode = {"number": number, "running": starts}
-        text = f"episode {number}: {mark.kind}" + (f": {mark.note}" if mark.note else "")
-        self._loop.log.note("episode", text, episode=number, kind=mark.kind)
-        if self._monitor:
-            self._monitor.mark(mark.kind)
+    def _reset(self, order: Reset) -> None:
+        profile = self._loop.envelope.profile
+        pose = profile.home if order.pose is None else read_pose(profile, "pose", order.pose)
+        check = partial(self.board.stamps.check, "reset", order.answers)
+        self._control.reset(pose, order.acknowledge, check)

@@ -42,6 +42,10 @@ class Settings(Table):
     int8: bool = False
     threads: int = 1
     monitor: Path | None = None
+    leader: tuple[str, ...] = ()
+    leader_calibration: tuple[Path, ...] = ()
+    leader_option: tuple[str, ...] = ()
+    take_over: str | None = None
     seed: int = Field(0, ge=0)
     host_filter: bool = True
     at_barrier: AtBarrier = "slide"
@@ -91,4 +95,8 @@ def _anchored(settings: Settings, folder: Path) -> dict[str, Any]:
             values[key] = anchored(name, folder)
         elif name and name.lower() not in built_in and "://" not in name:
             values[key] = str(folder / Path(name).expanduser())
-    return values | {"calibration": [folder / path.expanduser() for path in settings.calibration]}
+    for key in ("calibration", "leader_calibration"):
+        values[key] = [folder / path.expanduser() for path in values[key]]
+    leaders = [anchored(spec, folder) if is_python(spec) else spec for spec in settings.leader]
+    take_over = settings.take_over and anchored(settings.take_over, folder)
+    return values | {"leader": leaders, "take_over": take_over}

@@ -56,6 +56,7 @@ class SetpointPlanner:
         self._latest: tuple[Floats, int] | None = None  # the action and its evidence, while leading
         self._creeping = self._stopped = self._on_line = self._moves_tool = False
         self._crept = False  # an approach ends gently, unless it meets a barrier
+        self._newcomer = False  # the next action is another source's first
 
     def plan(
         self,
@@ -70,8 +71,7 @@ class SetpointPlanner:
         action = clamp(self._envelope, action, self._host_filter)
         line = self._predictor.update(action, now, moves_tool)
         command = self._envelope.to_units(state.joints(wire.COMMAND))
-        halted = state[wire.STATE] != wire.TRACK and now > self._sent_at + 2 * LEAD_MS
-        if self.rest is None or (halted and self._latest is None):
+        if self.rest is None or (self._has_halted(state, now) and self._latest is None):
             self._start_from(command)
         self._goal = clamp(self._envelope, line.end, self._host_filter)
         line, self._moves_tool = line._replace(end=self._goal), moves_tool
@@ -79,10 +79,13 @@ class SetpointPlanner:
             self._goal, line = stride.replace_in(self._goal, line)
         if self._creeps and state[wire.STATE] == wire.HOLD:
             self._creeping = not self._is_near(action, command)
+        if self._newcomer:
+            self._creeping, self._newcomer = not self._is_near(action, self._end), False
         if self._latest is None:
             self.correction, self._crept = None, False
             if state[wire.CAUSE] == wire.CAUSE_BARRIER or self._creeping:
-                self._start_from(command)
+                if state[wire.STATE] != wire.TRACK:
+                    self._start_from(command)
             elif self._is_smooth(line, command):
                 if not self._host_filter or self._is_clear(line, command):
                     return self._setpoint(action, line, evidence, now)
@@ -131,6 +134,24 @@ class SetpointPlanner:
         self._step, self._on_line = velocity, bool(straight)
         return setpoint
 
+    def stop(self, motion: tuple[Floats, Floats] | None, state: State, now: float) -> Setpoint:
+        """Brake from a chunk's pose and velocity, or else from what was sent here.
+
+        The arm will go slowly to the next action, if that lies elsewhere.
+        """
+        if motion is None:
+            if self.rest is None or self._has_halted(state, now):
+                self._start_from(self._envelope.to_units(state.joints(wire.COMMAND)))
+            motion = self._motion(now)
+        pose, velocity = motion
+        rest = self._envelope.clamp(pose + velocity * np.abs(velocity) / self._accel / 2)
+        rest = np.where(velocity == 0, pose, rest)  # it may stand outside its range
+        self._predictor = Predictor(self._envelope.profile)
+        self._latest, self._creeping, self._newcomer, self.correction = None, False, True, None
+        every, evidence = np.ones(len(rest), bool), state.tick - state.age(wire.SENSED)
+        dash = Dash(pose, velocity, rest, self._velocity, self._accel)
+        return self._setpoint(rest, Line(rest, LEAD_MS, every, every), evidence, now, dash)
+
     def pause(self) -> None:
         self._predictor.pause()
 
@@ -140,7 +161,10 @@ class SetpointPlanner:
 
     def give_way(self) -> None:
         """To a chunk."""
-        self.rest, self._latest, self._creeping = None, None, False
+        self.rest, self._latest, self._creeping, self._newcomer = None, None, False, False
+
+    def _has_halted(self, state: State, now: float) -> bool:
+        return state[wire.STATE] != wire.TRACK and now > self._sent_at + 2 * LEAD_MS
 
     def _start_from(self, command: Floats) -> None:
         self._end, self._step, self._dash = command, np.zeros_like(command), None

@@ -4,27 +4,21 @@ import inspect
 from numbers import Real
 
 from tickguard.app_processor.policies.base import Policy
-from tickguard.protocol.config.python_files import PREFIX, read_names
-from tickguard.protocol.errors import InputError, describe_error, suggest
+from tickguard.protocol.config.python_files import read_named
+from tickguard.protocol.errors import InputError, describe_error
 
 KINDS = "a tickguard.Policy, or a class or function that makes one and takes no arguments"
 
 
 def load(spec: str) -> Policy:
-    where, _, name = spec[len(PREFIX) :].rpartition(":")
-    if not where or not name.isidentifier():
-        raise InputError(f"{spec}: write python:file.py:NAME or python:module:NAME")
+    found = read_named(spec)
     try:
-        return _make(read_names(where), name)
-    except (Exception, SystemExit) as error:  # the file may raise anything
+        return _make(found, spec.rpartition(":")[2])
+    except (Exception, SystemExit) as error:  # the user's code may raise anything
         raise InputError(f"{spec}: {describe_error(error)}") from None
 
 
-def _make(names: dict[str, object], name: str) -> Policy:
-    if name not in names:
-        own = [key for key in names if not key.startswith("_")]
-        raise InputError(f"it has no '{name}'" + (f"; {suggest(name, own)}" if own else ""))
-    found = names[name]
+def _make(found: object, name: str) -> Policy:
     if callable(found) and not isinstance(found, Policy):
         try:
             inspect.signature(found).bind()

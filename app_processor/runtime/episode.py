@@ -1,11 +1,11 @@
 """An arming with an end: it lasts for a time, or until its recording has been played."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
 from tickguard.app_processor.runtime.loop import HostLoop
-from tickguard.protocol import wire
 from tickguard.protocol.robot.envelope import STILL_SHARE
 
 LINGER = 300  # ticks recorded after a stop that nobody planned
@@ -20,20 +20,22 @@ class Episode:
         assert loop.supervisor
         assert loop.start_tick is not None
         self.loop, self.start_tick, self._seconds = loop, loop.start_tick, seconds
-        self._source = loop.supervisor.latest.source
+        self._source = (loop.override or loop.supervisor.latest).source
         length = self._source.duration if seconds is None else seconds * 1000
         self.end_tick = math.inf if length is None else self.start_tick + length
         self._judged_at = -1
         self._moved_at, self._moved_to = 0, np.full(len(loop.envelope.joints), np.inf)
 
-    def run(self, whole: bool = False) -> str:
+    def run(self, whole: bool = False, until: Callable[[], object] = lambda: False) -> str:
         """Return what ended it. A `whole` one goes its length, to show that a stop lasts."""
         loop, whole = self.loop, whole and self.end_tick < math.inf
-        loop.wait(
-            lambda: loop.interrupted or loop.tick >= self.end_tick or not (whole or loop.armed)
-        )
+
+        def is_over(may_stop: bool = True) -> object:
+            return loop.interrupted or (may_stop and not loop.armed) or until()
+
+        loop.wait(lambda: loop.tick >= self.end_tick or is_over(not whole))
         if self._seconds is None:
-            loop.wait(lambda: loop.interrupted or not loop.armed or self._has_arrived(), CATCH_UP)
+            loop.wait(lambda: is_over() or self._has_arrived(), CATCH_UP)
         if loop.interrupted:
             return "interrupt"
         if not loop.armed:
@@ -46,7 +48,7 @@ class Episode:
         if state.tick < self.end_tick or state.tick == self._judged_at:
             return False
         self._judged_at = state.tick
-        command = self.loop.envelope.to_units(state.joints(wire.COMMAND))
+        command = self.loop.command
         if (np.abs(command - self._moved_to) > STILL_SHARE * (profile.upper - profile.lower)).any():
             self._moved_at, self._moved_to = state.tick, command
         elif profile.has_barriers and state.tick - self._moved_at > BLOCKED:

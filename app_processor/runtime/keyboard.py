@@ -1,24 +1,35 @@
-"""The person beside a real arm: Enter arms it, and Space stops it."""
+"""The person beside an arm: Enter arms it, Space stops it, and other keys are passed on."""
 
 import contextlib
 import os
+import re
 import select
 import sys
 import termios
 import threading
 import tty
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from tickguard.app_processor.runtime.loop import HostLoop
 from tickguard.protocol.errors import InputError, TickguardError
 
 POLL_S = 0.05
+TAKE_OVER_KEY = "p"  # these lie far from the keys that jog the joints
+MARK_KEYS = {"\n": "start", "\r": "start", "+": "success", "=": "success", "-": "failure"}
+ESCAPES = re.compile(r"\x1b(\[[0-9;]*|O)?.?")  # an arrow key ends in a letter
 NOBODY = "standard input has ended, so nobody can press Enter; add --yes to go on without"
 
 
 @contextlib.contextmanager
-def attended(loop: HostLoop, ask: bool, action: str = "arm") -> Iterator[None]:
-    """Within it, Space interrupts the loop. With `ask`, it is entered only after Enter.
+def attended(
+    loop: HostLoop,
+    ask: bool,
+    action: str = "arm",
+    on_keys: Callable[[str], object] | None = None,
+    more: str = "",
+) -> Iterator[None]:
+    """Within it, Space interrupts the loop, and `on_keys` gets any other key on a thread of its
+    own. With `ask`, it is entered only after Enter. `more` tells of the other keys.
 
     The keys are a terminal's. A pipe or a file is read only if there is a question to answer.
     """
@@ -35,7 +46,7 @@ def attended(loop: HostLoop, ask: bool, action: str = "arm") -> Iterator[None]:
         try:
             name = loop.envelope.profile.name
             question = f"Press Enter to {action} {name}. " if ask else ""
-            print(f"{question}Space stops.", file=sys.stderr, flush=True)
+            print(f"{question}Space stops. {more}".rstrip(), file=sys.stderr, flush=True)
             loop.wait(
                 lambda: (
                     not ask
@@ -49,6 +60,7 @@ def attended(loop: HostLoop, ask: bool, action: str = "arm") -> Iterator[None]:
                 raise TickguardError(f"{loop.transport.name}: {loop.trouble}")
             if ask and not (keys.entered or loop.interrupted):
                 raise InputError(NOBODY)
+            keys.on_keys = on_keys
             yield
         finally:
             keys.leaving = True
@@ -70,6 +82,7 @@ class _Keys(threading.Thread):
     def __init__(self, descriptor: int, loop: HostLoop, terminal: bool) -> None:
         super().__init__(name="keys", daemon=True)
         self.entered = self.leaving = False
+        self.on_keys: Callable[[str], object] | None = None
         self._descriptor, self._loop, self._terminal = descriptor, loop, terminal
 
     def run(self) -> None:
@@ -80,6 +93,8 @@ class _Keys(threading.Thread):
                     keys = os.read(self._descriptor, 1024)
                 if b" " in keys or (self._terminal and not keys):  # closed: nobody is watching
                     self._loop.interrupt()
+                elif self.on_keys:
+                    self.on_keys(ESCAPES.sub("", keys.decode(errors="replace")))
                 elif b"\n" in keys or b"\r" in keys:
                     self.entered = True
                 if not keys:

@@ -19,6 +19,7 @@ from tickguard.app_processor.runtime.events import EventLog, Recorder
 from tickguard.app_processor.runtime.explain import describe, hazard_text
 from tickguard.app_processor.runtime.heat import HeatWarner
 from tickguard.app_processor.runtime.link import Link
+from tickguard.app_processor.runtime.marks import Marks
 from tickguard.app_processor.runtime.streamer import Streamer
 from tickguard.app_processor.runtime.supervisor import PolicySupervisor, WarmSource
 from tickguard.app_processor.runtime.transport import HOST_PERIOD, Transport
@@ -78,7 +79,7 @@ class HostLoop:
     ) -> None:
         self.envelope, self.supervisor = envelope, supervisor
         self.recorder, self.log = recorder or Recorder(), log or EventLog()
-        self.options = options or StreamOptions()
+        self.options, self.marks = options or StreamOptions(), Marks(self.log)
         self.connection = Connection(envelope, transport, self.log, self.options.seed, reopen)
         self.driver = threading.current_thread()
         self.lock = threading.RLock()
@@ -92,7 +93,10 @@ class HostLoop:
         """How long an arming waits for motion, beyond `lease_ms` and `resume_ms`."""
         self.interrupted = False
         self.start_tick: int | None = None
-        """When the first row of the latest arming was due."""
+        """When the first row of the latest arming, reset or episode after it was due."""
+        self.override: WarmSource | None = None
+        """What `hand_to` has put in the place of the supervisor's source."""
+        self.streaming: WarmSource | None = None
         self.streamer: Streamer | None = None
         self.states: deque[State] = deque(maxlen=RECENT_STATES)
         self.trouble = ""
@@ -101,7 +105,7 @@ class HostLoop:
         self.dropped: Counter[str] = Counter()
         """Answers that finished streams never sent, by reason; `last_warning` explains the last."""
         self.last_warning = ""
-        self._streaming: WarmSource | None = None
+        self._handed = self._anew = False  # until the stream has changed
         self._worker: Worker | None = None
         self._connected = False
         self._halts, self._halting_ms = 0, PATIENCE_MS + envelope.stopping_ticks
@@ -128,6 +132,15 @@ class HostLoop:
     def pose(self) -> Floats:
         return self.envelope.to_units(self.state.joints(wire.MEASURED))
 
+    @property
+    def command(self) -> Floats:
+        return self.envelope.to_units(self.state.joints(wire.COMMAND))
+
+    @property
+    def source(self) -> WarmSource | None:
+        """What is to move the arm; None while a policy is being restarted."""
+        return self.override or (self.supervisor.ready if self.supervisor else None)
+
     def explain(self, state: State) -> str:
         """The governor's account of its state, with what the host knows of the reason."""
         why = self._why.get(state[wire.CAUSE])
@@ -144,7 +157,7 @@ class HostLoop:
             if self.supervisor:
                 self.supervisor.tend(now)
                 if self.armed:
-                    self._stream(self.supervisor, now)
+                    self._stream(now)
             data = connection.link.transmit(now)
         data = connection.exchange(data)
         with self.lock:
@@ -213,18 +226,17 @@ class HostLoop:
                 break
         return any(link.answer[word])
 
-    def check_start(self) -> WarmSource | None:
+    def check_start(self) -> None:
         """Raise unless the source may start from where the arm is. Warn of a barrier it is in."""
-        pose, ready = self.sense(), None
+        pose = self.sense()
         self._check_hazard("arm")
         if self.supervisor:
-            if (ready := self.supervisor.ready) is None:
+            if (ready := self.source) is None:
                 raise RefusedError(f"the policy is restarting: {self.supervisor.error}")
             ready.source.check_start(pose)
         if (inside := inside_barrier_warning(self.envelope, pose)) and inside != self._inside:
             self.log.alert("barrier", inside)
         self._inside = inside
-        return ready
 
     def arm(
         self,
@@ -240,7 +252,7 @@ class HostLoop:
         with self._ordering:
             if self.armed:
                 return
-            ready = self.check_start()
+            self.check_start()
             if self._has_fault_at_rest(check):
                 if not acknowledge:
                     cause = self.explain(self.state)
@@ -251,8 +263,9 @@ class HostLoop:
                 self._check_not_halted("arm", halts)
                 self.armed, self._why, self._inside = True, {}, ""
                 self.log.note("arm", "armed")
-                if self.supervisor and ready:
-                    self.supervisor.begin_arming()
+                if self.supervisor and (ready := self.source):  # it may have changed hands
+                    if not self.override:
+                        self.supervisor.begin()
                     self.start_tick = self._first_row_due(ready, start_in)
                     self._begin_stream(ready, self.start_tick)
 
@@ -284,7 +297,15 @@ class HostLoop:
         assert supervisor
         supervisor.swap(name, self.pose)
         most_ms = self.envelope.profile.timing.lease_ms + self._halting_ms
-        self.wait(lambda: not self.armed or self._streaming is supervisor.ready, most_ms)
+        self.wait(lambda: not self.armed or self.streaming is self.source, most_ms)
+
+    def hand_to(self, override: WarmSource | None, anew: bool) -> None:
+        """In the next turn brake the arm, and stream this source, or with None the supervisor's.
+
+        If it starts `anew`, so does the time that it sees.
+        """
+        self._handed |= override is not self.override
+        self.override, self._anew = override, self._anew or (anew and self._handed)
 
     def finish(self, kind: int = wire.STOP) -> bool:
         """End a run with a STOP or a DISARM. Return whether the governor confirmed it.
@@ -352,14 +373,15 @@ class HostLoop:
             self._why[cause] = why = f"the host stood still for {stall_ms:.0f} ms"
             self.log.note("stall", f"{why}, just before the stop for `{codes.CAUSES[cause]}`")
 
-    def _stream(self, supervisor: PolicySupervisor, now: float) -> None:
-        state, ready, timing = self.state, supervisor.ready, self.envelope.profile.timing
+    def _stream(self, now: float) -> None:
+        state, ready, timing = self.state, self.source, self.envelope.profile.timing
         holding = state[wire.STATE] == wire.HOLD
-        if self._streaming is not ready:
+        if self._handed and ready and self.streamer and state[wire.STATE] != wire.BRAKE:
+            self._hand_over(self.streamer, ready, now)
+        elif self._handed or self.streaming is not ready:
             self._end_stream()  # with no more chunks, the governor brings the arm to rest
             if ready and holding and not state[wire.PENDING]:
-                lead = self.envelope.lookahead + math.ceil(ready.latency_ms)
-                self._begin_stream(ready, state.tick + lead)
+                self._begin_stream(ready, self._resumes_at(ready, self.command))
         # The governor latches only once a first chunk has run; an arming must not wait for ever.
         if holding and not state[wire.CAUSE]:
             waited = state.age(wire.EVIDENCE) - timing.lease_ms - timing.resume_ms
@@ -385,12 +407,26 @@ class HostLoop:
             return round(self.tick) + start_in
         armed_at = self.state.tick - self.state.age(wire.EVIDENCE)
         delay = start_delay(self.envelope, ready.latency_ms)
-        command = self.envelope.to_units(self.state.joints(wire.COMMAND))
-        return armed_at + delay + ready.source.approach(command)
+        return armed_at + delay + ready.source.approach(self.command)
+
+    def _resumes_at(self, ready: WarmSource, rest: Floats) -> int:
+        """The start tick of a source that takes up an arming, with the arm at `rest`."""
+        lead = self.envelope.lookahead + math.ceil(ready.latency_ms) + ready.source.approach(rest)
+        if self._anew:
+            self.start_tick = self.state.tick + lead
+        return self.start_tick if self._handed and self.start_tick else self.state.tick + lead
+
+    def _hand_over(self, streamer: Streamer, ready: WarmSource, now: float) -> None:
+        start_tick = self._resumes_at(ready, streamer.bring_to_rest(self.state, now))
+        streamer.worker.close()
+        self.streaming, self._worker = ready, self.make_worker(ready)
+        self._handed = self._anew = False
+        streamer.follow(ready.source, self._worker, start_tick, ready.latency_ms)
 
     def _begin_stream(self, ready: WarmSource, start_tick: int) -> None:
         self.recorder.event(start_tick, "start", "the first row is due")
-        self._streaming, self._worker = ready, self.make_worker(ready)
+        self.streaming, self._worker = ready, self.make_worker(ready)
+        self._handed = self._anew = False
         self.streamer = Streamer(
             self.link,
             ready.source,
@@ -409,7 +445,7 @@ class HostLoop:
             self.streamer.worker.close()
             self.dropped += self.streamer.dropped
             self.last_warning = self.streamer.warning
-        self.streamer = self._streaming = None
+        self.streamer = self.streaming = None
 
     def _send_halt(self, kind: int) -> None:
         self._halts += 1

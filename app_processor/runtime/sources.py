@@ -104,6 +104,9 @@ class Proposal:
         return {j: (self.positions[0, j] - before[j]) / self.period for j in self.velocity_joints}
 
 
+Observer = Callable[[MotionRequest, Observation, Floats], None]
+
+
 class Health(NamedTuple):
     error: str = ""  # why its latest call failed, where a supervisor should know
     dead: bool = False  # so that it has to be loaded again
@@ -116,6 +119,7 @@ HEALTHY = Health()
 class Source(ABC):
     """Proposes motion. `propose` runs off the control thread, and may be slow or fail."""
 
+    noun = "the policy"
     keeps_time = False
     """Whether its rows stay due when they were, even if the arm has had to stop."""
     setpoint_ms: float | None = None
@@ -157,6 +161,9 @@ class Source(ABC):
 
     def reset(self, seed: int) -> None:  # noqa: B027
         """Forget an earlier arming. This must not wait."""
+
+    def press(self, typed: str) -> None:  # noqa: B027
+        """Take keys that a person has typed."""
 
     def health(self) -> Health:
         return Health(self.failure, dead=True) if self.failure else HEALTHY
@@ -200,7 +207,7 @@ class PolicySource(Source):
         """Ticks between rows, as the throttle last had them."""
         self.memory = self.period * (1 + (policy.history - 1) / SLOWEST)
         self.throttle = Throttle()
-        self.observers: list[Callable[[MotionRequest, Observation, Floats], None]] = []
+        self.observers: list[Observer] = []
         """Shown each prediction in flight, on the worker's thread. The chunk waits for them."""
         self.tubes = tubes or TubeLog()
         self.slowdowns = Slowdowns()
@@ -209,6 +216,10 @@ class PolicySource(Source):
         """In the latest prediction."""
         self._calls_ms: list[float] = []
         self._held: Floats | None = None  # the setpoint of a hold
+
+    @property
+    def _name(self) -> str:
+        return self.noun.removeprefix("the ")
 
     @property
     def pace(self) -> Pace:
@@ -241,7 +252,7 @@ class PolicySource(Source):
         except TickguardError as error:
             raise InputError(str(error)) from error
         except Exception as error:
-            raise InputError(f"policy: its first calls failed: {error!r}") from error
+            raise InputError(f"{self._name}: its first calls failed: {error!r}") from error
         return (time.perf_counter() - began) * 1000
 
     def shortfall(self, latency_ms: float | None = None) -> str:
@@ -334,7 +345,7 @@ class PolicySource(Source):
             positions = positions[None]
         if positions.shape[1:] != (joints,) or not 1 <= len(positions) <= MAX_ROWS:
             raise InputError(
-                f"policy: it returned an array of shape {list(positions.shape)}, where "
+                f"{self._name}: it returned an array of shape {list(positions.shape)}, where "
                 f"{self.envelope.profile.name} needs [1 to {MAX_ROWS} rows, {joints} joints]"
             )
         self.rows = len(positions)

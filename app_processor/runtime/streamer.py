@@ -67,35 +67,61 @@ class Streamer:
         self.warning = ""
         """Why the latest answer was dropped; empty once one has been sent."""
         self.droop = DroopEstimate(link.envelope)
-        self._link, self._source, self.worker, self._recorder = link, source, worker, recorder
+        self._link, self._recorder, self._synchronous = link, recorder, synchronous
         envelope = link.envelope.slowed(speed)
         self._barriers = make_filter(envelope, at_barrier)
         self._planner = ChunkPlanner(envelope, host_filter, self._barriers)
         self._setpoints = SetpointPlanner(envelope, host_filter, source.creeps, self._barriers)
         self._ramp = VelocityRamp(envelope)
         self._least_period = setpoint_ticks(link.envelope.profile)
-        self._due = -math.inf  # when the latest setpoint was, in host ms
-        self._start_tick, self._synchronous = start_tick, synchronous
-        kept = math.ceil(source.memory / link.envelope.profile.link.state_ms) + 2
-        self._states: deque[State] = deque(maxlen=kept)
-        self._latencies = deque([latency_ms] * 3, maxlen=5)
-        self.latency_ms = latency_ms
-        """Of the source's calls: a median, so that one slow call is soon forgotten."""
+        self._states: deque[State] = deque(maxlen=0)
         self._margin = LEAST_MARGIN
-        self._lead = 2.0 * link.envelope.lookahead + FIRST_LEAD
-        self._reach = math.inf  # ticks from the latest proposal's evidence to its last useful row
-        self._pause = LEAST_ASK_MS  # between two calls for a chunk
-        self._asked: MotionRequest | None = None
-        self._asked_at = self._seen = -math.inf  # and the tick of the last step's newest STATE
-        self._ready: tuple[Proposal, Proposal, bool] | None = None  # raw, prepared, seen at rest
         self._running: _Sent | None = None
         self._outgoing: _Sent | None = None  # the one before: the command trails by the look-ahead
         self._waiting: _Sent | None = None
-        self._latest: Proposal | None = None  # the last one sent, while it may be sent again
         self._unconfirmed: tuple[int, Setpoint] | None = None  # with its sequence number
-        self._way: deque[tuple[float, Proposal]] = deque()  # setpoints to come, with when, in ms
         self._resends = 0
         self._warned: dict[str, int] = {}
+        self.follow(source, worker, start_tick, latency_ms)
+
+    def follow(self, source: Source, worker: Worker, start_tick: int, latency_ms: float) -> None:
+        """Ask this source from now on. Whatever another has proposed, or still may, is dropped."""
+        envelope = self._link.envelope
+        self._source, self.worker, self._start_tick, self.warning = source, worker, start_tick, ""
+        kept = math.ceil(source.memory / envelope.profile.link.state_ms) + 2
+        self._states = deque(self._states, max(kept, self._states.maxlen or 0))
+        self._latencies = deque([latency_ms] * 3, maxlen=5)
+        self.latency_ms = latency_ms
+        """Of the source's calls: a median, so that one slow call is soon forgotten."""
+        self._lead = 2.0 * envelope.lookahead + FIRST_LEAD
+        self._reach = math.inf  # ticks from the latest proposal's evidence to its last useful row
+        self._pause = LEAST_ASK_MS  # between two calls for a chunk
+        self._due = -math.inf  # when the latest setpoint was, in host ms
+        self._asked: MotionRequest | None = None
+        self._asked_at = self._seen = -math.inf  # and the tick of the last step's newest STATE
+        self._ready: tuple[Proposal, Proposal, bool] | None = None  # raw, prepared, seen at rest
+        self._latest: Proposal | None = None  # the last one sent, while it may be sent again
+        self._way: deque[tuple[float, Proposal]] = deque()  # setpoints to come, with when, in ms
+
+    def bring_to_rest(self, state: State, now: float) -> Floats:
+        """Replace the motion in flight with a stop. Return the pose in which that will end."""
+        envelope, arrival = self._link.envelope, self._link.tick_at(now) + self._link.transit
+        waiting, motion = self._waiting, None
+        started = waiting and waiting.chunk.start - envelope.lookahead <= arrival
+        if sent := waiting if started else self._running:
+            counts, velocity, _ = sent.trajectory.motion(arrival + envelope.lookahead)
+            if running := self._running:  # the governor may be holding the arm back from it
+                seen = self._outgoing if state.tick < running.trajectory.first else None
+                counts += state.joints(wire.COMMAND)
+                counts -= (seen or running).trajectory.motion(state.tick)[0]
+            motion = envelope.to_units(counts), velocity * envelope.count_size
+        self._running = self._waiting = self._unconfirmed = None
+        self._ramp.give_way()
+        setpoint = self._setpoints.stop(motion, state, now)
+        if waiting or state[wire.STATE] == wire.TRACK:
+            self._resends = 0
+            self._send_setpoint(setpoint, now)
+        return envelope.to_units(setpoint.points[0])
 
     def approach_again(self) -> None:
         self._setpoints.approach_again()
@@ -202,13 +228,13 @@ class Streamer:
 
     def _take(self, answer: Answer, request: MotionRequest, now: float) -> None:
         if isinstance(answer, Exception):
-            self._drop("error", f"the policy failed: {describe_error(answer)}")
+            self._drop("error", f"{self._source.noun} failed: {describe_error(answer)}")
             return
         self._latencies.append(now - self._asked_at)
         self.latency_ms = statistics.median(self._latencies)
         if not np.isfinite(answer.positions).all():
             self._record(answer, now)
-            self._drop("not_finite", "the policy proposed NaN or infinity")
+            self._drop("not_finite", f"{self._source.noun} proposed NaN or infinity")
         elif answer.way is not None:
             self._take_way(answer, answer.way, now)
         elif len(answer.positions) == 1:

@@ -39,7 +39,7 @@ class PolicySupervisor:
         self.name, self._load, self._log, self._seed = name, load, log, seed
         self._dead = self.latest = load(name)
         """The source loaded last, even if it has died since."""
-        self._armings = 0
+        self._starts = 0
         self._loading, self._failing, self._closed = "", False, False
         self._lock, self._swapping = threading.Lock(), threading.Lock()
         self._restarter = Restarter(self._reload, self._warn, inline)
@@ -92,11 +92,11 @@ class PolicySupervisor:
                 self._log.note("policy", "the policy answers again")
             self._failing = bool(health.error) and not health.dead
 
-    def begin_arming(self) -> None:
-        """Each arming has the next seed. Warm-up has set the first."""
-        if self._armings:
-            self.latest.source.reset(self._seed + self._armings)
-        self._armings += 1
+    def begin(self, seed: int | None = None) -> None:
+        """Each time that it gets the arm it has the next seed. Warm-up has set the first."""
+        if self._starts or seed is not None:
+            self.latest.source.reset(self._seed + self._starts if seed is None else seed)
+        self._starts += 1
 
     def set_task(self, text: str) -> None:
         with self._lock:

@@ -59,6 +59,8 @@ class FaultInjector(TransportWrapper):
         make_worker = loop.make_worker
 
         def make_faulty_worker(warm: WarmSource) -> Worker:
+            if warm is loop.override:  # a policy's faults do not strike a leader or a reset
+                return make_worker(warm)
             source = FaultySource(warm.source, loop, self.active)
             return FaultyWorker(make_worker(replace(warm, source=source)), self.active)
 
@@ -66,7 +68,7 @@ class FaultInjector(TransportWrapper):
             super().__init__(loop.transport)
             loop.connection.transport, loop.make_worker = self, make_faulty_worker
             loop.watchers.append(self.follow)
-            if loop.streamer:
+            if loop.streamer and not loop.override:
                 loop.streamer.worker = FaultyWorker(loop.streamer.worker, self.active)
 
     def follow(self, loop: HostLoop) -> None:

@@ -1,4 +1,4 @@
-"""A LeRobot teleoperator as the leader of `tickguard teleop`."""
+"""A LeRobot teleoperator as a leader."""
 
 import importlib
 import pkgutil
@@ -26,6 +26,7 @@ class LerobotLeader(Leader):
 
     def __init__(self, profile: Profile, kind: str, options: Sequence[str], rate_hz: float) -> None:
         self._device: Any = None
+        self._jog: KeyboardLeader | ToolJog | None = None
         try:
             device, config = _make(kind, options)
             device.connect()
@@ -40,18 +41,24 @@ class LerobotLeader(Leader):
     def read(self, seen: Observation, command: Floats, typed: str) -> Floats:
         return self._convert(seen, command, self._device.get_action())
 
+    def begin_again(self) -> None:
+        if self._jog:
+            self._jog.begin_again()
+
     def _converter(self, profile: Profile, config: Any, first: Action, rate_hz: float) -> Convert:
         if config.type == "keyboard":
-            keys = KeyboardLeader(profile)
+            keys = self._jog = KeyboardLeader(profile)
             self.advice = keys.advice
             return lambda seen, command, held: keys.read(seen, command, _letters(held))
         if config.type == "phone":
             from lerobot.teleoperators.phone.phone_processor import MapPhoneActionToRobotAction
 
             axes = MapPhoneActionToRobotAction(platform=config.phone_os)
-            return partial(_by_phone, ToolJog(profile, rate_hz), axes.action)
+            self._jog = ToolJog(profile, rate_hz)
+            return partial(_by_phone, self._jog, axes.action)
         if "delta_x" in first:
-            return partial(_by_stick, ToolJog(profile, rate_hz))
+            self._jog = ToolJog(profile, rate_hz)
+            return partial(_by_stick, self._jog)
         if not any(str(key).endswith(".pos") for key in first):
             raise InputError(f"its action moves neither joints nor a tool: it has {list(first)}")
         joints = _joints(profile, self._device.name, config)

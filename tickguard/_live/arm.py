@@ -38,6 +38,7 @@ from tickguard.protocol.arrays import Floats
 from tickguard.protocol.child import START_S, Child
 from tickguard.protocol.errors import InputError, TickguardError
 from tickguard.protocol.robot.envelope import STILL_SHARE
+from tickguard.protocol.robot.poses import beyond_range, read_pose, read_positions
 from tickguard.protocol.robot.profile import Profile
 from tickguard.protocol.signals import signals_deferred
 
@@ -45,7 +46,6 @@ MAX_RATE_HZ = 500
 MOVE_HZ = 100
 STILL_ROWS = 20  # for which the arm stands still, before a move counts as over
 SETTLING_ROWS = 100  # for which only the command does
-BEYOND_SHARE = 0.02  # of a joint's range: a measured pose may lie this far outside it
 STRIDE_MS = 100  # of virtual time, between two chances for Ctrl-C
 CALL_S = 120.0  # for the host to answer. Closing also gets as long as the run has lasted
 WARN_EVERY_MS = 1000
@@ -197,7 +197,7 @@ class Arm:
             self._warn(
                 f"an action was dropped, as {why}; call get_observation() before each action"
             )
-        elif beyond := _beyond_range(self.profile, positions):
+        elif beyond := beyond_range(self.profile, positions):
             self._warn(f"action: {beyond}, so the joint goes to the end of it; is the unit right?")
         return not why
 
@@ -223,9 +223,7 @@ class Arm:
 
         It then holds for as long as you like. If there is no way, it raises `TickguardError`.
         """
-        goal, profile = read_positions(self.profile, "positions", positions), self.profile
-        if beyond := _beyond_range(profile, goal):
-            raise InputError(f"positions: {beyond}")
+        goal = read_pose(self.profile, "positions", positions)
         self._steadier = Steadier(self._spans)
         start, goal = self.command, self._envelope.clamp(self._steady(goal))
         self._call("hold")  # the search may outlast a lease
@@ -237,6 +235,10 @@ class Arm:
         self._call("hold")
         if why := held_back(self._envelope, self.command, goal):
             raise TickguardError(why)
+
+    def mark(self, kind: str, note: str = "") -> None:
+        """Record an episode's `start`, or the `success`, `failure` or `end` of one that runs."""
+        self._call("mark", kind, str(note))
 
     def stop(self) -> None:
         """Brake, and take no actions until `resume`."""
@@ -333,33 +335,3 @@ class Arm:
             finally:
                 for text in said:
                     warnings.warn(text, stacklevel=3)
-
-
-def _beyond_range(profile: Profile, positions: Floats) -> str:
-    """Words on the first that lies further outside its range than a measured pose may."""
-    for joint, value in zip(profile.joints, positions.tolist(), strict=True):
-        if max(joint.min - value, value - joint.max) > BEYOND_SHARE * joint.span:
-            return (
-                f"{joint.name}: {value:g} is outside its range, "
-                f"{joint.min:g}..{joint.max:g} {joint.unit}"
-            )
-    return ""
-
-
-def read_positions(profile: Profile, name: str, given: ArrayLike) -> Floats:
-    """One finite number for each joint, in an array of its own. One row of a chunk will do."""
-    names = profile.names
-    wanted = f"{name}: should be one number for each of {len(names)} joints"
-    try:
-        values = np.asarray(given)
-    except (TypeError, ValueError, RuntimeError) as error:  # such as a tensor on a GPU
-        raise InputError(f"{wanted}: {error}") from None
-    if values.dtype.kind not in "fiu":
-        raise InputError(f"{wanted}, not {given!r:.60}")
-    if values.shape not in ((len(names),), (1, len(names))):
-        raise InputError(f"{wanted} ({', '.join(names)}), not of shape {list(values.shape)}")
-    positions = values.astype(np.float64).reshape(-1)
-    if not (finite := np.isfinite(positions)).all():
-        index = int(finite.argmin())
-        raise InputError(f"{name}: {names[index]} is {positions[index]}; it must be finite")
-    return positions

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tickguard._assembly import Assembly, Setup, simulated_cameras
-from tickguard._live.arm import MAX_RATE_HZ, Arm, read_positions
+from tickguard._live.arm import MAX_RATE_HZ, Arm
 from tickguard.app_processor.cameras import Moment
 from tickguard.app_processor.cameras.opening import open_cameras
 from tickguard.app_processor.policies import Observation
@@ -21,6 +21,7 @@ from tickguard.app_processor.record import check_new
 from tickguard.app_processor.runtime.sources import observe
 from tickguard.protocol.errors import InputError, TickguardError
 from tickguard.protocol.robot.kinematics import Tool
+from tickguard.protocol.robot.poses import read_positions
 from tickguard.protocol.robot.profile import Profile
 
 Seen = dict[str, NDArray[Any]]

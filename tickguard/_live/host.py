@@ -19,6 +19,7 @@ from tickguard.app_processor.daemon.systemd import prioritising_this_thread
 from tickguard.app_processor.motion.droop import DroopEstimate
 from tickguard.app_processor.progress import no_progress
 from tickguard.app_processor.runtime.actions import ActionSource
+from tickguard.app_processor.runtime.control import HOLDS_IN_A_LEASE
 from tickguard.app_processor.runtime.loop import PATIENCE_MS, HostLoop, RefusedError
 from tickguard.app_processor.runtime.sources import MotionRequest
 from tickguard.app_processor.runtime.supervisor import PolicySupervisor
@@ -27,8 +28,6 @@ from tickguard.protocol.arrays import Floats
 from tickguard.protocol.errors import TickguardError
 from tickguard.protocol.robot.fitting import unparked
 from tickguard.protocol.signals import ENDINGS, on_signals
-
-HOLDS_IN_A_LEASE = 5
 
 
 class ArmHost:
@@ -112,7 +111,7 @@ class ArmHost:
     def hold(self) -> None:
         """Stay at the command until the next action. A move that has ended is no silence."""
         with self._loop.lock:
-            self._held = self._command()
+            self._held = self._loop.command
 
     def why_stopped(self) -> str:
         loop = self._loop
@@ -132,6 +131,9 @@ class ArmHost:
 
     def now(self) -> float:
         return self._loop.transport.now()
+
+    def mark(self, kind: str, note: str) -> None:
+        self._loop.marks.mark(kind, note)
 
     def stop(self) -> None:
         self._take_over()
@@ -170,9 +172,6 @@ class ArmHost:
                 if not released:
                     raise RefusedError("the governor did not confirm that torque is off")
             return kept
-
-    def _command(self) -> Floats:
-        return self._loop.envelope.to_units(self._loop.state.joints(wire.COMMAND))
 
     def _keep_holding(self, loop: HostLoop) -> None:
         if self._held is None:

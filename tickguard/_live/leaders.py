@@ -1,6 +1,5 @@
 """What an arm can follow: a leader arm on a servo bus, or the keyboard."""
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,11 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from tickguard.app_processor.policies import Observation
+from tickguard.app_processor.runtime.keyboard import ESCAPES
 from tickguard.protocol import wire
 from tickguard.protocol.arrays import Floats
-from tickguard.protocol.errors import InputError, TickguardError
-from tickguard.protocol.robot.drives import DriveTable
-from tickguard.protocol.robot.envelope import Envelope
+from tickguard.protocol.errors import InputError, TickguardError, suggest
+from tickguard.protocol.robot.drives import BUSES, DriveTable
+from tickguard.protocol.robot.envelope import Envelope, load_profile
 from tickguard.protocol.robot.profile import Profile
 from tickguard.protocol.robot.wiring import read_wiring
 from tickguard.safety_mcu.core import memory as at
@@ -23,7 +23,7 @@ JOG_SHARE = 0.15  # of the velocity limits, while a key is held
 PRESS_S = 0.05  # of such motion for each press: a held key repeats faster
 AHEAD_S = 0.3  # of such motion, by which a goal may lead a command that something holds back
 UP, DOWN = "qwertyui", "asdfghjk"
-ESCAPES = re.compile(r"\x1b(\[[0-9;]*|O)?.?")  # an arrow key ends in a letter
+KINDS = (*BUSES, "lerobot", "keyboard")
 
 
 class Leader(ABC):
@@ -36,6 +36,9 @@ class Leader(ABC):
 
         `command` is the follower's, and `typed` holds the keys since the last call.
         """
+
+    def begin_again(self) -> None:  # noqa: B027
+        """Something else has moved the follower, so a goal that was built up no longer holds."""
 
     def close(self) -> None:  # noqa: B027
         """Let go of the device."""
@@ -108,6 +111,9 @@ class KeyboardLeader(Leader):
         pairs = zip(self._up, self._down, profile.names, strict=True)
         self.advice = "Keys: " + ", ".join(f"{up}/{down} {name}" for up, down, name in pairs) + "."
 
+    def begin_again(self) -> None:
+        self._goal, self._until[:] = None, -np.inf
+
     def read(self, seen: Observation, command: Floats, typed: str) -> Floats:
         goal = command if self._goal is None else self._goal
         seconds = np.clip(self._until, self._time, seen.time) - self._time
@@ -121,3 +127,33 @@ class KeyboardLeader(Leader):
                 if (index := keys.find(key)) >= 0:
                     self._way[index], self._until[index] = way, seen.time + PRESS_S
         return self._goal
+
+
+def kind_of(spec: str) -> str:
+    return spec.partition(":")[0].strip().lower()
+
+
+def open_leader(
+    robot: str | Path | Profile,
+    fitted: Profile,
+    specs: Sequence[str],
+    calibrations: Sequence[str | Path] = (),
+    options: Sequence[str] = (),
+    rate_hz: float = 100.0,
+) -> Leader:
+    kinds = list(map(kind_of, specs))
+    for spec, kind in zip(specs, kinds, strict=True):
+        if kind not in KINDS:
+            raise InputError(f"--leader {spec}: unknown kind; {suggest(kind, KINDS)}")
+    if options and kinds != ["lerobot"]:
+        raise InputError("--leader-option: it is for --leader lerobot:TYPE")
+    if set(kinds) <= set(BUSES):
+        return BusLeader(load_profile(robot), specs, calibrations)
+    if len(specs) > 1 or calibrations:
+        flag = "--leader-calibration" if calibrations else "--leader: more than one"
+        raise InputError(f"{flag}: that is for leaders on a {' or '.join(BUSES)} bus")
+    if kinds == ["keyboard"]:
+        return KeyboardLeader(fitted)
+    from tickguard._lerobot.leader import LerobotLeader
+
+    return LerobotLeader(fitted, specs[0].partition(":")[2], options, rate_hz)

@@ -11,17 +11,14 @@ from pathlib import Path
 from typing import Any
 
 from tickguard._assembly import Setup, fit_arm
-from tickguard._live.arm import MAX_RATE_HZ, Arm, read_positions
-from tickguard._live.leaders import BusLeader, KeyboardLeader, Leader
+from tickguard._live.arm import MAX_RATE_HZ, Arm
+from tickguard._live.leaders import KeyboardLeader, Leader, kind_of, open_leader
 from tickguard._results import Run
 from tickguard.app_processor.runtime.keyboard import key_by_key, standard_input
-from tickguard.protocol.errors import InputError, TickguardError, describe_error, suggest
-from tickguard.protocol.robot.drives import BUSES
-from tickguard.protocol.robot.envelope import load_profile
-from tickguard.protocol.robot.profile import Profile
+from tickguard.protocol.errors import InputError, TickguardError, describe_error
+from tickguard.protocol.robot.poses import read_positions
 from tickguard.protocol.signals import on_signals
 
-KINDS = (*BUSES, "lerobot", "keyboard")
 STOP = " "
 
 
@@ -45,6 +42,8 @@ def teleop(
         raise InputError(f"--rate {rate_hz:g}: from two actions in a lease, up to {MAX_RATE_HZ}")
     if seconds is not None and not 0 < seconds < math.inf:
         raise InputError(f"--seconds {seconds}: it must be a number above 0")
+    if "keyboard" in map(kind_of, leaders) and standard_input() is None:
+        raise InputError("--leader keyboard: there is no standard input to read")
     leader = open_leader(robot, profile, leaders, leader_calibrations, leader_options, rate_hz)
     with (
         closing(leader),
@@ -89,34 +88,6 @@ def follow(
             warnings.warn(f"the arm has stopped: {why}", stacklevel=1)
             return
         arm.pace(rate_hz)
-
-
-def open_leader(
-    robot: str | Profile,
-    fitted: Profile,
-    specs: Sequence[str],
-    calibrations: Sequence[Path] = (),
-    options: Sequence[str] = (),
-    rate_hz: float = 100.0,
-) -> Leader:
-    kinds = [spec.partition(":")[0].strip().lower() for spec in specs]
-    for spec, kind in zip(specs, kinds, strict=True):
-        if kind not in KINDS:
-            raise InputError(f"--leader {spec}: unknown kind; {suggest(kind, KINDS)}")
-    if options and kinds != ["lerobot"]:
-        raise InputError("--leader-option: it is for --leader lerobot:TYPE")
-    if set(kinds) <= set(BUSES):
-        return BusLeader(load_profile(robot), specs, calibrations)
-    if len(specs) > 1 or calibrations:
-        flag = "--leader-calibration" if calibrations else "--leader: more than one"
-        raise InputError(f"{flag}: that is for leaders on a {' or '.join(BUSES)} bus")
-    if kinds == ["keyboard"]:
-        if standard_input() is None:
-            raise InputError("--leader keyboard: there is no standard input to read")
-        return KeyboardLeader(fitted)
-    from tickguard._lerobot.leader import LerobotLeader
-
-    return LerobotLeader(fitted, specs[0].partition(":")[2], options, rate_hz)
 
 
 @contextmanager

@@ -38,6 +38,10 @@ class ToolJog:
         self._positions: Floats | None = None
         self._said: set[str] = set()
 
+    def begin_again(self) -> None:
+        """From the next command."""
+        self._anchor = self._positions = None
+
     def push(self, seen: Observation, command: Floats, stick: ArrayLike, opening: float) -> Floats:
         """`stick` is the tool's velocity, -1 to 1 along each axis. Its rotation stays."""
         velocity = TOOL_SPEED * np.clip(_finite(stick), -1, 1)

@@ -11,6 +11,7 @@ from tickguard.app_processor.progress import show_progress
 from tickguard.commands import options as flag, output
 from tickguard.protocol.terminal import one_line
 
+COUNTS = ("number", "successes", "failures")
 EVENTS = 5  # the newest of the log, under the status
 
 
@@ -68,6 +69,37 @@ def swap(
     print_status(result, as_json, details=True)
 
 
+def take_over(socket: flag.Socket = None, as_json: flag.Json = False) -> None:
+    """Give the arm to the daemon's --leader."""
+    print_status(tickguard.Client(socket).take_over(), as_json)
+
+
+def hand_back(socket: flag.Socket = None, as_json: flag.Json = False) -> None:
+    """Give the arm to the policy, after a takeover or a reset."""
+    print_status(tickguard.Client(socket).hand_back(), as_json)
+
+
+def reset(
+    pose: Annotated[
+        str | None, Option(metavar="A,B", help="A position for each joint. Default: home.")
+    ] = None,
+    socket: flag.Socket = None,
+    acknowledge: flag.Acknowledge = False,
+    as_json: flag.Json = False,
+) -> None:
+    """Take the daemon's arm slowly to a start, and hold it there.
+
+    It arms if need be. `hand-back` or `arm` then starts the policy.
+    """
+    try:
+        positions = None if pose is None else [float(part) for part in pose.split(",")]
+    except ValueError:
+        raise tickguard.InputError(f"--pose {pose}: write numbers, with commas between") from None
+    with show_progress("resetting the arm"):
+        result = tickguard.Client(socket).reset(positions, acknowledge=acknowledge)
+    print_status(result, as_json)
+
+
 def task(
     text: Annotated[str, Argument(help="The instruction.")],
     socket: flag.Socket = None,
@@ -118,7 +150,7 @@ def print_status(status: dict[str, Any], as_json: bool, details: bool = False) -
 
 def _details(status: dict[str, Any]) -> dict[str, list[str | None]]:
     policy, link, record = status["policy"], status["link"], status["record"]
-    drift = status.get("drift", {})
+    drift, control, episode = status.get("drift", {}), status.get("control"), status["episode"]
     age, lease = status["evidence"]["age_ms"], status["evidence"]["lease_ms"]
     return {
         "robot": [status["robot"], status["governor"]["name"], *status["governor"]["real_time"]],
@@ -135,6 +167,8 @@ def _details(status: dict[str, Any]) -> dict[str, list[str | None]]:
             policy["error"] or policy["warning"],
         ],
         "task": [policy["task"]],
+        "control": [control["who"], f"takeovers: {control['takeovers']}"] if control else [],
+        "episodes": [f"{key}: {episode[key]}" for key in COUNTS if episode.get(key)],
         "evidence": [] if age is None else [f"{age} ms old", f"lease {lease} ms"],
         "link": [
             f"{link['chunks_admitted']} chunks admitted",

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 SIMULATION = "Simulation and faults"
 POLICY = "The policy"
 ARM = "A real arm"
+LEADER = "The leader"
 READING = "The data"
 
 ROBOTS = "so101, so101_pair, panda, ur5e, xarm7 or arm8"
@@ -126,6 +127,40 @@ Int8 = Annotated[
     bool,
     Option("--int8", help="Use int8 weights, if they keep the actions.", rich_help_panel=POLICY),
 ]
+LEADERS = "feetech:PORT or dynamixel:PORT, one for each arm; lerobot:TYPE; or keyboard."
+Leaders = Annotated[
+    list[str] | None,
+    Option(
+        "--leader",
+        metavar="LEADER",
+        help=f"What an operator takes over with: python:FILE:NAME; {LEADERS}",
+        rich_help_panel=LEADER,
+    ),
+]
+LeaderCalibrations = Annotated[
+    list[Path] | None,
+    Option(
+        metavar="FILE",
+        help="LeRobot's calibration, one for each servo bus.",
+        rich_help_panel=LEADER,
+    ),
+]
+LeaderOptions = Annotated[
+    list[str] | None,
+    Option(
+        metavar="KEY=VALUE",
+        help="As LeRobot's --teleop.KEY=VALUE. Repeatable.",
+        rich_help_panel=LEADER,
+    ),
+]
+TakeOver = Annotated[
+    str | None,
+    Option(
+        metavar="python:FILE:NAME",
+        help="A function of the observation: while it is true, the leader has the arm.",
+        rich_help_panel=LEADER,
+    ),
+]
 VirtualTime = Annotated[
     bool,
     Option(
@@ -200,6 +235,12 @@ LOADING: Flags = {
     "int8": (Int8, False),
     "threads": (Threads, 1),
 }
+LEADING: Flags = {
+    "leader": (Leaders, None),
+    "leader_calibration": (LeaderCalibrations, None),
+    "leader_option": (LeaderOptions, None),
+    "take_over": (TakeOver, None),
+}
 DATA: Flags = {
     name: (Annotated[kind | None, Option(help=text, metavar=value, rich_help_panel=READING)], None)
     for name, kind, value, text in (
@@ -231,7 +272,8 @@ def keywords(flags: Mapping[str, Any]) -> dict[str, Any]:
     """Flags as the keywords of `tickguard.run`, where one that repeats is plural."""
     from tickguard.app_processor.cameras.spec import parse_cameras
 
-    plural = {"drive": "drives", "calibration": "calibrations", "camera": "cameras"}
+    repeated = "drive", "calibration", "camera", "leader", "leader_calibration", "leader_option"
+    plural = {name: f"{name}s" for name in repeated}
     given = {plural.get(name, name): value for name, value in flags.items() if value is not None}
     return given | ({"cameras": parse_cameras(given["cameras"])} if "cameras" in given else {})
 

@@ -1,6 +1,5 @@
 """`teleop`."""
 
-from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
@@ -8,30 +7,18 @@ from typer import Option
 from tickguard.commands import options as flag
 from tickguard.commands.records import end_with
 
-LEADER = "The leader"
-
 
 @flag.taking(flag.PLACE, flag.ARMING, flag.STREAM)
 def teleop(
     robot: flag.Robot,
     leader: Annotated[
-        list[str],
-        Option(
-            "--leader",
-            metavar="LEADER",
-            help="feetech:PORT or dynamixel:PORT, one for each arm; lerobot:TYPE; or keyboard.",
-            rich_help_panel=LEADER,
-        ),
+        list[str], flag.in_panel(flag.LEADER, flag.LEADERS, "--leader", metavar="LEADER")
     ],
-    leader_calibration: Annotated[
-        list[Path] | None,
-        flag.in_panel(LEADER, "LeRobot's calibration, one for each servo bus.", metavar="FILE"),
-    ] = None,
-    leader_option: Annotated[
-        list[str] | None,
-        flag.in_panel(LEADER, "As LeRobot's --teleop.KEY=VALUE. Repeatable.", metavar="KEY=VALUE"),
-    ] = None,
-    rate: Annotated[float, flag.in_panel(LEADER, "Readings in a second.", metavar="HZ")] = 100.0,
+    leader_calibration: flag.LeaderCalibrations = None,
+    leader_option: flag.LeaderOptions = None,
+    rate: Annotated[
+        float, flag.in_panel(flag.LEADER, "Readings in a second.", metavar="HZ")
+    ] = 100.0,
     sim: flag.Sim = False,
     plant: flag.Plant = None,
     dry_run: flag.DryRun = False,

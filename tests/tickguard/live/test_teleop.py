@@ -14,8 +14,8 @@ from tests.arm_kit import SO101, bench_arm, write_calibration
 from tests.command import COMMAND
 from tests.servo_cables import ServoPty
 from tickguard import Arm, InputError
-from tickguard._live.leaders import KeyboardLeader, Leader
-from tickguard._live.teleop import follow, open_leader
+from tickguard._live.leaders import KeyboardLeader, Leader, open_leader
+from tickguard._live.teleop import follow
 from tickguard._live.tool_jog import ToolJog
 from tickguard.app_processor.datasets import read_motion
 from tickguard.cli import app
