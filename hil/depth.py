@@ -49,9 +49,8 @@ class SimulatedDepth(DepthFeed):
         self.props: Callable[[float], Sequence[Barrier]] = lambda _: ()
         """The blocks, spheres and capsules that it sees too, by the seconds since the start."""
         self._caster = RayCaster(profile, _surfaces(profile), model, scene)
-        given = Mount.read(options.mount) if options.mount else None
-        self.place(given if given and not spec.target else self._find(spec.target))
-        self.mount = given or self.placed
+        self.place(spec.mount if spec.mount and not spec.target else self._find(spec.target))
+        self.mount = spec.mount or self.placed
         width, height = options.size or SIZE
         focal = height / 2 / math.tan(math.radians(VIEW_DEG / 2))
         centre = (width - 1) / 2, (height - 1) / 2

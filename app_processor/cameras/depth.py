@@ -18,6 +18,7 @@ VIEWS_DEG = (5.0, 150.0)
 STRETCH = 2.0  # the most that one focal length may be of the other
 RIGID_WITHIN = 1e-3
 SAMPLED = 8  # every so many rows and columns tell the unit
+SATURATED = 65535
 GREY_M = 2.0  # the depth that is drawn darkest
 LAYOUT = "[[fx, 0, cx], [0, fy, cy], [0, 0, 1]], in pixels"
 
@@ -86,6 +87,11 @@ def check_pose(pose: ArrayLike) -> Floats:
             f"camera_pose: it is {far:.0f} from the base, which looks like millimetres; give metres"
         )
     return matrix
+
+
+def from_counts(counts: np.ndarray, unit: float) -> Depth:
+    """A sensor's 16-bit counts in metres. The greatest is no return, as 0 is."""
+    return np.where(counts < SATURATED, counts * np.float32(unit), 0).astype(np.float32)
 
 
 def rays(intrinsics: Floats, shape: tuple[int, ...]) -> Floats:

@@ -8,6 +8,8 @@ from tickguard.app_processor.cameras import Camera, Cameras, Feed
 from tickguard.app_processor.cameras.live import LATENCY_MS, LiveFeed
 from tickguard.app_processor.cameras.mount import Mount
 from tickguard.app_processor.cameras.opencv import VideoFeed, open_device
+from tickguard.app_processor.cameras.realsense import open_realsense
+from tickguard.app_processor.cameras.recorded import RecordedDepth
 from tickguard.app_processor.cameras.spec import MAX_CAMERAS, Spec, parse_source
 from tickguard.protocol.config.files import expand_home
 from tickguard.protocol.errors import InputError
@@ -36,11 +38,16 @@ def open_cameras(
         spec = parse_source(str(source.absolute() if isinstance(source, Path) else source))
         if spec.kind == "video":
             return _video(spec)
-        if spec.kind == "device":
-            return _device(spec, virtual_time)
-        if simulate is None:
+        if spec.kind in ("device", "realsense"):
+            feed = _device(spec, virtual_time)
+        elif simulate is None:
             raise InputError("it is for a simulation, and cannot guide a real arm")
-        return simulate(spec)
+        elif spec.kind == "recorded":
+            feed = RecordedDepth(expand_home(spec.target), spec.options)
+        else:
+            feed = simulate(spec)
+        feed.mount = spec.mount or feed.mount
+        return feed
 
     cameras = Cameras()
     with contextlib.ExitStack() as on_failure:
@@ -77,6 +84,8 @@ def _device(spec: Spec, virtual_time: bool) -> Feed:
     if virtual_time:
         raise InputError(BY_THE_CLOCK)
     options = spec.options
+    if spec.kind == "realsense":
+        return open_realsense(spec.target, options)
     device = int(spec.target) if spec.target.isdigit() else spec.target
     latency_ms = LATENCY_MS if options.latency_ms is None else options.latency_ms
     return open_device(device, options.size, options.fps, latency_ms)
@@ -84,6 +93,8 @@ def _device(spec: Spec, virtual_time: bool) -> Feed:
 
 def _video(spec: Spec) -> Feed:
     path = expand_home(spec.target)
+    if (path / "depth.txt").is_file():
+        raise InputError(f"it is a folder; for its depth, give {path / 'depth.txt'}")
     if not path.is_file():
         raise InputError("no such file; a source is a device's number or path, a video, or sim")
     return VideoFeed(path, spec.options.fps)

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Annotated
 
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
+from tickguard.app_processor.cameras.mount import Mount
 from tickguard.protocol.config.tables import Table, check_table
 from tickguard.protocol.errors import InputError
 
@@ -21,7 +22,7 @@ TAKES = {
     "sim": {"size"},
     "sim-depth": {"size", "fps", "mount", "noise"},
     "realsense": {"size", "fps", "mount", "latency_ms"},
-    "recorded": {"mount"},
+    "recorded": {"unit", "intrinsics", "mount"},
 }
 
 
@@ -29,6 +30,18 @@ def _sides(text: str) -> list[str]:
     if not re.fullmatch(r"\d{1,9}x\d{1,9}", text):
         raise ValueError("should be WIDTHxHEIGHT, as in 640x480")
     return text.split("x")
+
+
+def _pinhole(text: str) -> list[str]:
+    if text.count(":") != 3:
+        raise ValueError("should be fx:fy:cx:cy in pixels, as in 525:525:319.5:239.5")
+    return text.split(":")
+
+
+def _unit(metres: float) -> float:
+    if not 0 < metres <= 0.01:
+        raise ValueError("should be the metres in one count, such as 0.001 for millimetres")
+    return metres
 
 
 Side = Annotated[int, Field(ge=1, le=MAX_SIDE)]
@@ -40,6 +53,8 @@ class Options(Table):
     latency_ms: float | None = Field(None, ge=0, le=60_000)
     mount: str | None = Field(None, min_length=1)  # a file
     noise: float | None = Field(None, ge=0, le=10)  # times the usual
+    unit: Annotated[float, AfterValidator(_unit)] | None = None
+    intrinsics: Annotated[tuple[float, ...], BeforeValidator(_pinhole)] | None = None
 
 
 @dataclass(frozen=True)
@@ -47,6 +62,7 @@ class Spec:
     kind: str  # in TAKES
     target: str  # a device's number or path, a file, or the name of a camera of the model
     options: Options
+    mount: Mount | None = None  # as read from its file
 
 
 def parse_cameras(flags: Iterable[str]) -> dict[str, str]:
@@ -78,4 +94,4 @@ def parse_source(text: str) -> Spec:
         kind, target = match[1].lower(), (match[2] or "").strip()
     if spare := sorted(keys.keys() - TAKES[kind]):
         raise InputError(f"a {kind} camera takes {', '.join(sorted(TAKES[kind]))}, not {spare[0]}")
-    return Spec(kind, target, options)
+    return Spec(kind, target, options, Mount.read(options.mount) if options.mount else None)

@@ -58,6 +58,7 @@ def cameras(
 
 def _look(flags: list[str], robot: str | None, model: Path | None) -> "list[Snapshot]":
     from tickguard._assembly import simulated_cameras
+    from tickguard.app_processor.cameras.realsense import find_realsenses
     from tickguard.app_processor.cameras.snapshots import find_devices, take
     from tickguard.app_processor.cameras.spec import parse_cameras
     from tickguard.protocol.robot.envelope import load_profile
@@ -71,7 +72,8 @@ def _look(flags: list[str], robot: str | None, model: Path | None) -> "list[Snap
         simulate = simulated_cameras(profile, model)
         return [take(name, source, profile, simulate) for name, source in sources.items()]
     snapshots = []
-    for name, source in find_devices().items():
+    realsenses = {f"depth{serial}": f"realsense:{serial}" for serial in find_realsenses()}
+    for name, source in (find_devices() | realsenses).items():
         try:
             snapshots.append(take(name, source, None))
         except InputError as error:

@@ -100,7 +100,7 @@ Cameras = Annotated[
         "--camera",
         metavar="NAME=SOURCE",
         help="The policy's name for it, and a device's number or path, a video file, or sim:VIEW. "
-        "Repeatable.",
+        "With depth: realsense, sim-depth:VIEW or a depth.txt. Repeatable.",
         rich_help_panel=POLICY,
     ),
 ]
