@@ -10,6 +10,7 @@ import numpy as np
 
 from tickguard.app_processor.cameras import Feed, Moment, View
 from tickguard.app_processor.cameras.spec import Spec
+from tickguard.app_processor.cameras.taps import SampledTap
 from tickguard.app_processor.motion.grid import bytes_per_tick
 from tickguard.app_processor.runtime.transport import HOST_PERIOD, Transport
 from tickguard.firmware_sim.boards.firmware import RUNTIMES, FirmwareLockstep
@@ -19,6 +20,7 @@ from tickguard.protocol.errors import InputError, suggest
 from tickguard.protocol.robot.envelope import Envelope
 from tickguard.protocol.robot.profile import Profile
 
+FILMED_HZ = 30.0  # of a simulated camera in a run's video
 GOVERNORS = ("python", *RUNTIMES)
 COMMANDS = slice(wire.STATUS_WORDS + wire.COMMAND, None, wire.JOINT_WORDS)
 BLOCK_WORDS = 8192
@@ -129,6 +131,7 @@ class SimulatedFeed(Feed):
         from tickguard.firmware_sim.arm.render import SIZE, Renderer
 
         self.label = f"simulated {spec.target or 'view'}"
+        self._period = 1000 / (spec.options.fps or FILMED_HZ)
         self._renderer = Renderer(profile, spec.target, spec.options.size or SIZE, model, scene)
         if self._renderer.loose:
             warnings.warn(
@@ -139,6 +142,9 @@ class SimulatedFeed(Feed):
 
     def view(self, moment: Moment) -> View:
         return View(np.stack([self._renderer.draw(pose) for pose in moment.poses]), moment.tick)
+
+    def tap(self) -> SampledTap:
+        return SampledTap(self.view, self._period)
 
     def close(self) -> None:
         self._renderer.close()

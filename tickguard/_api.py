@@ -31,6 +31,7 @@ def run(
     acknowledge: bool = False,
     task: str = "",
     cameras: Mapping[str, CameraSource] | None = None,
+    video: bool = True,
     device: str = "cpu",
     steps: int | None = None,
     seams: str | None = None,
@@ -59,6 +60,7 @@ def run(
     lasts until Ctrl-C or a fault. The arguments are the flags of `tickguard run`; `progress` shows
     its live status on standard error. Bad input raises `InputError` before anything moves.
     `cameras` maps names to sources as `--camera` spells them, or to objects with a `read()`.
+    Their frames are kept in the folder, unless `video` is false.
     `leaders` is what an operator takes over with: as `--leader` spells it, a function from an
     `Observation` to positions, or a `Policy`. It leads while `take_over(observation)` is true.
     """

@@ -34,6 +34,7 @@ from tickguard.app_processor.runtime.replay import ReplaySource
 from tickguard.app_processor.runtime.sources import Observer, PolicySource, Source
 from tickguard.app_processor.runtime.supervisor import PolicySupervisor, WarmSource
 from tickguard.app_processor.runtime.transport import ProcessTransport, SerialTransport, Transport
+from tickguard.app_processor.runtime.video import VideoClock, VideoRecorder, open_video
 from tickguard.app_processor.runtime.workers import LATENCY_MS
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.config.python_files import is_python, read_function, read_named
@@ -79,6 +80,7 @@ class Setup:
     policy: str | Path | Policy = ""
     task: str = ""
     cameras: Mapping[str, CameraSource] | None = None
+    video: bool = True
     device: str = "cpu"
     steps: int | None = None
     seams: str | None = None
@@ -170,6 +172,10 @@ class Assembly:
             demo = isinstance(setup.policy, str) and setup.policy.lower() in DEMOS
             self.bench = _bench.Bench(setup, self.envelope, demo)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """The cameras stay in the process that opened them."""
+        return vars(self) | {"cameras": Cameras()}
+
     def interrupt(self) -> None:
         """For a signal: brake and end, or break off if nothing can have moved yet."""
         if self.loop is None:
@@ -191,6 +197,12 @@ class Assembly:
         simulate = self.bench.camera if self.bench and setup.simulated else None
         self.cameras = open_cameras(setup.cameras or {}, simulate, setup.virtual_time)
         return stack.enter_context(closing(self.cameras))
+
+    def open_video(self, stack: ExitStack, folder: Path | None) -> VideoRecorder | None:
+        """For the cameras that are open in this process."""
+        if not (folder and self.setup.video):
+            return None
+        return open_video(stack, self.cameras, folder, not self.setup.virtual_time)
 
     def open_policy(self, stack: ExitStack) -> PolicySupervisor:
         """One that is named gets a process of its own; a `Policy` stays in this one."""
@@ -231,6 +243,7 @@ class Assembly:
         """
         setup, rows, recorder = self.setup, folder and folder / TICKS, recorder or Recorder()
         check_line(self.envelope.profile)
+        video = self.open_video(stack, folder)
 
         def open_transport() -> Transport:
             if self.wirings:
@@ -263,6 +276,10 @@ class Assembly:
             reopen=reopen if before_restart else None,
         )
         stack.callback(loop.close)
+        if video:
+            video.start(VideoClock(loop).poll)
+            if setup.virtual_time:
+                loop.watchers.append(lambda _: video.step())
         self.control = Control(loop, self._leader)
         if self.bench:
             self.bench.inject_faults(loop, self.cameras)

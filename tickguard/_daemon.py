@@ -106,12 +106,15 @@ class Daemon:
                 self.brake()  # while it still has the priority
             notifier.tell("STOPPING=1")
 
-    def brake(self) -> None:
-        """For good, and once. Leaving the daemon does it at the latest."""
+    def brake(self, since: int | None = None) -> None:
+        """For good, and once. Leaving the daemon does it at the latest.
+
+        `since` is the tick at which the caller began to.
+        """
         if self._outcome:
             return
         loop, monitor = self.loop, self.assembly.monitor
-        ended_by, end_tick = "interrupt" if loop.interrupted else "error", loop.state.tick
+        ended_by, end_tick = "interrupt" if loop.interrupted else "error", since or loop.state.tick
         loop.driver = threading.current_thread()
         loop.interrupt()
         confirmed = loop.finish()

@@ -1,6 +1,7 @@
 """A finished run, as the public API shows it."""
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tickguard._export import export_lerobot
 from tickguard.app_processor import record
 from tickguard.app_processor.record.episodes import Episode, read_episodes
 from tickguard.app_processor.record.export import armed_rows
@@ -84,6 +86,20 @@ class Run:
         for text in exported.warnings:
             warnings.warn(text, stacklevel=2)
         return exported.rows
+
+    def export_lerobot(
+        self,
+        folder: str | Path,
+        *,
+        rate_hz: int = 30,
+        cameras: Sequence[str] | None = None,
+        task: str = "",
+        failures: bool = False,
+        robot_type: str | None = None,
+    ) -> int:
+        """Write the episodes as a LeRobot dataset, in a new folder. Return how many."""
+        options = rate_hz, cameras, task, failures, robot_type
+        return len(export_lerobot([self._path], Path(folder), *options))
 
     def write_report(self) -> Path:
         """Judge the run anew, write summary.json and report.html again, and return the page."""

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +12,11 @@ from tickguard.app_processor.cameras.depth import shade
 from tickguard.app_processor.cameras.mount import Mount
 from tickguard.protocol.arrays import Depth, Floats, Image
 from tickguard.protocol.errors import InputError
+
+if TYPE_CHECKING:
+    from tickguard.app_processor.cameras.taps import Tap
+
+VIDEOS = "video.*.mp4"  # in a run's folder
 
 
 class Frame(NamedTuple):
@@ -83,6 +88,10 @@ class Feed(ABC):
     def scan(self, moment: Moment) -> Scan:
         """If it has depth. Any thread may call it."""
         raise NotImplementedError
+
+    def tap(self) -> "Tap | None":
+        """All of its frames, for a run's video. It may be read on any one thread."""
+        return None
 
     def close(self) -> None:  # noqa: B027
         """Let go of the device or file."""

@@ -12,6 +12,7 @@ import numpy as np
 
 from tickguard.app_processor.cameras.base import Camera, Feed, Frame, Moment, Scan, View
 from tickguard.app_processor.cameras.depth import check_depth, shade
+from tickguard.app_processor.cameras.taps import LiveTap
 from tickguard.protocol.arrays import Depth, Floats, Image
 from tickguard.protocol.errors import InputError, TickguardError
 
@@ -52,6 +53,7 @@ class LiveFeed(Feed):
         self._span_s = 0.0  # of the history that is asked for
         self._spacing_s = 0.0
         self._trouble = ""
+        self._tap = LiveTap()
         self._lock = threading.Lock()
         self._working, self._closing = threading.Event(), threading.Event()
         self._thread = threading.Thread(target=self._read, name="camera", daemon=True)
@@ -81,6 +83,9 @@ class LiveFeed(Feed):
             _, captured, measured = self._frames[-1]
         assert measured
         return Scan(*measured, math.floor(captured * 1000 + moment.clock_offset), self._trouble)
+
+    def tap(self) -> LiveTap:
+        return self._tap
 
     def close(self) -> None:
         self._closing.set()
@@ -132,6 +137,7 @@ class LiveFeed(Feed):
         if frames and frame.time < frames[-1].time:
             raise InputError("its frames' times run backwards")
         self._digests.append(digest)
+        self._tap.offer(frame.pixels, frame.time)
         with self._lock:
             if len(self._digests) >= FIRST_FRAMES:  # the very first waits for the sensor to start
                 self._ages.append(time.monotonic() - frames[-1].time)

@@ -12,6 +12,7 @@ import numpy as np
 
 from tickguard.app_processor.cameras.base import Feed, Frame, Moment, View
 from tickguard.app_processor.cameras.live import LATENCY_MS, LiveFeed
+from tickguard.app_processor.cameras.taps import SampledTap
 from tickguard.protocol.arrays import Image
 from tickguard.protocol.errors import InputError
 
@@ -93,6 +94,10 @@ class VideoFeed(Feed):
         shown = math.floor(moment.start_tick + self._newest * self._period)
         trouble = "its video has ended" if self._newest < wanted[-1] else ""
         return View(np.ascontiguousarray(frames[..., ::-1]), min(shown, moment.tick), trouble)
+
+    def tap(self) -> SampledTap:
+        own = VideoFeed(self._path, 1000 / self._period)  # with a place of its own in the file
+        return SampledTap(own.view, self._period, from_start=True)
 
     def _rewind(self) -> None:
         cv2 = _opencv()

@@ -19,7 +19,7 @@ NAMED = re.compile(r"(sim|sim-depth|realsense)(?::(.*))?", re.IGNORECASE)
 TAKES = {
     "device": {"size", "fps", "latency_ms"},
     "video": {"fps"},
-    "sim": {"size"},
+    "sim": {"size", "fps"},
     "sim-depth": {"size", "fps", "mount", "noise"},
     "realsense": {"size", "fps", "mount", "latency_ms"},
     "recorded": {"unit", "intrinsics", "mount"},

@@ -197,12 +197,15 @@ class Archive(Recorder):
 
     def _prune(self) -> None:
         with self._rotating:
-            room = self._budget - 2 * self._part_bytes
-            while sum(self._sizes.values()) > room:
+            if self._sizes:  # its videos may have been finished after it
+                self._sizes[max(self._sizes)] = _size(max(self._sizes))
+            newest = _size(self._writer.folder)
+            room = self._budget - self._part_bytes - max(newest, self._part_bytes)
+            while self._sizes and sum(self._sizes.values()) > room:
                 oldest = min(self._sizes)
                 shutil.rmtree(oldest, ignore_errors=True)
                 del self._sizes[oldest]
-            self._used = sum(self._sizes.values()) + _size(self._writer.folder)
+            self._used = sum(self._sizes.values()) + newest
 
     def _report(self, error: str) -> None:
         if error and not self._error:

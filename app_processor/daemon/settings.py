@@ -36,6 +36,7 @@ class Settings(Table):
     policy_memory_mb: float | None = Field(None, gt=0)
     task: str = ""
     camera: tuple[str, ...] = ()
+    video: bool = True
     device: str = "cpu"
     steps: int | None = None
     seams: str | None = None

@@ -108,12 +108,14 @@ def _recording(
 ) -> Recording:
     """One episode's rows, with the joints of each of the columns `vectors` side by side."""
     check_size(source, len(table))
-    blocks, columns, notes = [], [], list(notes)
+    blocks, columns, notes, units = [], [], list(notes), None
     for key, wanted in vectors:
         values, names, remarks = _joint_values(table, key, info, wanted, source)
         blocks.append(values)
         columns += [f"{key}[{name}]" if len(vectors) > 1 else name for name in names]
         notes += remarks
+        if key == ACTION and info and (declared := info.units(key)):
+            units = ",".join(declared[name] for name in names)
     control = None
     if INTERVENTION in table.column_names:
         taken = tables.matrix(table, INTERVENTION, source)[:, 0] > 0
@@ -127,6 +129,7 @@ def _recording(
         times=tables.floats(table[TIME]) if timed and TIME in table.column_names else None,
         stated_rate_hz=info.fps if info else None,
         warnings=tuple(dict.fromkeys(notes)),
+        units=units,
         control=control,
         corrected=control is not None and "policy" in control,
     )

@@ -19,6 +19,7 @@ PARQUET_AND_MP4 = (None, "lerobot")
 
 class Feature(BaseModel):
     names: Any = None
+    units: Any = None  # LeRobot does not write them, but `export` does
     dtype: Any = None
     info: Any = None
     video_info: Any = None
@@ -54,6 +55,13 @@ class Info(BaseModel):
         elif isinstance(names, dict) and all(isinstance(part, list) for part in names.values()):
             names = [name for part in names.values() for name in part]
         return [str(name) for name in names] if names and isinstance(names, list) else None
+
+    def units(self, feature: str) -> dict[str, str]:
+        """By the name of each of a vector's elements; empty unless the dataset declares them."""
+        names = self.names(feature) or []
+        units = self.features[feature].units if names else None
+        declared = isinstance(units, list) and len(units) == len(names)
+        return dict(zip(names, map(str, units), strict=True)) if declared else {}
 
     def data_file(self, folder: Path, **numbers: int) -> Path:
         return self._file(folder, "data_path", numbers)

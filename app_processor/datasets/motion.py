@@ -76,12 +76,17 @@ def is_table(path: Path) -> bool:
     if not path.is_dir() and not path.is_file():
         raise InputError(f"{path}: not a regular file")
     table = path.is_dir() or path.suffix.lower() in TABLE_SUFFIXES
-    if table and find_spec("pyarrow") is None:
+    if table:
+        require_pyarrow(f"{path}: reading it")
+    return table
+
+
+def require_pyarrow(work: str) -> None:
+    if find_spec("pyarrow") is None:
         raise InputError(
-            f"{path}: reading it needs pyarrow; install tickguard with its 'data' extra, "
+            f"{work} needs pyarrow; install tickguard with its 'data' extra, "
             "or run: pip install pyarrow"
         )
-    return table
 
 
 def _read(path: Path, wanted: ColumnSelector, episode: int | None, *, timed: bool) -> Recording:

@@ -43,6 +43,8 @@ def describe(
         )
     if not named:
         assumed.append("the robot's joint order (--joints)")
+    if units is None and info:
+        units = list(info.units(checkpoint.dataset_key(ACTION)).values()) or None
     if units is None:
         assumed.append("the robot's units (--units)")
     cameras = trained_cameras(checkpoint, info)

@@ -78,6 +78,7 @@ class Episode:
 
 class _Part(NamedTuple):
     run: Run
+    first_tick: int
     shift: int  # from its own ticks to those of the whole folder
     rows: dict[str, Any]  # the armed ones, by column
 
@@ -104,18 +105,19 @@ def _sittings(runs: list[Run], period: float) -> Iterator[list[_Part]]:
     sitting: list[_Part] = []
     last: Trace | None = None
     for _, blocks in groupby(rising_blocks(runs), lambda each: each[0].path):
-        tables = []
+        tables, firsts = [], []
         for run, block, shift, armings in blocks:  # noqa: B007
             follows = last is not None and 0 < block.ticks[0] - last.ticks[0] <= BRIDGED_TICKS
             tables.append(_on_grid(block, last if follows else None, period))
             tables[-1]["arming"] += armings
+            firsts.append(int(block.ticks[0]))
             last = block[np.array([-1])]
         rows = _joined(tables)
         due, proposed = ProposedSamples(run, from_start=False).until(math.inf)
         proposed = np.vstack([np.full(len(run.profile.joints), np.nan), proposed])
         rows["proposed"] = proposed[np.searchsorted(due, rows["tick"] + 0.5)]
         rows["tick"] += shift
-        sitting.append(_Part(run, shift, rows))
+        sitting.append(_Part(run, firsts[0], shift, rows))
         if run.outcome.get("ended_by") != "rotation":
             yield sitting
             sitting, last = [], None
@@ -162,7 +164,7 @@ def _episodes(parts: list[_Part], rate_hz: float) -> Iterator[Episode]:
         return texts[np.searchsorted([each.tick for each in changes], ticks, "right")]
 
     rows["control"] = in_force("control", first_in_control(first), rows["tick"]).astype(str)
-    footage = read_footage((part.run.folder, part.shift) for part in parts)
+    footage = read_footage((part.run.folder, part.first_tick, part.shift) for part in parts)
     marks = [event for event in events if event.kind == "episode"]
     for span, outcome, note in _marked(rows["tick"], marks) if marks else _unmarked(rows):
         span = span[rows["control"][span] != "reset"]  # noqa: PLW2901

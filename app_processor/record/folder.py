@@ -34,12 +34,12 @@ def is_run(path: Path) -> bool:
     return path.suffix.lower() == ".mcap" or (path / RECORD).is_file() or bool(part_folders(path))
 
 
-def check_new(folder: Path) -> None:
+def check_new(folder: Path, what: str = "a run") -> None:
     """Refuse a place for a run, unless it is an empty folder or one that can be made."""
     try:
         nearest = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
         if not nearest.is_dir():
-            raise InputError(f"{folder}: cannot hold a run, because {nearest} is not a folder")
+            raise InputError(f"{folder}: cannot hold {what}, because {nearest} is not a folder")
         if nearest == folder and any(folder.iterdir()):
             holds = "a run" if (folder / RECORD).exists() else "other files"
             raise InputError(

@@ -11,10 +11,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tickguard.app_processor.cameras.base import VIDEOS
 from tickguard.protocol.arrays import Image, Ints
 from tickguard.protocol.errors import InputError
+from tickguard.protocol.trace import unwrap
 
-PATTERN = "video.*.mp4"
 STALE_TICKS = 1000  # a frame that is further from a moment does not show it
 JITTER = 0.5  # of a frame's period
 
@@ -101,18 +102,18 @@ class Footage:
                 raise InputError(f"{clip.path}: damaged: {error or 'it ends early'}") from None
 
 
-def read_footage(folders: Iterable[tuple[Path, int]]) -> dict[str, Footage]:
-    """By camera, from each folder with what is to be added to its ticks."""
+def read_footage(folders: Iterable[tuple[Path, int, int]]) -> dict[str, Footage]:
+    """By camera. Each folder comes with its record's first tick, and what to add to its ticks."""
     clips = defaultdict(list)
-    for folder, shift in folders:
-        for path in sorted(folder.glob(PATTERN)):
-            camera, clip = _read_clip(path, shift)
+    for folder, first_tick, shift in folders:
+        for path in sorted(folder.glob(VIDEOS)):
+            camera, clip = _read_clip(path, first_tick, shift)
             if clip and len(clip.ticks):
                 clips[camera].append(clip)
     return {camera: Footage(each) for camera, each in clips.items()}
 
 
-def _read_clip(path: Path, shift: int) -> tuple[str, Clip | None]:
+def _read_clip(path: Path, near: int, shift: int) -> tuple[str, Clip | None]:
     from tickguard.app_processor.cameras.video import FAILURES, opened
 
     try:
@@ -122,7 +123,10 @@ def _read_clip(path: Path, shift: int) -> tuple[str, Clip | None]:
                 for packet in video.demux(stream):
                     if packet.size and not packet.is_corrupt:
                         times.append(packet.pts)
-            zero, size = int(about["first_tick"]) + shift, (stream.width, stream.height)
+            zero, size = (
+                unwrap(int(about["first_tick"]), near) + shift,
+                (stream.width, stream.height),
+            )
             ticks = zero + np.array(times, np.int64)
             return str(about["camera"]), Clip(path, size, zero, int(about["delay_ms"]), ticks)
     except (*FAILURES, LookupError, TypeError, ValueError):

@@ -27,6 +27,7 @@ STATE_TOPIC = "/state"
 EVENTS_TOPIC = "/events"
 PROPOSALS_TOPIC = "/proposals"
 TICKS_TOPIC = "/ticks"
+VIDEO_TOPIC = "/video"
 
 MAX_CHUNK_BYTES = 16 << 20  # of one MCAP record, packed or not
 MAX_PROPOSAL_VALUES = 1 << 16  # later rows are not kept
@@ -297,6 +298,7 @@ def schemas(profile: Profile) -> dict[str, JSON]:
             latency_ms=number,
             positions=by_joint({"type": "array", "items": number}),
         ),
+        VIDEO_TOPIC: table(tick=whole, camera=text, frames=whole, lost=whole),
         TICKS_TOPIC: table(
             first_tick=whole, followed=whole, rows=text | {"contentEncoding": "base64"}
         ),

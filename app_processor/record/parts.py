@@ -37,6 +37,8 @@ def merge(parts: list[Summary]) -> Summary:
         merged[key] = between + sum(part[key] for part in parts)
     for key in ("chunks_refused", "dropped", "marks"):
         merged[key] = _added(part.get(key, {}) for part in parts)
+    videos = [part.get("video", {}) for part in parts]
+    merged["video"] = {name: _added(v.get(name, {}) for v in videos) for name in _distinct(videos)}
     for key in ("limit_use", "lateness_us"):
         merged[key] = _greatest(part[key] for part in parts)
     for key in ("record_error", "policy_error", "held_back"):

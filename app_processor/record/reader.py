@@ -3,6 +3,7 @@
 import json
 import math
 import struct
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sized
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -103,12 +104,22 @@ class Run:
         with _reading(self.path):
             yield from map(_TABLE.validate_json, self._messages.read(topic))
 
+    def frame_counts(self) -> dict[str, dict[str, int]]:
+        """By camera, the `frames` in its video and those that were `lost`."""
+        counts: dict[str, Counter[str]] = defaultdict(Counter)
+        with _reading(self.path):
+            for each in self.messages(layout.VIDEO_TOPIC):
+                more = _COUNTS.validate_python({key: each[key] for key in ("frames", "lost")})
+                counts[str(each["camera"])].update(more)
+        return {camera: dict(total) for camera, total in counts.items()}
+
     def together(self, brief: bool = False) -> "Run":
         """A copy on which reading rows, proposals and events side by side unpacks the file once.
 
         With `brief` it has only those proposals that may hold a value that is not finite.
         """
         keep = {layout.EVENTS_TOPIC: b"", layout.PROPOSALS_TOPIC: b"null" if brief else b""}
+        keep[layout.VIDEO_TOPIC] = b""
         return self if self._shared else replace(self, _shared=scan.Messages(self.path, keep))
 
     @property

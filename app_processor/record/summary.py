@@ -269,6 +269,7 @@ class SummaryBuilder:
             "rows": self._rows,
             "ticks_missing": self._missing,
             "dropped": run.dropped,
+            "video": run.frame_counts(),
             "record_error": self._record_error,
             "first_tick": self._first_tick if last else None,
             "last_tick": int(last.ticks[0]) if last else None,

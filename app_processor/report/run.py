@@ -14,10 +14,17 @@ from tickguard.app_processor.record.measures import show
 from tickguard.app_processor.record.parts import merge
 from tickguard.app_processor.record.summary import read_summary
 from tickguard.app_processor.report.drift import DriftChart
+from tickguard.app_processor.report.episodes import pictures, spans
 from tickguard.app_processor.report.pages import write_page
 from tickguard.app_processor.report.signals import TimeSeries
 from tickguard.app_processor.report.tubes import tube_figures
-from tickguard.app_processor.report.wording import LIMITED_TEXT, stop_text, verdict
+from tickguard.app_processor.report.wording import (
+    LIMITED_TEXT,
+    counted,
+    marks_text,
+    stop_text,
+    verdict,
+)
 from tickguard.protocol import codes
 from tickguard.protocol.robot.profile import Profile
 
@@ -81,6 +88,14 @@ def write_report(folder: Path, anew: bool = False) -> Path:
     flags = [flag.replace("_", " ") for flag in FLAGS if run.about.get(flag)]
     timeline = sorted(mark[:4] for mark in stops + events if mark.time is not None)
     listed = sorted(stops[:LISTED] + events[:LISTED], key=lambda mark: (mark.part, mark.tick))
+    shown = {}
+    for part in parts:
+        number = part.about.get("part", 0)
+        shown[number] = pictures(
+            part, [stop.tick for stop in stops[:LISTED] if stop.part == number]
+        )
+    data = signals.plotted(zero) | {"marks": timeline, "timed": summary["lateness_us"]["max"] > 0}
+    data["spans"] = spans(((parts[i], zero - shift) for i, shift in shifts.items()), data["range"])
     write_page(
         home / REPORT,
         "run.html",
@@ -94,8 +109,9 @@ def write_report(folder: Path, anew: bool = False) -> Path:
             for name, joint in summary["joints"].items()
             for kind, use in joint["limit_use"].items()
         ),
-        data=signals.plotted(zero)
-        | {"marks": timeline, "timed": summary["lateness_us"]["max"] > 0},
+        data=data,
+        marks=marks_text(summary.get("marks", {})),
+        pictured=[(stop, each) for stop in stops[:LISTED] if (each := shown[stop.part][stop.tick])],
         plotted_from=summaries[min(shifts)].get("part"),
         listed=listed,
         unlisted=total - len(listed),
@@ -149,6 +165,13 @@ def _facts(run: Run, summary: dict[str, JSON]) -> dict[str, JSON]:
     facts |= {"start_tick": summary["start_tick"], "rows": summary["rows"]}
     facts |= {"lease": f"{timing.lease_ms} ms", "heartbeat": f"{timing.heartbeat_ms} ms"}
     facts |= {"ticks_missing": summary["ticks_missing"] or None}
+    facts |= {
+        "video": [
+            f"{camera}: {counted(video['frames'], 'frame')}, {video['lost']:,} lost"
+            for camera, video in summary.get("video", {}).items()
+        ]
+        or None
+    }
     return facts | {
         f"{kind} not recorded": count for kind, count in summary["dropped"].items() if count
     }

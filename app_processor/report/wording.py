@@ -156,6 +156,11 @@ def _notes(summary: dict[str, JSON]) -> str:
         notes.append(f"Look at the arm before you acknowledge the fault. {UNTOUCHED_TEXT}")
     if count := summary["proposals"]["not_finite"]:
         notes.append(f"The host withheld {counted(count, 'proposal')} with a NaN or an infinity.")
+    for camera, video in summary.get("video", {}).items():
+        if lost := video["lost"]:
+            notes.append(
+                f"The video of {camera} lacks {lost:,} of {lost + video['frames']:,} frames."
+            )
     if summary["limit_use"]["position"] > 1 + SLACK and summary["verdict"] != "violated":
         notes.append("A joint was armed outside its range, and was never moved further out.")
     if isinstance(drift := summary.get("drift"), dict) and drift.get("first"):

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Generic, TypeVar
 
 from tickguard.app_processor.cameras import Cameras, Feed, Moment, Scan, View
+from tickguard.app_processor.cameras.taps import Tap
 
 Seen = TypeVar("Seen", View, Scan)
 
@@ -32,6 +33,10 @@ class FaultyFeed(Feed):
 
     def scan(self, moment: Moment) -> Scan:
         return self._scans.take(moment)
+
+    def tap(self) -> Tap | None:
+        """The video shows what happened, whatever the policy saw."""
+        return self.inner.tap()
 
     def close(self) -> None:
         self.inner.close()

@@ -7,9 +7,9 @@ import time
 import warnings
 from collections import deque
 from collections.abc import Iterable, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
@@ -49,6 +49,7 @@ SETTLING_ROWS = 100  # for which only the command does
 STRIDE_MS = 100  # of virtual time, between two chances for Ctrl-C
 CALL_S = 120.0  # for the host to answer. Closing also gets as long as the run has lasted
 WARN_EVERY_MS = 1000
+NO_BUDGET_MB = 1e9
 
 
 class Arm:
@@ -83,6 +84,7 @@ class Arm:
         acknowledge: bool = False,
         task: str = "",
         cameras: Mapping[str, CameraSource] | None = None,
+        video: bool = True,
         virtual_time: bool = False,
         seed: int = 0,
         governor: str = "python",
@@ -114,6 +116,8 @@ class Arm:
         service = None
         if socket or view:
             place = {"socket": socket, "out": self._folder, "sim": setup.simulated}
+            if cameras and video:  # demonstrations must not make room for each other
+                place["disk_budget_mb"] = NO_BUDGET_MB
             service = Settings(policy="actions", append=True, view=view, dry_run=dry_run, **place)
         arguments = (
             assembly,
@@ -126,6 +130,8 @@ class Arm:
         self._host: ArmHost | Child
         with ExitStack() as stack:
             self._cameras = assembly.open_cameras(stack)
+            # In virtual time the loop is in this process, and keeps the video itself.
+            self._video = None if virtual_time else assembly.open_video(stack, self._folder)
             if virtual_time:
                 self._host = ArmHost(*arguments)
             else:
@@ -134,6 +140,8 @@ class Arm:
             self._stack, self._is_open = stack.pop_all(), True
         atexit.register(self.close)
         try:
+            if self._video:
+                self._video.start(partial(self._call, "poll_video"))
             if ask and not setup.simulated:
                 wait_for_enter(f"Press Enter to arm {self.profile.name}.")
             self.view = self._call("start")
@@ -257,7 +265,15 @@ class Arm:
             warnings.warn(f"{kept}, so torque stays on; `tickguard park` folds it", stacklevel=2)
 
     def _close(self, ended_by: str, release: bool | None = False) -> str:
-        with self._lock, signals_deferred():
+        with signals_deferred():
+            if self._video:  # its thread makes calls, so it ends before the lock is taken
+                with suppress(TickguardError):  # the next call tells
+                    self._call("brake")
+                self._video.close()
+            return self._close_host(ended_by, release)
+
+    def _close_host(self, ended_by: str, release: bool | None) -> str:
+        with self._lock:
             if not self._is_open:
                 return ""
             atexit.unregister(self.close)

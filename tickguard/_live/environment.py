@@ -134,6 +134,8 @@ class ArmEnv(Env):
             out = self._scratch.name
         seed = self._keywords.get("seed", 0) + int(self.np_random.integers(1 << 20))
         changed = {"out": Path(out, f"{self._episodes:06}"), "seed": seed}
+        if not self._keywords.get("out"):
+            changed["video"] = False  # nobody could watch it
         return _EpisodeArm(self._robot, **self._keywords | changed)
 
     def _space_of(self, sample: Observation) -> Any:

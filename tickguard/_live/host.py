@@ -14,6 +14,7 @@ from pathlib import Path
 from tickguard._assembly import Assembly
 from tickguard._daemon import Daemon
 from tickguard._runs import Facts, ending, may_clear_fault, recorded, refusal_as_bad_input
+from tickguard.app_processor.cameras.taps import Recent
 from tickguard.app_processor.daemon.settings import Settings
 from tickguard.app_processor.daemon.systemd import prioritising_this_thread
 from tickguard.app_processor.motion.droop import DroopEstimate
@@ -23,6 +24,7 @@ from tickguard.app_processor.runtime.control import HOLDS_IN_A_LEASE
 from tickguard.app_processor.runtime.loop import PATIENCE_MS, HostLoop, RefusedError
 from tickguard.app_processor.runtime.sources import MotionRequest
 from tickguard.app_processor.runtime.supervisor import PolicySupervisor
+from tickguard.app_processor.runtime.video import Counts, VideoClock
 from tickguard.protocol import wire
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.errors import TickguardError
@@ -51,6 +53,8 @@ class ArmHost:
         self._outcome: Facts = {}
         self._daemon: Daemon | None = None
         self._thread: threading.Thread | None = None
+        self._video_clock: VideoClock | None = None
+        self._end: tuple[bool, int] | None = None  # whether it was armed, and the tick
         supervisor = PolicySupervisor.of(self._source, name="actions")
         with on_signals(assembly.interrupt), ExitStack() as stack:
             if service:
@@ -135,6 +139,14 @@ class ArmHost:
     def mark(self, kind: str, note: str) -> None:
         self._loop.marks.mark(kind, note)
 
+    def count_marks(self) -> dict[str, int | bool]:
+        return self._loop.marks.status()
+
+    def poll_video(self, counts: Counts, trouble: str, last: bool) -> Recent | None:
+        """For the cameras in the script's process."""
+        self._video_clock = self._video_clock or VideoClock(self._loop)
+        return self._video_clock.poll(counts, trouble, last)
+
     def stop(self) -> None:
         self._take_over()
         self._loop.halt()
@@ -144,6 +156,14 @@ class ArmHost:
         if not self._loop.armed:
             self._held = None
             self._loop.arm(may_clear_fault(self._loop, acknowledge, resuming=True), start_in=0)
+
+    def brake(self) -> None:
+        """The first half of `close`, for a script that has a video to finish before the report."""
+        loop = self._loop
+        if loop.start_tick is not None and not self._end:
+            self._end = loop.armed, loop.state.tick
+            loop.interrupt()
+            loop.finish()
 
     def close(self, ended_by: str, release: bool | None = False) -> str:
         """Brake and finish the record. With `release` None, a parked arm loses torque.
@@ -161,11 +181,12 @@ class ArmHost:
                 return ""
             if ended_by != "error":
                 loop.interrupt()
+            was_armed, end_tick = self._end or (loop.armed, int(loop.tick))
             if self._daemon:
-                self._daemon.brake()
+                self._daemon.brake(end_tick if self._end else None)
             else:
-                ended_by = ended_by if loop.armed or ended_by == "error" else "stop"
-                self._outcome |= ending(loop, ended_by, int(loop.tick), loop.finish())
+                ended_by = ended_by if was_armed or ended_by == "error" else "stop"
+                self._outcome |= ending(loop, ended_by, end_tick, loop.finish())
             kept = unparked(loop.envelope.profile, loop.pose) if release is None else ""
             if release is not False and not kept:
                 self._outcome["released"] = released = loop.finish(wire.DISARM)

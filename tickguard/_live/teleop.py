@@ -14,16 +14,44 @@ from tickguard._assembly import Setup, fit_arm
 from tickguard._live.arm import MAX_RATE_HZ, Arm
 from tickguard._live.leaders import KeyboardLeader, Leader, kind_of, open_leader
 from tickguard._results import Run
-from tickguard.app_processor.runtime.keyboard import key_by_key, standard_input
+from tickguard.app_processor.cameras import Cameras
+from tickguard.app_processor.cameras.live import LiveFeed
+from tickguard.app_processor.runtime.keyboard import ESCAPES, MARK_KEYS, key_by_key, standard_input
 from tickguard.protocol.errors import InputError, TickguardError, describe_error
 from tickguard.protocol.robot.poses import read_positions
 from tickguard.protocol.signals import on_signals
 
 STOP = " "
+MARKING = "Enter starts an episode. + ends it as a success, and - as a failure, to be left out."
 
 
 class _Follower(Arm):
     _command_name = "teleop"
+
+    def __init__(self, robot: str, **keywords: Any) -> None:
+        super().__init__(robot, approach=True, **keywords)
+        # A device that freezes stops the arm. No other camera has to be looked through.
+        feeds = self._cameras.feeds.items()
+        self._cameras = Cameras({name: feed for name, feed in feeds if isinstance(feed, LiveFeed)})
+
+    def mark_by_keys(self, typed: str) -> str:
+        """Return the keys as they came, for the leader."""
+        for kind in (MARK_KEYS[key] for key in ESCAPES.sub("", typed) if key in MARK_KEYS):
+            self.mark_and_show(kind)
+        return typed
+
+    @property
+    def in_episode(self) -> bool:
+        return bool(self._call("count_marks")["running"])
+
+    def mark_and_show(self, kind: str, note: str = "") -> None:
+        text = "No episode is running. Enter starts one."
+        if kind == "start" or self.in_episode:
+            self.mark(kind, note)
+            counts = self._call("count_marks")
+            so_far = f"{kind}. So far {counts['successes']} succeeded, {counts['failures']} failed."
+            text = f"Episode {counts['number']}: {'recording.' if kind == 'start' else so_far}"
+        print(text, file=sys.stderr, flush=True)
 
 
 def teleop(
@@ -48,13 +76,20 @@ def teleop(
     with (
         closing(leader),
         suppress(_Ended),
-        _Follower(robot, approach=True, **keywords) as arm,
+        _Follower(robot, **keywords) as arm,
         _keys(isinstance(leader, KeyboardLeader)) as typed,
     ):
         view = f"Live view: {arm.view}" if arm.view else ""
         said = f"{profile.name} follows its leader. Space or Ctrl-C stops."
-        print(*filter(None, [view, leader.advice, said]), sep="\n", file=sys.stderr, flush=True)
-        follow(arm, leader, rate_hz, seconds, typed)
+        print(
+            *filter(None, [view, leader.advice, MARKING, said]),
+            sep="\n",
+            file=sys.stderr,
+            flush=True,
+        )
+        follow(arm, leader, rate_hz, seconds, lambda: arm.mark_by_keys(typed()))
+        if (why := arm.stopped) and arm.in_episode:
+            arm.mark_and_show("failure", why)
     return arm.run
 
 

@@ -198,6 +198,13 @@ SLOW = (  # `--quick` has no time for these
         made_up.run,
     ),
     Case(
+        "Run.export_lerobot",
+        30,
+        RECORDED,
+        lambda job: tickguard.open_run(job.input).export_lerobot(job.out),
+        made_up.run,
+    ),
+    Case(
         "Run.write_report",
         30,
         RECORDED,

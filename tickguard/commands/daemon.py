@@ -20,7 +20,7 @@ ViewPort = Annotated[
 ]
 
 
-@flag.taking(flag.PLACE, flag.STREAM, flag.LOADING, flag.LEADING)
+@flag.taking(flag.PLACE, flag.STREAM, flag.VIDEO, flag.LOADING, flag.LEADING)
 def daemon(
     context: Context,
     config: flag.Config = None,

@@ -104,6 +104,7 @@ Cameras = Annotated[
         rich_help_panel=POLICY,
     ),
 ]
+Video = Annotated[bool, Option(help="Keep the cameras' frames in the run's folder.")]
 Monitor = Annotated[
     Path | None,
     Option(metavar="FILE", help="Watch for drift, as this TOML file says.", rich_help_panel=POLICY),
@@ -241,6 +242,7 @@ LEADING: Flags = {
     "leader_option": (LeaderOptions, None),
     "take_over": (TakeOver, None),
 }
+VIDEO: Flags = {"video": (Video, True)}
 DATA: Flags = {
     name: (Annotated[kind | None, Option(help=text, metavar=value, rich_help_panel=READING)], None)
     for name, kind, value, text in (

@@ -4,11 +4,14 @@ import warnings
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Exit, Option
+from typer import Argument, Context, Exit, Option
 
 import tickguard
 from tickguard.commands import options as flag, output
+from tickguard.protocol.errors import InputError
 from tickguard.protocol.terminal import one_line
+
+DATASET = "A LeRobot dataset"
 
 
 def report(run: flag.RunFolder, as_json: flag.Json = False) -> None:
@@ -22,17 +25,58 @@ def report(run: flag.RunFolder, as_json: flag.Json = False) -> None:
 
 
 def export(
-    run: flag.RunFolder,
-    csv: Annotated[Path, Option(metavar="FILE", help="A new file for the table.")],
+    context: Context,
+    run: Annotated[
+        list[Path], Argument(metavar="RUN", help="A run's folder. With --lerobot, one or more.")
+    ],
+    csv: Annotated[Path | None, Option(metavar="FILE", help="A new file for the ticks.")] = None,
     loads: Annotated[bool, Option("--loads", help="Add loads, temperatures and heat.")] = False,
+    lerobot: Annotated[
+        Path | None, flag.in_panel(DATASET, "A new folder for the episodes.", metavar="DIR")
+    ] = None,
+    rate: Annotated[int, flag.in_panel(DATASET, "Frames in a second.", metavar="HZ")] = 30,
+    episodes: Annotated[
+        str | None, flag.in_panel(DATASET, "Those of each run. Default: all.", metavar="0-39,45")
+    ] = None,
+    cameras: Annotated[
+        str | None, flag.in_panel(DATASET, "Those to keep, or none. Default: all.", metavar="A,B")
+    ] = None,
+    task: Annotated[str, flag.in_panel(DATASET, "For episodes that have no instruction.")] = "",
+    failures: Annotated[
+        bool, flag.in_panel(DATASET, "Keep the episodes marked failure.", "--failures")
+    ] = False,
+    robot_type: Annotated[
+        str | None,
+        flag.in_panel(DATASET, "LeRobot's name for the arm, which sets the units.", metavar="NAME"),
+    ] = None,
     as_json: flag.Json = False,
 ) -> None:
-    """Write a run's commands and positions as CSV.
+    """Write a run's ticks as CSV, or its episodes as a LeRobot dataset.
 
-    There is one row for each tick while armed, in the joints' units.
+    The CSV file has one row for each tick while armed, in the joints' units.
     """
-    rows = tickguard.open_run(run).export_csv(csv, loads=loads)
-    output.show(as_json, {"csv": str(csv), "rows": rows}, f"{csv}: {rows} ticks")
+    from tickguard._export import export_lerobot
+    from tickguard.app_processor.datasets.demonstrations import parse_episodes
+
+    if (csv is None) == (lerobot is None):
+        raise InputError("say what to write, with one of --csv FILE and --lerobot DIR")
+    for name in flag.typed(context, "run", "csv", "lerobot", "as_json"):
+        if (name == "loads") != (csv is not None):
+            raise InputError(
+                f"--{name.replace('_', '-')}: it is for --{'lerobot' if csv else 'csv'}"
+            )
+    if lerobot is not None:
+        chosen = [] if (cameras or "").strip().lower() == "none" else flag.names(cameras)
+        numbers = None if episodes is None else parse_episodes(episodes)
+        written = export_lerobot(run, lerobot, rate, chosen, task, failures, robot_type, numbers)
+        count, frames = len(written), sum(len(episode.tick) for episode in written)
+        text = f"{lerobot}: {count} episode{'s' * (count != 1)}, {frames} frames"
+        output.show(as_json, {"lerobot": str(lerobot), "episodes": count, "frames": frames}, text)
+    elif len(run) > 1:
+        raise InputError(f"--csv: it holds one run, not {len(run)}")
+    else:
+        rows = tickguard.open_run(run[0]).export_csv(str(csv), loads=loads)
+        output.show(as_json, {"csv": str(csv), "rows": rows}, f"{csv}: {rows} ticks")
 
 
 def end_with(run: "tickguard.Run", as_json: bool, alterations: bool = False) -> None:

@@ -44,7 +44,9 @@ def demo(
     end_with(result, as_json)
 
 
-@flag.taking(flag.PLACE, flag.ARMING, flag.STREAM, flag.BENCH, flag.LOADING, flag.LEADING)
+@flag.taking(
+    flag.PLACE, flag.ARMING, flag.STREAM, flag.BENCH, flag.VIDEO, flag.LOADING, flag.LEADING
+)
 def run(
     robot: flag.Robot,
     policy: flag.Policy,

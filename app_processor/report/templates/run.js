@@ -33,10 +33,10 @@ function key(id, name, hue, kind = "") {
 }
 
 // One path for all the spans of a state, since a run can have thousands.
-function bands(state, low, high, opacity) {
-  const spans = run.states.filter((span) => span[2] === state);
+function bands(state, low, high, opacity, all = run.states, hue = state) {
+  const spans = all.filter((span) => span[2] === state);
   const path = spans.map(([a, b]) => `M${a},${low}L${b},${low}L${b},${high}L${a},${high}Z`);
-  const fill = { fillcolor: colour(state), opacity, line: { width: 0 }, layer: "below" };
+  const fill = { fillcolor: colour(hue), opacity, line: { width: 0 }, layer: "below" };
   return spans.length ? [{ type: "path", path: path.join(""), yref: "paper", ...fill }] : [];
 }
 
@@ -138,6 +138,22 @@ function drawState() {
   draw("state", 90, traces, { shapes, yaxis, hovermode: "closest" }, labels);
 }
 
+function drawControl() {
+  if (!run.spans.control) return;
+  const rows = [
+    ["in control", run.spans.control, 0.75, { policy: "blue", operator: "orange", reset: "grey" }],
+    ["episodes", run.spans.episodes, 0.25, { success: "green", failure: "red", episode: "violet" }],
+  ].filter(([, spans]) => spans.length);
+  const shapes = rows.flatMap(([, spans, y, hues]) => Object.entries(hues).flatMap(([name, hue]) => {
+    const found = bands(name, y - 0.2, y + 0.2, 1, spans, hue);
+    if (found.length) key("control", name, colour(hue), "band");
+    return found.map((band) => ({ ...band, line: { color: colour("card"), width: 1 } }));
+  }));
+  const annotations = rows.map(([name, , y]) => sideLabel(name, y));
+  const yaxis = yAxis({ range: [0, 1], visible: false });
+  draw("control", 84, [{ x: [], y: [] }], { shapes, annotations, yaxis });
+}
+
 function drawMotion() {
   key("motion", "proposed", colour("orange"), "dot");
   key("motion", "commanded", colour("blue"));
@@ -206,6 +222,7 @@ function drawGauge(id, unit, limit) {
 }
 
 drawState();
+drawControl();
 drawMotion();
 drawMargins();
 drawAmounts("use", 190, [

@@ -1,0 +1,197 @@
+"""Keeping the cameras' frames in a run's folder, while the arm is armed and just after.
+
+The cameras may be in another process than the loop, as an `Arm`'s are. So `VideoClock` is the
+loop's side, and `VideoRecorder` is theirs.
+"""
+
+import math
+import threading
+import time
+from collections import Counter, deque
+from collections.abc import Callable
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+
+import numpy as np
+
+from tickguard.app_processor.cameras import Cameras
+from tickguard.app_processor.cameras.taps import BACKLOG_MS, Recent, Tap
+from tickguard.app_processor.record.folder import RECORD
+from tickguard.app_processor.record.layout import VIDEO_TOPIC
+from tickguard.app_processor.runtime.loop import HostLoop
+from tickguard.protocol import wire
+from tickguard.protocol.arrays import Image
+from tickguard.protocol.child import Child
+from tickguard.protocol.errors import TickguardError, describe_error
+from tickguard.protocol.messages import State
+
+AFTER_MS = 2000  # for which frames are kept once an arming has ended
+COUNT_EVERY_MS = 1000
+WARN_EVERY_MS = 60_000
+POLL_S = 0.02
+HANG_S = 10.0  # for one frame
+RESTART_S = 5.0
+BEHIND = "the computer or its disk is too slow"
+
+Counts = dict[str, Counter[str]]
+"""By camera, its `frames` that were kept and those `lost`."""
+Poll = Callable[[Counts, str, bool], Recent | None]
+
+
+class VideoClock:
+    """Tells a recorder of the governor's time and poses, and records its counts."""
+
+    def __init__(self, loop: HostLoop) -> None:
+        self._loop, self._counts = loop, Counts()
+        kept = math.ceil(BACKLOG_MS / loop.envelope.profile.link.state_ms)
+        self._states: deque[State] = deque(maxlen=kept)
+        self._newest: State | None = None
+        self._until = self._counted_at = self._warned_at = -math.inf
+        loop.watchers.append(self._watch)
+
+    def poll(self, counts: Counts, trouble: str, last: bool = False) -> Recent | None:
+        """Take the counts since the call before. Return None while no frames are wanted."""
+        loop = self._loop
+        with loop.lock:
+            now = loop.transport.now()
+            self._count(counts, trouble, now, last)
+            if now > self._until:
+                return None
+            states, start_tick = list(self._states), loop.start_tick or 0
+            offset = loop.link.tick_at(0.0)
+            self._states.clear()
+        ticks = np.array([state.tick - state.age(wire.SENSED) for state in states], np.float64)
+        measured = np.array([state.joints(wire.MEASURED) for state in states])
+        return Recent(
+            ticks, loop.envelope.to_units(measured) if states else ticks, start_tick, offset
+        )
+
+    def _watch(self, loop: HostLoop) -> None:
+        now = loop.transport.now()
+        # A governor that was lost may come back with another clock.
+        self._until = -math.inf if loop.trouble else now + AFTER_MS if loop.armed else self._until
+        if now > self._until:
+            self._states.clear()
+        elif loop.state is not self._newest:
+            self._newest = loop.state
+            self._states.append(loop.state)
+
+    def _count(self, counts: Counts, trouble: str, now: float, last: bool) -> None:
+        loop = self._loop
+        for camera, more in counts.items():
+            self._counts.setdefault(camera, Counter()).update(more)
+            if more["lost"] and now >= self._warned_at + WARN_EVERY_MS:
+                self._warned_at = now
+                loop.log.alert("video", f"camera '{camera}': frames are not recorded: {trouble}")
+        if last or now >= self._counted_at + COUNT_EVERY_MS:
+            for camera, total in self._counts.items():
+                fields = {"camera": camera, "frames": total["frames"], "lost": total["lost"]}
+                loop.recorder.message(VIDEO_TOPIC, loop.state.tick, fields)
+            self._counts, self._counted_at = {}, now
+
+
+class VideoRecorder:
+    """In real time it has a thread, and a process for the encoder. Otherwise, call `step`."""
+
+    def __init__(self, taps: dict[str, Tap], folder: Path, real_time: bool) -> None:
+        from tickguard.app_processor.cameras.video import VideoWriter
+
+        self._taps, self._record, self._real_time = taps, folder.absolute() / RECORD, real_time
+        self._poll: Poll = lambda *_: None
+        self._writer = VideoWriter(self._record)
+        self._encoder: Child | None = None  # a writer in a process of its own
+        self._counts, self._trouble = Counts(), ""
+        self._told = dict.fromkeys(taps, 0)  # of each tap's lost frames
+        self._filming, self._restart_at = False, 0.0
+        self._closing = threading.Event()
+        self._thread: threading.Thread | None = None
+        if real_time:
+            self._start_encoder()
+
+    def start(self, poll: Poll) -> None:
+        self._poll = poll
+        if self._real_time:
+            self._thread = threading.Thread(target=self._work, name="video", daemon=True)
+            self._thread.start()
+
+    def step(self) -> None:
+        recent = self._tell()
+        for camera, tap in self._taps.items():
+            if recent is None:
+                tap.pause()
+                continue
+            try:
+                for tick, pixels in tap.frames(recent):
+                    self._add(camera, tick, pixels, tap.delay_ms)
+            except Exception as error:  # a picture that cannot be had must not end a run
+                self._note(camera, describe_error(error))
+        if self._filming and recent is None:
+            self._call("close")
+        self._filming = recent is not None
+
+    def close(self) -> None:
+        """Write what is left. The loop's record has to be open still."""
+        if self._closing.is_set():
+            return
+        self._closing.set()
+        if self._thread:
+            self._thread.join()
+        with suppress(TickguardError):  # the loop's process has died
+            self.step()
+        self._call("close")
+        for tap in self._taps.values():
+            tap.pause()
+        if self._encoder:
+            self._encoder.close()
+        with suppress(TickguardError):
+            self._tell(last=True)
+
+    def _work(self) -> None:
+        with suppress(TickguardError):
+            while not self._closing.wait(POLL_S):
+                if not self._encoder and time.monotonic() >= self._restart_at:
+                    self._restart_at = time.monotonic() + RESTART_S
+                    with suppress(TickguardError, OSError):
+                        self._start_encoder()
+                self.step()
+
+    def _start_encoder(self) -> None:
+        make, one_thread = type(self._writer), {"OPENBLAS_NUM_THREADS": "1"}
+        child = Child("the video encoder", make, self._record, True, environment=one_thread)
+        self._encoder = child.started()
+
+    def _tell(self, last: bool = False) -> Recent | None:
+        for camera, tap in self._taps.items():
+            if more := (lost := tap.lost) - self._told[camera]:
+                self._told[camera] = lost
+                self._note(camera, BEHIND, more)
+        counts, self._counts = self._counts, {}
+        return self._poll(counts, self._trouble, last)
+
+    def _add(self, camera: str, tick: int, pixels: Image, delay_ms: int) -> None:
+        self._note(camera, self._call("add", camera, tick, pixels, delay_ms))
+
+    def _note(self, camera: str, trouble: str, count: int = 1) -> None:
+        self._counts.setdefault(camera, Counter())["lost" if trouble else "frames"] += count
+        self._trouble = trouble or self._trouble
+
+    def _call(self, method: str, *arguments: object) -> str:
+        """Return what went wrong, if anything."""
+        if not self._real_time:
+            return str(getattr(self._writer, method)(*arguments))
+        if not self._encoder:
+            return self._trouble or "the video encoder has ended"
+        try:
+            return str(self._encoder.call(method, *arguments, within_s=HANG_S))
+        except TickguardError as error:
+            self._encoder.close()
+            self._encoder = None
+            return str(error)
+
+
+def open_video(
+    stack: ExitStack, cameras: Cameras, folder: Path, real_time: bool
+) -> VideoRecorder | None:
+    """None if no camera has pictures to keep."""
+    taps = {name: tap for name, feed in cameras.feeds.items() if (tap := feed.tap())}
+    return stack.enter_context(closing(VideoRecorder(taps, folder, real_time))) if taps else None
