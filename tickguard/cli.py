@@ -10,6 +10,7 @@ from typer.core import TyperGroup, TyperOption
 
 import tickguard
 from tickguard.commands import (
+    audit,
     bench,
     budget,
     cameras,
@@ -47,6 +48,7 @@ JOBS: dict[str, dict[str, Callable[..., object]]] = {
         "train": train.train,
         "cameras": cameras.cameras,
         "budget": budget.budget,
+        "audit": audit.audit,
         "doctor": doctor.doctor,
         "touch": touch.touch,
         "tune": tune.tune,

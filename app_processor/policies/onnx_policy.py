@@ -47,38 +47,39 @@ class OnnxPolicy(InspectedPolicy):
         int8: bool = False,
         threads: int = 1,
     ) -> None:
-        self._manifest, self._guided = manifest, guided and manifest.iterative
+        self.manifest, self._guided = manifest, guided and manifest.iterative
         self._steps = _steps(manifest, steps, str(path))
         device = choose_device(device)
         self._path, self._profile, self._threads = path, profile, threads
+        self.folder = path.parent
 
         def start(name: str) -> Session:
             return Session(path.parent / name, str(path.parent / name), device, threads)
 
         assert manifest.model is not None
         model = start(manifest.model)
-        self._encoder = start(manifest.encoder) if manifest.encoder else None
-        self._signature = Signature(manifest, profile, model, self._encoder, str(path))
-        self._map = self._signature.map
+        self.encoder = start(manifest.encoder) if manifest.encoder else None
+        self.signature = Signature(manifest, profile, model, self.encoder, str(path))
+        self._map = self.signature.map
         self.velocity_joints = self._map.velocity_joints
 
         self._rng = np.random.default_rng(0)
         self._noise: Tensors = {}
         self._noise_time = 0.0
-        example = self._encode(self._signature.example(self._rng))
-        step_inputs = _step_inputs(manifest, model, self._steps, self._signature.shape)
-        output = model.run(example | step_inputs[0])[self._signature.output]
-        self._signature.check_actions("output", Port(output.shape, output.dtype.name))
+        example = self.encode(self.signature.example(self._rng))
+        step_inputs = _step_inputs(manifest, model, self._steps, self.signature.shape)
+        output = model.run(example | step_inputs[0])[self.signature.output]
+        self.signature.check_actions("output", Port(output.shape, output.dtype.name))
         if not np.isfinite(output).all():
             for name in filter(None, (manifest.encoder, manifest.model)):
                 _check_weights(path.parent / name)
         sample = manifest.inputs.sample if manifest.iterative else None
-        self._spec = NetworkSpec(example, step_inputs, sample, self._signature.output)
+        self._spec = NetworkSpec(example, step_inputs, sample, self.signature.output)
         self._graph = path.parent / manifest.model
         self.network = Network(model, self._spec)
 
-        self.rate_hz, self.history = manifest.rate_hz, self._signature.history
-        self.horizon = self._signature.shape[1] - manifest.action.first_row
+        self.rate_hz, self.history = manifest.rate_hz, self.signature.history
+        self.horizon = self.signature.shape[1] - manifest.action.first_row
         self.cameras = tuple(camera.name for camera in manifest.cameras)
         self.device = model.device
         self.steps = sum(not step.stage for step in self._steps)
@@ -95,7 +96,7 @@ class OnnxPolicy(InspectedPolicy):
         self.int8_error: float | None = None
         """If int8 was tried: the most it moved an action, as a share of the joint's range."""
         del model  # so that its memory is freed once a faster form has replaced it
-        takes_images = bool(self.cameras) and not self._encoder
+        takes_images = bool(self.cameras) and not self.encoder
         gains = manifest.iterative or (takes_images and self.device == "cpu")
         stages = self._rewrite() if manifest.rewrite and gains else None
         if int8:
@@ -107,15 +108,15 @@ class OnnxPolicy(InspectedPolicy):
 
     def predict(self, observation: Observation) -> Floats:
         started = time.perf_counter()
-        self.network.observe(feeds := self._encode(observation))
-        if self._encoder:
-            outputs = [feeds[name].ravel() for name in self._encoder.outputs]
+        self.network.observe(feeds := self.encode(observation))
+        if self.encoder:
+            outputs = [feeds[name].ravel() for name in self.encoder.outputs]
             self.features = np.concatenate(outputs, dtype=np.float64)
         encoded = time.perf_counter()
         guide = self._guide(observation)
         with np.errstate(over="ignore", invalid="ignore"):
             actions = samplers.sample(
-                self._steps, self.network, self._signature.shape, self._rng, guide
+                self._steps, self.network, self.signature.shape, self._rng, guide
             )
         self.timing = (encoded - started, time.perf_counter() - encoded)
         chunk = self._map.positions(actions[0], observation)
@@ -124,10 +125,10 @@ class OnnxPolicy(InspectedPolicy):
 
     def check_start(self, pose: Floats) -> None:
         self._map.check_start(pose)
-        if not self._manifest.action.statistics:
+        if not self.manifest.action.statistics:
             # Without statistics, only a trial output can reveal wrong units.
             rng, self._rng = self._rng, np.random.default_rng(0)
-            self.predict(replace(self._signature.example(self._rng), state=pose[None]))
+            self.predict(replace(self.signature.example(self._rng), state=pose[None]))
             self._rng = rng
             self._map.check_chunk()
 
@@ -136,8 +137,8 @@ class OnnxPolicy(InspectedPolicy):
 
         DDIM stands in for DDPM, whose fresh noise would make any two counts differ.
         """
-        diffusion = self._manifest.diffusion.model_copy(update={"sampler": "ddim"})
-        manifest = self._manifest.model_copy(update={"diffusion": diffusion, "rewrite": False})
+        diffusion = self.manifest.diffusion.model_copy(update={"sampler": "ddim"})
+        manifest = self.manifest.model_copy(update={"diffusion": diffusion, "rewrite": False})
         with warnings.catch_warnings(action="ignore"):  # loading this policy gave them already
             other = OnnxPolicy(
                 self._path,
@@ -152,7 +153,7 @@ class OnnxPolicy(InspectedPolicy):
     def _trials(self) -> Floats:
         """[trials, rows, joints], in shares of each joint's range."""
         self.reset(0)
-        examples = [self._signature.example(self._rng) for _ in range(TRIALS)]
+        examples = [self.signature.example(self._rng) for _ in range(TRIALS)]
         chunks: Floats = np.array([self.predict(example) for example in examples])
         return chunks / (self._profile.upper - self._profile.lower)
 
@@ -173,11 +174,11 @@ class OnnxPolicy(InspectedPolicy):
         return stages
 
     def _check_agreement(self, staged: Network) -> None:
-        feeds = self._encode(self._signature.example(self._rng))
+        feeds = self.encode(self.signature.example(self._rng))
         self.network.observe(feeds)
         staged.observe(feeds)
         for step in sorted({0, len(self._steps) - 1}):
-            noise = self._rng.standard_normal(self._signature.shape)
+            noise = self._rng.standard_normal(self.signature.shape)
             expected, found = self.network(noise, step), staged(noise, step)
             size = np.abs(expected[np.isfinite(expected)]).max(initial=0)
             if not np.allclose(found, expected, 0, REWRITE_TOLERANCE * size, equal_nan=True):
@@ -185,7 +186,7 @@ class OnnxPolicy(InspectedPolicy):
 
     def _try_int8(self, stages: Stages | None) -> None:
         """Switch to int8 weights, if whole chunks stay within the manifest's tolerance."""
-        exact, tolerance = self.network, self._manifest.int8_tolerance
+        exact, tolerance = self.network, self.manifest.int8_tolerance
         try:
             check_support(self.device)
             if not (stages := stages or self._stages()):
@@ -207,20 +208,21 @@ class OnnxPolicy(InspectedPolicy):
             self.network = exact
             warnings.warn(f"{self._graph}: keeping float32, since int8 {cause}", stacklevel=2)
 
-    def _encode(self, observation: Observation) -> Tensors:
-        feeds = self._signature.feeds(observation) | self._draw_noise(observation)
-        return feeds | self._encoder.run(feeds) if self._encoder else feeds
+    def encode(self, observation: Observation) -> Tensors:
+        """The inputs of the model that come from an observation."""
+        feeds = self.signature.feeds(observation) | self._draw_noise(observation)
+        return feeds | self.encoder.run(feeds) if self.encoder else feeds
 
     def _draw_noise(self, observation: Observation) -> Tensors:
         """The noise input. While the arm moves it is reused, so the policy keeps to one route.
 
         It is redrawn after one chunk's duration: otherwise noise that means "wait" would never end.
         """
-        name, port = self._manifest.inputs.noise, self._signature.noise
+        name, port = self.manifest.inputs.noise, self.signature.noise
         if name is None or port is None:
             return {}
-        rows = (observation.time - self._noise_time) * self._manifest.rate_hz
-        if not self._noise or observation.planned is None or rows >= self._signature.shape[1]:
+        rows = (observation.time - self._noise_time) * self.manifest.rate_hz
+        if not self._noise or observation.planned is None or rows >= self.signature.shape[1]:
             shape = [size or 1 for size in port.shape]
             self._noise = {name: self._rng.standard_normal(shape).astype(port.dtype)}
             self._noise_time = observation.time
@@ -231,10 +233,10 @@ class OnnxPolicy(InspectedPolicy):
             return None
         # The last row is always the policy's own: otherwise a short chunk could never move on.
         planned = self._map.actions(observation.planned, observation)[: self.horizon - 1]
-        weights = guidance_weights(len(planned), observation.delay_rows, self._manifest.seam_rows)
-        first = self._manifest.action.first_row
+        weights = guidance_weights(len(planned), observation.delay_rows, self.manifest.seam_rows)
+        first = self.manifest.action.first_row
         rows = slice(first, first + len(weights))
-        guide = samplers.Guide(np.zeros(self._signature.shape), np.zeros(self._signature.shape))
+        guide = samplers.Guide(np.zeros(self.signature.shape), np.zeros(self.signature.shape))
         guide.target[0, rows] = planned[: len(weights)]
         guide.weight[0, rows][:, self._map.guided] = weights[:, None]
         return guide

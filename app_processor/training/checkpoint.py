@@ -32,6 +32,8 @@ class Header(Table):
     scaling: Scaling
     data: str
     """The examples' fingerprint."""
+    learned: tuple[str, ...] = ()
+    """As `Model.learned`."""
     step: int = 0
     curve: tuple[Point, ...] = ()
     losses: tuple[float, int] = (0.0, 0)
@@ -63,6 +65,7 @@ def load_model(folder: Path) -> Model:
     with reporting_damage(folder), torch.random.fork_rng([]):
         model = Model(header.recipe, header.scaling)
         model.load_state_dict(part_of(tensors, "average"))
+    model.learned = frozenset(header.learned)
     return model.eval()
 
 

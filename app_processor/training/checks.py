@@ -28,7 +28,7 @@ OFFSET_EPISODES = 0.25  # the share of episodes that have to show an offset
 # The keys that fine-tuning may change. Any other would change what the weights mean.
 TUNABLE = {
     *("steps", "batch", "learning_rate", "validation", "half_life", "seed", "threads"),
-    *("loss", "image_shift", "latent.weight", "latent.mixing"),
+    *("loss", "image_shift", "latent.weight", "latent.mixing", "correction_weight"),
     *("diffusion.sampler", "diffusion.steps", "flow.solver", "flow.steps", "flow.sigma"),
     *("flow.times", "flow.logit_mean", "flow.logit_std", "flow.beta"),
 }
@@ -112,7 +112,10 @@ def warn_of_data(examples: Examples, rows: Ints, recipe: Recipe, scaling: Scalin
                 "where the governor will not follow"
             )
     if recipe.validation and len(rows) == len(examples):
-        notes.append("there is one episode only, so none is held out to validate the policy on")
+        cause = (
+            "there is one episode only" if not examples.ages.any() else "no older episode is new"
+        )
+        notes.append(f"{cause}, so none is held out to validate the policy on")
     if (scaling.horizon - 1) / scaling.rate_hz < profile.timing.lease_ms / 1000:
         notes.append(
             f"a chunk of {scaling.horizon} rows at {scaling.rate_hz:g} Hz ends before the lease "

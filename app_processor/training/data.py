@@ -1,13 +1,16 @@
 """Training examples: observations, each with the chunk that followed it."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tickguard.app_processor.datasets.demonstrations import Episode
+from tickguard.app_processor.datasets.raw_episodes import group_rows
 from tickguard.protocol.arrays import Floats, Image, Ints
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.robot.profile import Profile
@@ -29,6 +32,8 @@ class Examples:
     """By camera, the RGB frame at the newest state: [examples, height, width, 3]."""
     episodes: Ints | None = None
     """Each example's episode, counting up in time. Without it all are one episode."""
+    corrections: NDArray[np.bool_] | None = None
+    """Whether each is of an operator who had taken over from a policy. Without it none is."""
 
     def __post_init__(self) -> None:
         count, joints = len(self.states), len(self.profile.joints)
@@ -89,7 +94,23 @@ class Examples:
             actions=self.actions[rows],
             images={name: frames[rows] for name, frames in self.images.items()},
             episodes=None if self.episodes is None else self.episodes[rows],
+            corrections=self.is_correction[rows],
         )
+
+    @property
+    def is_correction(self) -> NDArray[np.bool_]:
+        return np.zeros(len(self), bool) if self.corrections is None else self.corrections
+
+    @cached_property
+    def digests(self) -> NDArray[np.str_]:
+        """For each example, a hash of its episode: the same wherever that is in the data."""
+        ages, found = self.ages, []
+        for _, rows in group_rows(ages):
+            digest = hashlib.blake2b(digest_size=8)
+            for array in (self.states[rows, -1], self.actions[rows, -1]):
+                digest.update(array.astype(np.float32).tobytes())
+            found.append(digest.hexdigest())
+        return np.array(found)[ages]
 
     @property
     def ages(self) -> Ints:
@@ -99,20 +120,27 @@ class Examples:
         numbers, ranks = np.unique(self.episodes, return_inverse=True)
         return np.asarray(len(numbers) - 1 - ranks, np.int64)
 
-    def split(self, share: float) -> tuple[Ints, Ints]:
+    def split(self, share: float, learned: Collection[str] = ()) -> tuple[Ints, Ints]:
         """The rows to train on and the rows to hold out, by whole episodes.
 
-        Held-out episodes are spread evenly in time, and the newest is never among them.
+        Held-out episodes are spread evenly in time, and the newest is never among them. Nor is a
+        copy of one that is trained on, or one whose digest is in `learned`.
         """
-        ages = self.ages
-        count = int(ages.max()) + 1
-        held = min(max(round(share * count), 1), count - 1) if share else 0
-        chosen = 1 + (np.arange(held) + 0.5) * (count - 1) // max(held, 1)
-        out = np.isin(ages, chosen)
-        return np.flatnonzero(~out), np.flatnonzero(out)
+        digests = self.digests[np.unique(self.ages, return_index=True)[1]].tolist()
+        newest, *older = dict.fromkeys(digests)
+        free = [digest for digest in older if digest not in learned]
+        held = min(max(round(share * (len(older) + 1)), 1), len(free)) if share else 0
+        chosen = {free[int((i + 0.5) * len(free) // held)] for i in range(held)}
+        return self.partition({newest, *older} - chosen)
+
+    def partition(self, learned: Collection[str]) -> tuple[Ints, Ints]:
+        """The rows of the episodes whose digests are in `learned`, and the others."""
+        among = np.isin(self.digests, list(learned))
+        return np.flatnonzero(among), np.flatnonzero(~among)
 
     def fingerprint(self) -> str:
         digest = hashlib.sha256(repr((self.rate_hz, self.profile.names)).encode())
-        for array in (self.states, self.actions, self.ages, *self.images.values()):
+        corrected = np.flatnonzero(self.is_correction)
+        for array in (self.states, self.actions, self.ages, corrected, *self.images.values()):
             digest.update(np.ascontiguousarray(array).data)
         return digest.hexdigest()

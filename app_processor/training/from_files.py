@@ -30,7 +30,8 @@ def resolve_recipe(
     """Dotted `keys` override a recipe `file`, which overrides the policy to fine-tune."""
     merged = {}
     if start is not None:
-        merged = flatten(start.recipe.model_dump(exclude={"half_life", "steps", "threads"}))
+        afresh = {"correction_weight", "half_life", "steps", "threads"}
+        merged = flatten(start.recipe.model_dump(exclude=afresh))
     if file is not None:
         merged |= flatten(read_toml(file, Recipe).model_dump(exclude_unset=True))
     recipe = check_table(nest(merged | dict(keys)), Recipe, "train")

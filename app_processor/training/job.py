@@ -62,7 +62,7 @@ def fit(
     is true, save and raise `TickguardError`.
     """
     torch.set_num_threads(recipe.threads)  # the order of sums, and so the result, depends on it
-    rows, held = examples.split(recipe.validation)
+    rows, held = examples.split(recipe.validation, start.learned if start else ())
     unseen = examples.take(held[:: len(held) // MAX_HELD_OUT + 1]) if len(held) else None
     trainer, header = _set_up(examples, rows, recipe, start, folder, choose_device(device))
     curve, (total, count), saved = list(header.curve), header.losses, time.monotonic()
@@ -128,9 +128,11 @@ def _set_up(
     device: torch.device,
 ) -> tuple[Trainer, Header]:
     scaling = Scaling.fit(examples, rows, recipe) if start is None else start.scaling
-    header = Header(recipe=recipe, scaling=scaling, data=examples.fingerprint())
     torch.manual_seed(recipe.seed)
     model = Model(recipe, scaling)
+    model.learned = frozenset(examples.digests[rows].tolist()).union(start.learned if start else ())
+    learned = tuple(sorted(model.learned))
+    header = Header(recipe=recipe, scaling=scaling, data=examples.fingerprint(), learned=learned)
     if start is None:
         model.prepare(*scaling.tensors(examples.take(rows[:: len(rows) // MAX_PREPARED + 1])))
     else:

@@ -2,6 +2,7 @@
 
 import copy
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -30,9 +31,11 @@ class Trainer:
         self._observed, self._actions = model.scaling.tensors(examples)
         self._rows = torch.from_numpy(rows)
         self._cumulative_weights = None
-        if self.recipe.half_life:
+        weights = np.where(examples.is_correction[rows], self.recipe.correction_weight, 1.0)
+        if self.recipe.half_life or (weights != 1).any():
             ages = torch.from_numpy(examples.ages[rows]).double()
-            self._cumulative_weights = (0.5 ** (ages / self.recipe.half_life)).cumsum(0)
+            fading = 0.5 ** (ages / (self.recipe.half_life or np.inf))
+            self._cumulative_weights = (torch.from_numpy(weights) * fading).cumsum(0)
         self._weights = list(model.parameters())
         self._averages = list(self.average.parameters())
         self._buffers = list(zip(self.average.buffers(), model.buffers(), strict=True))

@@ -6,7 +6,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from tickguard.app_processor.training.algorithms.base import Algorithm, look_up
-from tickguard.app_processor.training.algorithms.cloning import split_mixture
+from tickguard.app_processor.training.algorithms.cloning import joint_logs
 from tickguard.app_processor.training.recipe import Recipe
 from tickguard.protocol.errors import InputError
 
@@ -19,10 +19,7 @@ GRIPPER_WEIGHT = 0.1
 
 def likelihood(prediction: Tensor, actions: Tensor) -> Tensor:
     """A mixture's negative log-likelihood, per number of a chunk, up to a constant."""
-    means, deviations, logits = split_mixture(prediction)
-    each = ((actions[:, None] - means) / deviations).square() / 2 + deviations.log()
-    joint = logits.log_softmax(dim=1) - each.sum(dim=(2, 3))
-    return -joint.logsumexp(dim=1).mean() / actions[0].numel()
+    return -joint_logs(prediction, actions).logsumexp(dim=1).mean() / actions[0].numel()
 
 
 def cross_entropy(logits: Tensor, classes: Tensor) -> Tensor:

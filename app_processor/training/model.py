@@ -11,6 +11,7 @@ from tickguard.app_processor.training.networks.base import Observations, Shape
 from tickguard.app_processor.training.networks.encoder import Encoder
 from tickguard.app_processor.training.recipe import Recipe
 from tickguard.app_processor.training.scaling import Scaling
+from tickguard.app_processor.training.spectra import cap_spectra
 
 ROWS_PER_MODE, MIN_MODES = 3, 4
 
@@ -30,6 +31,11 @@ class Model(nn.Module):
         )
         self.algorithm = algorithm = check_recipe(recipe, scaling.horizon, joints)
         self.network = NETWORKS[recipe.network](algorithm.shape, algorithm.channels)
+        if recipe.spectral_norm:
+            for part in (self.encoder.state, self.network):
+                cap_spectra(part, recipe.spectral_norm)
+        self.learned: frozenset[str] = frozenset()
+        """The digests of the episodes that it was trained on, also before fine-tuning."""
         self._loss = choose_loss(algorithm, recipe)
         self._grippers = [scaling.joints.index(name) for name in scaling.grippers]
 

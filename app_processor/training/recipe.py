@@ -77,6 +77,7 @@ class Recipe(Table):
     width: int = Field(default=192, ge=16, le=2048, multiple_of=16)
     depth: int = Field(default=3, ge=1, le=24)
     modes: int | None = Field(default=None, ge=1, le=MAX_HORIZON)
+    spectral_norm: float | None = Field(default=None, ge=0.01, le=100)
 
     rate_hz: float | None = Field(default=None, ge=1, le=MAX_RATE_HZ)
     horizon: int | None = Field(default=None, ge=2, le=MAX_HORIZON)
@@ -91,6 +92,7 @@ class Recipe(Table):
     learning_rate: PositiveFloat = 2e-3
     validation: float = Field(default=0.1, ge=0, le=0.5)
     half_life: float | None = Field(default=None, ge=0.01)
+    correction_weight: float = Field(default=1.0, ge=0.001, le=1000)
     seed: int = Field(default=0, ge=0, lt=1 << 63)
     threads: int = Field(default=1, ge=1, le=256)
 

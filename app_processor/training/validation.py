@@ -11,7 +11,8 @@ from tickguard.app_processor.training.algorithms.base import normal
 from tickguard.app_processor.training.data import Examples
 from tickguard.app_processor.training.model import Model
 from tickguard.app_processor.training.networks.base import Observations
-from tickguard.protocol.arrays import Floats
+from tickguard.protocol.arrays import Floats, Ints
+from tickguard.protocol.errors import InputError
 
 BATCH = 256
 
@@ -39,6 +40,22 @@ def errors(model: Model, examples: Examples) -> dict[str, float]:
         chunks_of["constant_velocity"] = newest + step * np.arange(model.scaling.horizon)[:, None]
     columns = model.scaling.columns(examples.profile)
     return {name: rms_error(chunks, examples, columns) for name, chunks in chunks_of.items()}
+
+
+@torch.no_grad()
+def held_out_classes(model: Model, examples: Examples) -> tuple[Floats, Ints]:
+    """`Algorithm.classes` on the episodes that `model` was not trained on."""
+    if not model.learned:
+        raise InputError("--data: this policy's checkpoint does not say what it was trained on")
+    if not len(held := examples.partition(model.learned)[1]):
+        raise InputError("--data: the policy was trained on all of it; give episodes that are new")
+    with _fixed_noise(model):
+        found = [
+            model.algorithm.classes(model.network, model.encoder(seen), actions)
+            for seen, actions in _batches(model, examples.take(held))
+        ]
+    logits, labels = (torch.cat(parts) for parts in zip(*found, strict=True))
+    return logits.double().numpy(), labels.numpy()
 
 
 def rms_error(chunks: Floats, examples: Examples, columns: list[int]) -> float:

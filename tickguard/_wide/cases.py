@@ -187,6 +187,7 @@ SLOW = (  # `--quick` has no time for these
     ),
     Case("tune", 60, "s of data", f"{{input}} {ARM} --out {{out}}.toml", made_up.following),
     Case("budget", 300_000, "weights", f"{ARM} --policy {{input}} --calls 30", made_up.policy),
+    Case("audit", 30_000, "weights", f"{{input}} {ARM}", made_up.policy),
     Case("campaign", 4, "trials", f"{ARM} --trials {{size}} --jobs 1 --out {{out}}"),
     Case("campaign merge", 4, "trials", "{input}/1 {input}/2 --out {out}", made_up.shards),
     Case("report, among spheres", 3, "spheres", "{input}", made_up.run_in_cell),

@@ -20,6 +20,11 @@ def _option(panel: str, text: str, metavar: str = "NAME") -> object:
     return flag.in_panel(panel, text, metavar=metavar)
 
 
+def require_extra(asker: str) -> None:
+    if lacks := [name for name in NEEDS if find_spec(name) is None]:
+        raise InputError(f"{asker}: it needs {lacks[0]}; install tickguard with its 'train' extra")
+
+
 @flag.taking(flag.DATA)
 def train(
     data: Annotated[
@@ -47,6 +52,9 @@ def train(
             "for vq, codebook or uniform-codebook.",
         ),
     ] = None,
+    spectral_norm: Annotated[
+        float | None, _option(METHOD, "Caps each layer's gain, such as at 1. See audit.", "GAIN")
+    ] = None,
     recipe: Annotated[
         Path | None, _option(METHOD, "A TOML file of training settings.", "FILE")
     ] = None,
@@ -64,6 +72,9 @@ def train(
     ] = None,
     half_life: Annotated[
         float | None, _option(DATA, "An episode counts half as much as one N later.", "N")
+    ] = None,
+    correction_weight: Annotated[
+        float | None, _option(DATA, "A correction counts W times. Default: 1.", "W")
     ] = None,
     steps: Annotated[int | None, _option(TRAINING, "Gradient steps. Default: 5,000.", "N")] = None,
     seed: Annotated[
@@ -84,8 +95,7 @@ def train(
 
     tickguard train DATASET --robot so101 --algorithm flow --out policy
     """
-    if missing := [name for name in NEEDS if find_spec(name) is None]:
-        raise InputError(f"train: it needs {missing[0]}; install tickguard with its 'train' extra")
+    require_extra("train")
     from tickguard.app_processor.policies.torch_device import choose_device
     from tickguard.app_processor.training import checkpoint, checks, from_files, job, plot
     from tickguard.app_processor.training.recipe import parse_settings
@@ -94,6 +104,7 @@ def train(
     named = {"algorithm": algorithm, "bc.head": head, "network": network, "loss": loss}
     named |= {"latent.posterior": posterior, "latent.prior": prior}
     numbers = {"steps": steps, "seed": seed, "half_life": half_life}
+    numbers |= {"spectral_norm": spectral_norm, "correction_weight": correction_weight}
     keys = {key: value for key, value in {**named, **numbers}.items() if value is not None}
     is_blind = cameras and cameras.strip().lower() == "none"
     selection = flag.selection(flags, cameras=[] if is_blind else flag.names(cameras))
@@ -131,6 +142,7 @@ def train(
         "device": device,
         "steps": plan.steps,
         "examples": len(examples),
+        "correction_examples": int(examples.is_correction.sum()),
         "episodes": int(examples.ages.max()) + 1,
         "held_out_episodes": trained.held_out,
         "loss": trained.curve[-1][1],
@@ -143,7 +155,10 @@ def train(
 def _result_text(facts: dict[str, Any], robot: str) -> str:
     lines = [
         "Wrote {policy}: chunks of {horizon} rows at {rate_hz:g} Hz, "
-        "from {examples:,} examples.".format(**facts)
+        "from {examples:,} examples".format(**facts)
+        + ", {correction_examples:,} of them corrections".format(**facts)
+        * bool(facts["correction_examples"])
+        + "."
     ]
     if errors := facts["held_out_error_percent"]:
         text = (

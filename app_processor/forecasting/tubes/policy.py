@@ -25,7 +25,7 @@ class TubePolicy(OnnxPolicy):
             raise InputError(f"{path}: int8 and steps are not for tubes; set passes in tubes.toml")
         super().__init__(path, manifest, profile, **options)
         self._graphs = graphs = Graphs(path.parent)
-        features = self._encoder and self._encoder.outputs.get("features")
+        features = self.encoder and self.encoder.outputs.get("features")
         if not (features and features.fits((1, graphs.inputs))) or (
             (len(graphs.scales), graphs.axes) != (self.horizon, self._map.width)
         ):
@@ -44,9 +44,9 @@ class TubePolicy(OnnxPolicy):
 
     def predict(self, observation: Observation) -> Floats:
         started = time.perf_counter()
-        graphs, feeds = self._graphs, self._encode(observation)
-        assert self._encoder is not None
-        outputs = [feeds[name].ravel() for name in self._encoder.outputs]
+        graphs, feeds = self._graphs, self.encode(observation)
+        assert self.encoder is not None
+        outputs = [feeds[name].ravel() for name in self.encoder.outputs]
         self.features, encoded = np.concatenate(outputs, dtype=np.float64), time.perf_counter()
         times = np.arange(self.horizon) / self.rate_hz
         normalized = graphs.propose(feeds["features"]).tubes(times, graphs.scales)

@@ -18,6 +18,8 @@ MAX_GAIN = 2.0
 Output: TypeAlias = dict[str, Tensor]
 """`prediction` and what `get_targets` needs. A `scale`, if there is one, multiplies the prediction
 and the targets before the loss, and a `penalty` is added after it."""
+Classes: TypeAlias = tuple[Tensor, Tensor]
+"""[batch, ..., classes], and the same without the last axis."""
 Draw: TypeAlias = Callable[[tuple[int, ...]], Tensor]
 """Gives standard normal numbers of a shape. `predict` has no other source of randomness."""
 
@@ -58,6 +60,13 @@ class Algorithm(nn.Module, ABC):
     ) -> Tensor:
         """The graph that gets exported. Its draws stay the same throughout a chunk."""
         return self.predict(network, features, draw)
+
+    def classes(self, network: Network, features: Tensor, actions: Tensor) -> Classes:
+        """The logits of its discrete choices, and the choices that `actions` stand for."""
+        raise InputError(
+            "--data: this policy has no class outputs; "
+            "the heads tokens and mixture have, and so have tubes and a learned codebook"
+        )
 
     def settings(self) -> dict[str, Any]:
         """The keys of `policy.toml` that make the runtime sample as `predict` does."""

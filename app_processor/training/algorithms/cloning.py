@@ -3,7 +3,14 @@
 import torch
 from torch import Tensor
 
-from tickguard.app_processor.training.algorithms.base import Algorithm, Draw, Output, sample_class
+from tickguard.app_processor.training.algorithms.base import (
+    Algorithm,
+    Classes,
+    Draw,
+    Output,
+    normal,
+    sample_class,
+)
 from tickguard.app_processor.training.networks.base import Network, Shape
 
 MIN_DEVIATION = 0.05  # in standard scores: without a floor a component collapses onto one chunk
@@ -46,11 +53,24 @@ class Mixture(Algorithm):
         chosen = drawn[:, None] == torch.arange(self.components, device=means.device)
         return (means * chosen[..., None, None]).sum(dim=1)
 
+    def classes(self, network: Network, features: Tensor, actions: Tensor) -> Classes:
+        parameters = self._parameters_of(network, features)
+        return split_mixture(parameters)[2], sample_class(
+            joint_logs(parameters, actions), normal(actions)
+        )
+
     def _parameters_of(self, network: Network, features: Tensor) -> Tensor:
         """[batch, components, horizon, joints + 2]."""
         return torch.unflatten(self.direct(network, features), 2, (self.components, -1)).transpose(
             1, 2
         )
+
+
+def joint_logs(parameters: Tensor, actions: Tensor) -> Tensor:
+    """The log density of each component and the chunk together, up to a constant."""
+    means, deviations, logits = split_mixture(parameters)
+    each = ((actions[:, None] - means) / deviations).square() / 2 + deviations.log()
+    return logits.log_softmax(dim=1) - each.sum(dim=(2, 3))
 
 
 def split_mixture(parameters: Tensor) -> tuple[Tensor, Tensor, Tensor]:

@@ -9,7 +9,14 @@ import torch
 from torch import Tensor, nn
 
 from tickguard.app_processor.forecasting.tubes.manifest import MAX_SIZE, noise_levels
-from tickguard.app_processor.training.algorithms.base import Algorithm, Draw, Output
+from tickguard.app_processor.training.algorithms.base import (
+    Algorithm,
+    Classes,
+    Draw,
+    Output,
+    normal,
+    sample_class,
+)
 from tickguard.app_processor.training.networks.base import Network, Shape, perceptron
 from tickguard.app_processor.training.tubes.clusters import clusters, log_densities
 from tickguard.app_processor.training.tubes.keys import TubeKeys
@@ -108,6 +115,7 @@ class ModeDiffusion(Algorithm):
             self.done.add_(1 / self._steps).clamp_(max=1)
         return {
             "prediction": found,
+            "posterior": posterior,
             "noise": noise[:, None].expand_as(found),
             "scale": math.sqrt(keys.modes * SPAN) * (posterior[..., None] / 2).exp(),
             "penalty": bound - keys.information * information + weight * uneven,
@@ -115,6 +123,10 @@ class ModeDiffusion(Algorithm):
 
     def get_targets(self, output: Output, actions: Tensor) -> Tensor:
         return output["noise"]
+
+    def classes(self, network: Network, features: Tensor, actions: Tensor) -> Classes:
+        posterior = self(network, features, actions)["posterior"]
+        return self.prior(features), sample_class(posterior, normal(actions))
 
     def predict(self, network: Network, features: Tensor, draw: Draw) -> Tensor:
         """The centre line of the likeliest tube."""

@@ -4,7 +4,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import mse_loss
 
-from tickguard.app_processor.training.algorithms.base import Algorithm, Draw, Output, sample_class
+from tickguard.app_processor.training.algorithms.base import (
+    Algorithm,
+    Classes,
+    Draw,
+    Output,
+    sample_class,
+)
 from tickguard.app_processor.training.networks.base import Network, Shape, perceptron
 from tickguard.protocol.errors import InputError
 
@@ -74,6 +80,10 @@ class Tokens(Algorithm):
 
     def get_targets(self, output: Output, actions: Tensor) -> Tensor:
         return ((actions.flatten(1) @ self.axes)[..., None] > self.edges).sum(dim=2)
+
+    def classes(self, network: Network, features: Tensor, actions: Tensor) -> Classes:
+        tokens = self.get_targets({}, actions)
+        return self.sequencer(features, tokens)[0], tokens
 
     def predict(self, network: Network, features: Tensor, draw: Draw) -> Tensor:
         return self.direct(network, self.sequencer.sample(features, draw)[1])

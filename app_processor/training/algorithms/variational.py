@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from tickguard.app_processor.training.algorithms.base import (
     Algorithm,
+    Classes,
     Draw,
     Output,
     look_up,
@@ -18,7 +19,11 @@ from tickguard.app_processor.training.algorithms.posteriors import (
     Latents,
     QuantisedPosterior,
 )
-from tickguard.app_processor.training.algorithms.priors import CODEBOOK_PRIORS, CONTINUOUS_PRIORS
+from tickguard.app_processor.training.algorithms.priors import (
+    CODEBOOK_PRIORS,
+    CONTINUOUS_PRIORS,
+    LearnedCodes,
+)
 from tickguard.app_processor.training.networks.base import Network
 from tickguard.app_processor.training.recipe import LatentKeys
 from tickguard.protocol.errors import InputError
@@ -75,6 +80,13 @@ class Variational(Algorithm):
         self, network: Network, features: Tensor, draw: Draw, sample: Tensor, time: Tensor
     ) -> Tensor:
         return self.base.call(network, self._with_latent(features, draw), draw, sample, time)
+
+    def classes(self, network: Network, features: Tensor, actions: Tensor) -> Classes:
+        if not isinstance(self.prior, LearnedCodes):
+            shifted = self._with_latent(features, normal(features))
+            return self.base.classes(network, shifted, actions)
+        codes = self.posterior(features, actions).indices
+        return self.prior.sequencer(features, codes)[0], codes
 
     def settings(self) -> dict[str, Any]:
         return self.base.settings()

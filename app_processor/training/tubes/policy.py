@@ -26,7 +26,7 @@ def write_tubes(model: Model, examples: Examples, folder: Path) -> None:
     """Distil a head on the episodes that `model` was trained on, and calibrate it on the rest."""
     backbone, recipe = model.algorithm, model.recipe
     assert isinstance(backbone, ModeDiffusion)
-    rows, held = examples.split(recipe.validation)
+    rows, held = examples.partition(model.learned)
     torch.manual_seed(recipe.seed)
     steps = math.ceil(recipe.steps * recipe.tubes.head_share)
     features = _encoded(model, examples, rows, ANCHORS)[0]
