@@ -91,4 +91,5 @@ def _temperature(logits: Floats, labels: Ints) -> float:
         chances = log_softmax(logits / np.exp(exponent), axis=-1)
         return float(-np.take_along_axis(chances, labels[..., None], axis=-1).mean())
 
-    return float(np.exp(minimize_scalar(loss, bounds=np.log(TEMPERATURES), method="bounded").x))
+    low, high = np.log(TEMPERATURES)
+    return float(np.exp(minimize_scalar(loss, bounds=(low, high), method="bounded").x))

@@ -80,7 +80,8 @@ class Change:
         linear = self.through(diagonal(middle, self.size))
         if not (spread.any() and self.parts):
             return linear
-        cause, moves = self.through(diagonal(spread, self.size)), np.ones(self.size)
+        cause = self.through(diagonal(spread, self.size))
+        moves: ArrayLike = 1.0
         if elementwise:
             moves = 1.0 * (sum(abs(part).sum(axis=1) for part in cause.parts.values()) != 0)
         return linear + Change(self.size, {Unknown(cause, elementwise): diagonal(moves, self.size)})
@@ -146,13 +147,13 @@ def _check_size(numbers: int) -> None:
 
 
 def _packed(matrix: Matrix) -> Matrix:
-    if not sparse.issparse(matrix):
+    if isinstance(matrix, np.ndarray):
         return matrix
     return matrix.toarray() if matrix.nnz > DENSE_SHARE * np.prod(matrix.shape) else matrix.tocsr()
 
 
 def _dense(matrix: Matrix) -> Any:
-    return matrix.toarray() if sparse.issparse(matrix) else matrix
+    return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
 
 
 def _norm_estimate(matrix: Matrix) -> float:

@@ -112,7 +112,7 @@ class _Probe:
         seen = Observation(state=state, images=self._images, task=self._task, tool=tool)
         try:
             self._policy.reset(0)
-            chunk = np.array(self._policy.predict(seen), np.float64).reshape(-1, state.shape[1])
+            chunk = np.array(self._policy.predict(seen), np.float64).reshape(-1, len(state.T))
         except TickguardError:
             raise
         except Exception as error:  # a user's code may raise anything

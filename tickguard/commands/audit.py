@@ -68,7 +68,7 @@ def audit(
             fitted = calibration.calibrate(*_held_out(folder, data, profile, flags))
         elif labels:
             fitted = calibration.calibrate(*read_labelled(labels, loaded, len(sizes), logits))
-        facts = {"policy": policy} | sensitivity.measure(loaded, profile, sizes, task)
+        facts = sensitivity.measure(loaded, profile, sizes, task)
     lines, facts["calibration"] = sensitivity.describe(facts), None
     if fitted:
         fitted.plot(page := plot or folder / "calibration.html", ours=plot is None)
