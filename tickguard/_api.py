@@ -4,7 +4,8 @@ import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from tickguard._assembly import Assembly, Calibrations, Drives, Leaders, Setup, TakeOver
+from tickguard._assembly import Assembly, Calibrations, Drives, Setup
+from tickguard._live.takeover import Leaders, TakeOver
 from tickguard._results import Run
 from tickguard._runs import record_run
 from tickguard.app_processor.cameras.opening import CameraSource

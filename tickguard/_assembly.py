@@ -10,8 +10,7 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, cast, get_args
 
-from tickguard._live.leaders import open_leader
-from tickguard._live.takeover import DEVICE_HZ, FUNCTION_HZ, NOUN, LeaderSource, asking
+from tickguard._live.takeover import Leaders, TakeOver, asking, open_operator
 from tickguard.app_processor.cameras import Cameras, Feed
 from tickguard.app_processor.cameras.live import StandIn
 from tickguard.app_processor.cameras.opening import CameraSource, open_cameras
@@ -23,7 +22,7 @@ from tickguard.app_processor.monitors.online import OnlineMonitor
 from tickguard.app_processor.motion.barrier_filter import AtBarrier
 from tickguard.app_processor.motion.grid import check_line
 from tickguard.app_processor.motion.throttle import SLOWEST
-from tickguard.app_processor.policies import FunctionPolicy, Observation, Policy, load_policy
+from tickguard.app_processor.policies import Policy, load_policy
 from tickguard.app_processor.policies.loading import DEMOS
 from tickguard.app_processor.policies.process import SPARE_S, VIRTUAL_SPARE_S, ProcessPolicy
 from tickguard.app_processor.record import TICKS
@@ -31,13 +30,12 @@ from tickguard.app_processor.runtime.control import Control
 from tickguard.app_processor.runtime.events import EventLog, Recorder
 from tickguard.app_processor.runtime.loop import HostLoop, StreamOptions
 from tickguard.app_processor.runtime.replay import ReplaySource
-from tickguard.app_processor.runtime.sources import Observer, PolicySource, Source
+from tickguard.app_processor.runtime.sources import Observer, PolicySource
 from tickguard.app_processor.runtime.supervisor import PolicySupervisor, WarmSource
 from tickguard.app_processor.runtime.transport import ProcessTransport, SerialTransport, Transport
 from tickguard.app_processor.runtime.video import VideoClock, VideoRecorder, open_video
 from tickguard.app_processor.runtime.workers import LATENCY_MS
 from tickguard.protocol.arrays import Floats
-from tickguard.protocol.config.python_files import is_python, read_function, read_named
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.robot.drives import BUSES
 from tickguard.protocol.robot.envelope import Envelope, load_profile
@@ -51,8 +49,6 @@ if TYPE_CHECKING:
 
 Drives = DriveSpec | Sequence[DriveSpec]
 Calibrations = str | Path | Sequence[str | Path]
-Leaders = str | Sequence[str] | Policy | Callable[[Observation], Any]
-TakeOver = str | Callable[[Observation], object] | None
 LOADING = ("device", "steps", "seams", "int8", "threads")
 
 
@@ -211,12 +207,10 @@ class Assembly:
             self.monitor = stack.enter_context(closing(OnlineMonitor(Path(setup.monitor))))
         cameras, first = self.open_cameras(stack), setup.policy
         if setup.take_over:
-            wishes = read_function("--take-over", setup.take_over)
-            self._observers.append(asking(wishes, lambda: self.control))
+            self._observers.append(asking(setup.take_over, lambda: self.control))
         if setup.leaders:
-            source = stack.enter_context(closing(self._open_leader(cameras)))
-            latency_ms = source.warm_up(self.envelope.profile.home, setup.seed)
-            self._leader = WarmSource(source, 0.0 if setup.virtual_time else latency_ms)
+            leader = open_operator(setup, self.envelope, cameras, self._observers)
+            self._leader = stack.enter_context(closing(leader))
         name = str(first) if isinstance(first, str | Path) else type(first).__name__
 
         def load(spec: str) -> WarmSource:
@@ -288,23 +282,6 @@ class Assembly:
             loop.marks.listeners.append(monitor.mark)
         return loop
 
-    def _open_leader(self, cameras: Cameras) -> Source:
-        setup, profile = self.setup, self.envelope.profile
-        given: list[Any] = [setup.leaders]
-        given = list(setup.leaders) if isinstance(setup.leaders, list | tuple) else given
-        first = read_named(given[0]) if is_python(given[0]) else given[0]
-        if all(isinstance(spec, str) and not is_python(spec) for spec in given):
-            files, options = _paths(setup.leader_calibrations), setup.leader_options
-            leader = open_leader(setup.robot, profile, given, files, options, DEVICE_HZ)
-            return LeaderSource(leader, self.envelope)
-        if len(given) > 1 or setup.leader_calibrations or setup.leader_options:
-            raise InputError("--leader: a function leads alone, with no calibration or option")
-        if not isinstance(first, Policy):
-            first = FunctionPolicy(read_function("--leader", first), FUNCTION_HZ)
-        source = PolicySource(load_policy(first, profile), self.envelope, setup.task, cameras)
-        source.noun, source.observers = NOUN, list(self._observers)
-        return source
-
     def _load(self, spec: str | Path | Policy) -> Policy:
         setup, profile = self.setup, self.envelope.profile
         if not isinstance(spec, str | Path):
@@ -364,15 +341,12 @@ def simulated_cameras(profile: Profile | None, model: str | Path | None) -> Call
     return simulate
 
 
-def _paths(files: Calibrations) -> Sequence[str | Path]:
-    return [files] if isinstance(files, str | Path) else files
-
-
 def fit_arm(setup: Setup) -> tuple[Envelope, tuple[Wiring, ...]]:
     """The limits that both sides will hold, and the drives that are opened here."""
-    profile, drives, files = load_profile(setup.robot), setup.drives, _paths(setup.calibrations)
+    profile, drives, files = load_profile(setup.robot), setup.drives, setup.calibrations
     several = isinstance(drives, Collection) and not isinstance(drives, str)
     specs = cast(Sequence[DriveSpec], drives if several else [drives])
+    files = [files] if isinstance(files, str | Path) else files
     if setup.port is not None:
         return Envelope(with_travel(profile, files) if files else profile), ()
     wirings = read_wiring(profile, specs, files) if drives else ()

@@ -16,7 +16,8 @@ Status = dict[str, Any]
 
 MAX_REQUEST_BYTES = 16 << 10
 MAX_REPLY_BYTES = 1 << 20
-LOAD_S = 600.0  # for a policy to load and warm up, or a slow move to end
+LOAD_S = 600.0  # for a policy to load and warm up
+MORE_S = {"swap": LOAD_S, "reset": 600.0}  # for a slow command to end
 # These can lead to motion.
 ANSWERING = (
     "arm",
@@ -77,7 +78,7 @@ class Client:
         here = isinstance(policy, Path) or (not policy.startswith("demo") and Path(policy).exists())
         name = str(Path(policy).absolute() if here else policy)
         name = anchored(name, Path.cwd()) if is_python(name) else name
-        return Client(self.socket, timeout_s=self.timeout_s + LOAD_S).request("swap", policy=name)
+        return self.request("swap", policy=name)
 
     def take_over(self) -> Status:
         """Brake the policy's motion, and give the arm to the daemon's leader."""
@@ -90,8 +91,7 @@ class Client:
     def reset(self, pose: Iterable[float] | None = None, *, acknowledge: bool = False) -> Status:
         """Arm if need be, go slowly to `pose` or home, and hold there until `hand_back`."""
         positions = None if pose is None else [float(position) for position in pose]
-        patient = Client(self.socket, timeout_s=self.timeout_s + LOAD_S)
-        return patient.request("reset", pose=positions, acknowledge=acknowledge)
+        return self.request("reset", pose=positions, acknowledge=acknowledge)
 
     def set_task(self, text: str) -> Status:
         """Give the policy a new instruction, from its next call on."""
@@ -112,7 +112,7 @@ class Client:
         if len(data) > MAX_REQUEST_BYTES:
             raise InputError(f"{command}: longer than the limit of {MAX_REQUEST_BYTES >> 10} KiB")
         with socket.socket(socket.AF_UNIX) as connection:
-            connection.settimeout(self.timeout_s)
+            connection.settimeout(self.timeout_s + MORE_S.get(command, 0))
             try:
                 connection.connect(str(self.socket))
             except BlockingIOError:
@@ -142,7 +142,7 @@ class Client:
             with connection.makefile("rb") as file:
                 reply = msgpack.unpackb(file.read(MAX_REPLY_BYTES))
         except TimeoutError:
-            cause = f"the daemon did not answer within {self.timeout_s:g} s"
+            cause = f"the daemon did not answer within {connection.gettimeout():g} s"
         except (OSError, ValueError):
             cause = "the connection ended without a daemon's answer"
         else:

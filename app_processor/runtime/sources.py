@@ -218,10 +218,6 @@ class PolicySource(Source):
         self._held: Floats | None = None  # the setpoint of a hold
 
     @property
-    def _name(self) -> str:
-        return self.noun.removeprefix("the ")
-
-    @property
     def pace(self) -> Pace:
         return Pace(self.envelope, self.policy.rate_hz, self.rows, self.cameras.age_ms)
 
@@ -252,7 +248,7 @@ class PolicySource(Source):
         except TickguardError as error:
             raise InputError(str(error)) from error
         except Exception as error:
-            raise InputError(f"{self._name}: its first calls failed: {error!r}") from error
+            raise InputError(f"policy: its first calls failed: {error!r}") from error
         return (time.perf_counter() - began) * 1000
 
     def shortfall(self, latency_ms: float | None = None) -> str:
@@ -345,7 +341,7 @@ class PolicySource(Source):
             positions = positions[None]
         if positions.shape[1:] != (joints,) or not 1 <= len(positions) <= MAX_ROWS:
             raise InputError(
-                f"{self._name}: it returned an array of shape {list(positions.shape)}, where "
+                f"policy: it returned an array of shape {list(positions.shape)}, where "
                 f"{self.envelope.profile.name} needs [1 to {MAX_ROWS} rows, {joints} joints]"
             )
         self.rows = len(positions)

@@ -129,10 +129,6 @@ class KeyboardLeader(Leader):
         return self._goal
 
 
-def kind_of(spec: str) -> str:
-    return spec.partition(":")[0].strip().lower()
-
-
 def open_leader(
     robot: str | Path | Profile,
     fitted: Profile,
@@ -141,7 +137,7 @@ def open_leader(
     options: Sequence[str] = (),
     rate_hz: float = 100.0,
 ) -> Leader:
-    kinds = list(map(kind_of, specs))
+    kinds = [spec.partition(":")[0].strip().lower() for spec in specs]
     for spec, kind in zip(specs, kinds, strict=True):
         if kind not in KINDS:
             raise InputError(f"--leader {spec}: unknown kind; {suggest(kind, KINDS)}")

@@ -1,28 +1,37 @@
 """A leader as a source of motion, for an operator who takes over from a policy."""
 
 import queue
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tickguard._live.leaders import KeyboardLeader, Leader
+from tickguard._live.leaders import KeyboardLeader, Leader, open_leader
 from tickguard.app_processor.cameras import Cameras, Moment
-from tickguard.app_processor.policies import Observation
+from tickguard.app_processor.policies import FunctionPolicy, Observation, Policy, load_policy
 from tickguard.app_processor.runtime.control import Control
 from tickguard.app_processor.runtime.sources import (
     MotionRequest,
     Observer,
+    PolicySource,
     Proposal,
     Source,
     observe,
 )
+from tickguard.app_processor.runtime.supervisor import WarmSource
 from tickguard.protocol import wire
 from tickguard.protocol.arrays import Floats
+from tickguard.protocol.config.python_files import is_python, read_function, read_named
 from tickguard.protocol.errors import InputError, TickguardError, describe_error
 from tickguard.protocol.robot.envelope import Envelope
 from tickguard.protocol.robot.profile import Profile
 
+if TYPE_CHECKING:
+    from tickguard._assembly import Setup
+
+Leaders = str | Sequence[str] | Policy | Callable[[Observation], Any]
+TakeOver = str | Callable[[Observation], object] | None
 NOUN = "the leader"
 DEVICE_HZ, FUNCTION_HZ = 100.0, 50.0
 FADE = 0.25  # of a leader's travel: what it takes off its offset from the follower
@@ -63,10 +72,7 @@ class LeaderSource(Source):
 
     def warm_up(self, pose: Floats, seed: int) -> float:
         """So that a leader that does not work is found before it is needed."""
-        try:
-            self._read(Observation(state=pose[None]), pose, "")
-        except Exception as error:  # a driver may raise anything
-            raise InputError(f"--leader: {describe_error(error)}") from None
+        self._read(Observation(state=pose[None]), pose, "")
         return 0.0
 
     def approach(self, pose: Floats) -> int:
@@ -104,14 +110,40 @@ class LeaderSource(Source):
         return goal
 
 
-def asking(
-    take_over: Callable[[Observation], object], control: Callable[[], Control | None]
-) -> Observer:
+def open_operator(
+    setup: "Setup", envelope: Envelope, cameras: Cameras, observers: Sequence[Observer]
+) -> WarmSource:
+    """What the set-up's `leaders` name. A function sees what a policy sees."""
+    leaders, files, options = setup.leaders, setup.leader_calibrations, setup.leader_options
+    given: list[Any] = list(leaders) if isinstance(leaders, list | tuple) else [leaders]
+    source: Source
+    if all(isinstance(spec, str) and not is_python(spec) for spec in given):
+        files = [files] if isinstance(files, str | Path) else files
+        leader = open_leader(setup.robot, envelope.profile, given, files, options, DEVICE_HZ)
+        source = LeaderSource(leader, envelope)
+    elif len(given) > 1 or files or options:
+        raise InputError("--leader: a function leads alone, with no calibration or option")
+    else:
+        found = read_named(given[0]) if is_python(given[0]) else given[0]
+        if not isinstance(found, Policy):
+            found = FunctionPolicy(read_function("--leader", found), FUNCTION_HZ)
+        source = PolicySource(load_policy(found, envelope.profile), envelope, setup.task, cameras)
+        source.noun, source.observers = NOUN, list(observers)
+    try:
+        latency_ms = source.warm_up(envelope.profile.home, setup.seed)
+    except Exception as error:  # a driver may raise anything
+        source.close()
+        raise InputError(f"--leader: {describe_error(error)}") from None
+    return WarmSource(source, 0.0 if setup.virtual_time else latency_ms)
+
+
+def asking(take_over: TakeOver, control: Callable[[], Control | None]) -> Observer:
     """An observer of a source that asks the user's function who should have the arm."""
+    wishes = read_function("--take-over", take_over)
 
     def ask(_: MotionRequest, observation: Observation, __: Floats) -> None:
         try:
-            wanted = bool(take_over(observation))
+            wanted = bool(wishes(observation))
         except Exception as error:
             raise TickguardError(f"take_over: {describe_error(error)}") from error
         if now := control():

@@ -12,7 +12,7 @@ from typing import Any
 
 from tickguard._assembly import Setup, fit_arm
 from tickguard._live.arm import MAX_RATE_HZ, Arm
-from tickguard._live.leaders import KeyboardLeader, Leader, kind_of, open_leader
+from tickguard._live.leaders import KeyboardLeader, Leader, open_leader
 from tickguard._results import Run
 from tickguard.app_processor.cameras import Cameras
 from tickguard.app_processor.cameras.live import LiveFeed
@@ -70,9 +70,9 @@ def teleop(
         raise InputError(f"--rate {rate_hz:g}: from two actions in a lease, up to {MAX_RATE_HZ}")
     if seconds is not None and not 0 < seconds < math.inf:
         raise InputError(f"--seconds {seconds}: it must be a number above 0")
-    if "keyboard" in map(kind_of, leaders) and standard_input() is None:
-        raise InputError("--leader keyboard: there is no standard input to read")
     leader = open_leader(robot, profile, leaders, leader_calibrations, leader_options, rate_hz)
+    if isinstance(leader, KeyboardLeader) and standard_input() is None:
+        raise InputError("--leader keyboard: there is no standard input to read")
     with (
         closing(leader),
         suppress(_Ended),

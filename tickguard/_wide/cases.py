@@ -221,14 +221,15 @@ UNSIZED = {
     "It is one message to a daemon.": (
         "status; view; arm; stop; disarm; acknowledge; swap; task; mark; tickguard.Client; "
         "Client.status; Client.arm; Client.stop; Client.disarm; Client.acknowledge; Client.swap; "
-        "Client.set_task; Client.mark; Client.request"
+        "Client.set_task; Client.mark; Client.request; take-over; hand-back; Client.take_over; "
+        "Client.hand_back"
     ),
     "It lasts until it is told to end. See `bench soak` and `bench jitter`.": "daemon; governor",
-    "The arm's speed sets how long it takes.": "home; park",
+    "The arm's speed sets how long it takes.": "home; park; reset; Client.reset",
     "It is a step of a live loop, whose record is written as that of `run` is.": (
         "teleop; tickguard.Arm; Arm.get_observation; Arm.send_action; Arm.sleep; Arm.pace; "
         "Arm.move_to; Arm.stop; Arm.resume; Arm.close; tickguard.ArmEnv; ArmEnv.reset; "
-        "ArmEnv.step; ArmEnv.close"
+        "ArmEnv.step; ArmEnv.close; Arm.mark"
     ),
     "It is the decoding that `train` and `export` do.": "Episode.frames",
     "It asks each device a few questions.": "doctor; cameras",

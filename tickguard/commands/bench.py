@@ -30,6 +30,7 @@ NAMES = (
     "tool",
     "algorithms",
     "teleop",
+    "takeover",
     "camera",
     "drift",
     "tubes",

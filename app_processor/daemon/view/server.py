@@ -30,8 +30,11 @@ STATIC = Path(__file__).with_name("static")
 POLL_S = 0.05
 MAX_CONNECTIONS = 128  # so that a flood leaves file handles for the Stop button
 MAX_MESSAGE_BYTES = 4096
-ANSWERING = ("arm", "acknowledge", "disarm")  # from a page, each has to name a status
+# From a page, each of these has to name a status.
+ANSWERING = ("arm", "acknowledge", "disarm", "take_over", "hand_back", "reset", "jog")
 COMMANDS = ("stop", "mark", "inject", *ANSWERING)  # none of them loads a file
+URGENT = ("stop", "take_over", "jog")  # a repeat of one that is under way is no error
+QUEUES = (*URGENT, "reset", "status", "other")  # each has a thread, so none waits for a slow one
 HOSTS = ("127.0.0.1", "localhost")
 SECURITY_HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",
@@ -69,8 +72,7 @@ class ViewServer:
         self._greeting: list[str] = []  # the messages of that profile and its scene
         self._loading: asyncio.Future[Scene] | None = None
         self._scene: Scene | None = None
-        # A stop has its own thread, so it never waits behind a slow command.
-        self._executors = {name: ThreadPoolExecutor(1) for name in ("status", "stop", "other")}
+        self._executors = {name: ThreadPoolExecutor(1) for name in QUEUES}
 
     async def run(self) -> None:
         quiet = logging.getLogger(__name__)
@@ -152,12 +154,12 @@ class ViewServer:
                     broadcast([page], greeting)  # it does not wait, so nothing overtakes these
                 async for message in page:
                     fields = _parse(message)
-                    queue = "stop" if fields and fields["command"] == "stop" else "other"
+                    queue = fields["command"] if fields and fields["command"] in QUEUES else "other"
                     if fields is None:
                         await page.send(json.dumps({"refused": "not a command of this page"}))
                     elif queue not in busy or busy[queue].done():
                         busy[queue] = asyncio.create_task(self._relay(page, queue, fields))
-                    elif queue != "stop":
+                    elif queue not in URGENT:
                         await page.send(json.dumps({"refused": "another command is under way"}))
         finally:
             self._pages.discard(page)

@@ -139,11 +139,12 @@ def test_a_good_policy_takes_over_at_standstill_and_a_bad_one_never(daemon, tmp_
 
 def test_episode_marks_reach_the_record_and_the_log(daemon):
     for kind in ("success", "failure", "end"):
-        assert daemon.client.mark(kind)["episode"] == {"number": 0, "running": False}
+        assert not any(daemon.client.mark(kind)["episode"].values())
     said = tickguard("mark", "success", "--socket", daemon.client.socket)
     assert "no episode is running" in said.stderr
     daemon.client.mark("start")
-    assert daemon.client.mark("success", "first try")["episode"] == {"number": 1, "running": False}
+    episode = daemon.client.mark("success", "first try")["episode"]
+    assert episode == {"number": 1, "running": False, "successes": 1, "failures": 0}
     text = "episode 1: success: first try"
     wait(lambda: text in [event.text for event in open_run(daemon.out).events()])
     wait(lambda: text in (daemon.out / "log.jsonl").read_text())

@@ -64,13 +64,6 @@ def daemon(tmp_path_factory):
 
 
 @pytest.fixture
-def page(browser):
-    with browser.new_page(viewport={"width": 1000, "height": 700}, has_touch=True) as page:
-        page.set_default_timeout(PATIENCE_S * 1000)
-        yield page
-
-
-@pytest.fixture
 def proxy(daemon, page):
     """The page is open through it, on an arm that holds and may be armed."""
     daemon.moving()

@@ -2,6 +2,7 @@
 // `build(section, profile, send)` fills it once, and returns a function that takes each status.
 
 import { buildBarriers } from "./barriers.js";
+import { buildControl, buildEpisodes } from "./control.js";
 import { buildDrift } from "./drift.js";
 import { buildHeat } from "./heat.js";
 import { el, gauge, place, say, sentence } from "./kit.js";
@@ -114,18 +115,6 @@ function buildEvents(section) {
   };
 }
 
-function buildEpisodes(section, profile, send) {
-  const figure = el("p", { className: "figure" });
-  const button = (label) =>
-    el("button", { onclick: () => send("mark", { kind: label.toLowerCase() }) }, label);
-  const buttons = ["Start", "Success", "Failure"].map(button);
-  section.append(figure, el("div", { className: "buttons" }, ...buttons));
-  return ({ episode: { number, running } }) => {
-    say(figure, number ? `${number} ${running ? "is running" : "has ended"}` : "None yet");
-    buttons.forEach((button, index) => (button.disabled = running === (index === 0)));
-  };
-}
-
 const buildRecord = (section) => {
   const [figure, note] = [el("p", { className: "figure" }), el("p", { className: "note" })];
   const [used, budget] = [el("span"), el("small")];
@@ -147,6 +136,9 @@ export const panels = [
     span: (status, profile) => (profile.drawn ? 7 : 12), when: (status) => status.faults },
   { title: "Joints", hint: "Share of each limit in use", live: true, build: buildJoints,
     span: (status, profile) => (profile.drawn ? 7 : 12) },
+  { title: "In control", span: 7, live: true, build: buildControl, when: (status) => status.control },
+  { title: "Episode", hint: "Marks go into the record", build: buildEpisodes,
+    span: (status) => (status.control ? 5 : 12) },
   { title: "Evidence age", span: 3, live: true, build: gauge(evidence) },
   { title: "Policy latency", span: 3, live: true, build: gauge(latency) },
   { title: "Link errors", span: 3, live: true, build: gauge(linkErrors()) },
@@ -157,6 +149,5 @@ export const panels = [
   { title: "Events", span: 12, build: buildEvents },
   { title: "Drift", hint: "Evidence of a change, by episode", span: 12, build: buildDrift,
     when: (status) => status.drift },
-  { title: "Episode", hint: "Marks go into the record", span: 5, build: buildEpisodes },
-  { title: "Record", span: 7, build: buildRecord },
+  { title: "Record", span: 12, build: buildRecord },
 ];
