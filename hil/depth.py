@@ -9,12 +9,11 @@ import mujoco
 import numpy as np
 
 from tickguard.app_processor.cameras import DepthFeed, Moment, Scan
-from tickguard.app_processor.cameras.depth import rays
+from tickguard.app_processor.cameras.depth import pinhole, rays
 from tickguard.app_processor.cameras.mount import Mount
 from tickguard.app_processor.cameras.spec import Spec
-from tickguard.app_processor.scene.meshes import load_meshes
-from tickguard.app_processor.scene.parts import list_parts
-from tickguard.firmware_sim.arm.depth import RayCaster, Surface, add_noise
+from tickguard.app_processor.scene.meshes import link_surfaces
+from tickguard.firmware_sim.arm.depth import RayCaster, add_noise
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.errors import InputError, suggest
 from tickguard.protocol.robot.barriers import BASE, Barrier
@@ -48,13 +47,13 @@ class SimulatedDepth(DepthFeed):
         self.label = f"simulated depth {spec.target}".strip()
         self.props: Callable[[float], Sequence[Barrier]] = lambda _: ()
         """The blocks, spheres and capsules that it sees too, by the seconds since the start."""
-        self._caster = RayCaster(profile, _surfaces(profile), model, scene)
+        surfaces = ((part.link, part.vertices, part.triangles) for part in link_surfaces(profile))
+        self._caster = RayCaster(profile, surfaces, model, scene)
         self.place(spec.mount if spec.mount and not spec.target else self._find(spec.target))
         self.mount = spec.mount or self.placed
         width, height = options.size or SIZE
         focal = height / 2 / math.tan(math.radians(VIEW_DEG / 2))
-        centre = (width - 1) / 2, (height - 1) / 2
-        self._intrinsics = np.array([[focal, 0, centre[0]], [0, focal, centre[1]], [0, 0, 1]])
+        self._intrinsics = pinhole(focal, focal, (width - 1) / 2, (height - 1) / 2)
         self._rays = rays(self._intrinsics, (height, width))
         self._noise = 1.0 if options.noise is None else options.noise
         self._random, self._lock = np.random.default_rng(seed), threading.Lock()
@@ -109,12 +108,3 @@ def looking(place: Floats, at: Floats, up: Floats) -> Floats:
     right = np.cross(ahead, up)
     right /= np.linalg.norm(right)
     return np.vstack([np.column_stack([right, np.cross(ahead, right), ahead, place]), np.eye(4)[3]])
-
-
-def _surfaces(profile: Profile) -> list[Surface]:
-    """Of each link: its meshes, or else its shapes, or else a rod."""
-    meshes, _ = load_meshes(profile)
-    meshed = {part.link for part in meshes}
-    rest = [part for part in list_parts(profile, meshed) if part.kind in ("shape", "rod")]
-    parts = meshes + [part for part in rest if part.link not in meshed]
-    return [(part.link, part.vertices, part.triangles) for part in parts]

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from tickguard._drift import monitor as monitor
     from tickguard._live.arm import Arm as Arm
     from tickguard._live.environment import ArmEnv as ArmEnv
+    from tickguard._locate import locate as locate
     from tickguard._results import Run as Run, Ticks as Ticks, open_run as open_run
     from tickguard._tubes import train_forecaster as train_forecaster
     from tickguard.app_processor.cameras import Camera as Camera, Frame as Frame
@@ -48,6 +49,7 @@ _HOMES = {
     "._drift": ("monitor",),
     "._live.arm": ("Arm",),
     "._live.environment": ("ArmEnv",),
+    "._locate": ("locate",),
     "._results": ("Run", "Ticks", "open_run"),
     "._tubes": ("train_forecaster",),
 }

@@ -94,6 +94,10 @@ def from_counts(counts: np.ndarray, unit: float) -> Depth:
     return np.where(counts < SATURATED, counts * np.float32(unit), 0).astype(np.float32)
 
 
+def pinhole(fx: float, fy: float, cx: float, cy: float) -> Floats:
+    return np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]], np.float64)
+
+
 def rays(intrinsics: Floats, shape: tuple[int, ...]) -> Floats:
     """[height, width, 3]: what each pixel sees at a depth of 1."""
     (fx, _, cx), (_, fy, cy), _ = intrinsics

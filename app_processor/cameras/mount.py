@@ -5,13 +5,14 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Literal, Self
 
+import tomli_w
 from pydantic import Field, model_validator
 
 from tickguard.app_processor.cameras.depth import FARTHEST
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.config.files import expand_home
 from tickguard.protocol.config.tables import Name, Table, Vector, read_toml
-from tickguard.protocol.errors import InputError, suggest
+from tickguard.protocol.errors import InputError, file_error, suggest
 from tickguard.protocol.robot.barriers import BASE, Rpy
 from tickguard.protocol.robot.kinematics import Chain, to_rpy, transform
 from tickguard.protocol.robot.profile import Profile
@@ -38,12 +39,21 @@ class Mount(Table):
 
     @classmethod
     def of(cls, frame: Floats, residual: float, joint: str = BASE) -> Self:
-        offset, rpy = frame[:3, 3].tolist(), to_rpy(frame[:3, :3]).tolist()
-        return cls(joint=joint, offset=offset, rpy=rpy, residual=residual)
+        offset, rpy = frame[:3, 3].round(6).tolist(), to_rpy(frame[:3, :3]).round(6).tolist()
+        return cls(joint=joint, offset=offset, rpy=rpy, residual=round(residual, 5))
 
     @classmethod
     def read(cls, path: str | Path) -> Self:
         return read_toml(expand_home(path), cls)
+
+    def write(self, path: Path) -> None:
+        """To a new file."""
+        try:
+            with path.open("x", encoding="utf-8") as file:
+                file.write("# Where a depth camera is, in metres and radians.\n")
+                file.write(tomli_w.dumps(self.model_dump()))
+        except OSError as error:
+            raise file_error(path, error) from None
 
     def follow(self, profile: Profile) -> Callable[[Floats], Floats]:
         """A function from the joints' positions to the camera's pose in the base's frame."""

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from tickguard.app_processor.cameras.base import Frame
-from tickguard.app_processor.cameras.depth import from_counts
+from tickguard.app_processor.cameras.depth import from_counts, pinhole
 from tickguard.app_processor.cameras.live import LATENCY_MS, LiveFeed
 from tickguard.app_processor.cameras.spec import Options
 from tickguard.protocol.errors import InputError
@@ -41,7 +41,7 @@ class _RealSense:
         self.serial, self._rs = serial, _library()
         self._mode = *(options.size or SIZE), options.fps or FPS
         self._latency_s = (LATENCY_MS if options.latency_ms is None else options.latency_ms) / 1000
-        self._captured = -math.inf
+        self._captured = self._heard = -math.inf
         self._sensor: Any = None
         self._open()
 
@@ -88,7 +88,7 @@ class _RealSense:
             lens = stream.get_intrinsics()
             if any(lens.coeffs):
                 raise InputError("its depth is not rectified, as that of the D400 series is")
-            self._intrinsics = [[lens.fx, 0, lens.ppx], [0, lens.fy, lens.ppy], [0, 0, 1]]
+            self._intrinsics = pinhole(lens.fx, lens.fy, lens.ppx, lens.ppy)
             self._queue, self._heard = rs.frame_queue(1), time.monotonic()  # it keeps the newest
             sensor.open(stream)
             self._sensor = sensor

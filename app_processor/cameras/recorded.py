@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from tickguard.app_processor.cameras.base import DepthFeed, Moment, Scan
-from tickguard.app_processor.cameras.depth import check_depth, from_counts
+from tickguard.app_processor.cameras.depth import check_depth, from_counts, pinhole
 from tickguard.app_processor.cameras.spec import Options
 from tickguard.protocol.arrays import Depth, Floats
 from tickguard.protocol.config.files import read_utf8
@@ -25,8 +25,7 @@ class RecordedDepth(DepthFeed):
                 ",unit=0.0002,intrinsics=525:525:319.5:239.5"
             )
         self.label, self._unit = f"recorded depth {path.name}", options.unit
-        fx, fy, cx, cy = options.intrinsics
-        self._intrinsics = [[fx, 0, cx], [0, fy, cy], [0, 0, 1]]
+        self._intrinsics = pinhole(*options.intrinsics)
         self._times, self._files = _read_list(path)
         self.age_ms = float(np.median(np.diff(self._times)))
         if self.age_ms > SLOWEST_MS:
@@ -62,7 +61,7 @@ class RecordedDepth(DepthFeed):
 
 def _read_list(path: Path) -> tuple[Floats, list[Path]]:
     """Milliseconds since the first frame, and the files."""
-    times, files = list[float](), []
+    times, files = list[float](), list[Path]()
     for number, line in enumerate(read_utf8(path).splitlines(), 1):
         if not line.strip() or line.lstrip().startswith("#"):
             continue

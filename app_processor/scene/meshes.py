@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from tickguard.app_processor.importer.mesh_files import read_mesh
-from tickguard.app_processor.scene.parts import Part
+from tickguard.app_processor.scene.parts import Part, list_parts
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.robot.barriers import MAX_LENGTH, Mesh
 from tickguard.protocol.robot.kinematics import from_rpy
@@ -33,6 +33,14 @@ def load_meshes(profile: Profile) -> tuple[list[Part], str]:
     more = f", and {len(causes) - 1} more" if len(causes) > 1 else ""
     which = "Some meshes are" if parts else "The meshes are"
     return parts, f"{which} not drawn: {next(iter(causes))}{more}."
+
+
+def link_surfaces(profile: Profile) -> list[Part]:
+    """What a camera sees of each link: its meshes, or else its shapes, or else a rod."""
+    meshes, _ = load_meshes(profile)
+    meshed = {part.link for part in meshes}
+    rest = [part for part in list_parts(profile, meshed) if part.kind in ("shape", "rod")]
+    return meshes + [part for part in rest if part.link not in meshed]
 
 
 def _part(mesh: Mesh, link: int) -> Part:

@@ -1,5 +1,7 @@
 """A gentle motion that shows each joint's lag and droop."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from tickguard.app_processor.motion.approach import slow_path
@@ -18,10 +20,25 @@ TRIES, CHOICES, CHECKED = 400, 10, 30
 
 
 def gentle_motion(envelope: Envelope) -> Floats:
-    """From the home pose and back, in straight lines between poses near it. Grippers stay."""
+    """From the home pose and back, in straight lines between poses near it."""
+    home, poses = envelope.clamp(envelope.profile.home), gentle_poses(envelope, SWING)
+
+    def leg(goal: Floats) -> Floats:
+        speed = SPEEDS[len(legs) % len(SPEEDS)]
+        rows = slow_path(envelope, [legs[-1][-1], goal], 1000 / RATE_HZ, speed)
+        return np.vstack([rows, np.tile(goal, (PAUSE_ROWS, 1))])
+
+    legs = [np.tile(home, (PAUSE_ROWS, 1))]
+    while sum(map(len, legs)) < SECONDS * RATE_HZ:
+        legs.append(leg(next(poses)))
+    return np.concatenate([*legs, leg(home)])
+
+
+def gentle_poses(envelope: Envelope, share: float) -> Iterator[Floats]:
+    """Within a `share` of each range from home, with a clear line to the next. Grippers stay."""
     profile, random = envelope.profile, np.random.default_rng(0)
     home = envelope.clamp(profile.home)
-    swing = np.array([SWING * joint.span * (not joint.gripper) for joint in profile.joints])
+    swing = np.array([share * joint.span * (not joint.gripper) for joint in profile.joints])
     lower = np.minimum(np.maximum(home - swing, profile.lower + swing / 2), home)
     upper = np.maximum(np.minimum(home + swing, profile.upper - swing / 2), home)
     workspace = envelope.barriers.workspace if envelope.barriers else None
@@ -44,18 +61,11 @@ def gentle_motion(envelope: Envelope) -> Floats:
                 found.append(goal)
         if not found:
             raise InputError(
-                f"{profile.name}: its home pose leaves no room to move; give it a freer home, "
-                "or tune it on a recording"
+                f"{profile.name}: its home pose leaves no room to move; give it a freer home"
             )
         shares = np.abs(found - pose)[:, swing > 0] / swing[swing > 0]
         return found[int(shares.min(axis=1, initial=np.inf).argmax())]
 
-    def leg(goal: Floats) -> Floats:
-        speed = SPEEDS[len(legs) % len(SPEEDS)]
-        rows = slow_path(envelope, [legs[-1][-1], goal], 1000 / RATE_HZ, speed)
-        return np.vstack([rows, np.tile(goal, (PAUSE_ROWS, 1))])
-
-    legs = [np.tile(home, (PAUSE_ROWS, 1))]
-    while sum(map(len, legs)) < SECONDS * RATE_HZ:
-        legs.append(leg(next_pose(legs[-1][-1])))
-    return np.concatenate([*legs, leg(home)])
+    pose = home
+    while True:
+        yield (pose := next_pose(pose))

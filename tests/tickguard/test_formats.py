@@ -13,6 +13,7 @@ import pytest
 
 import tickguard
 from tests.protocol.test_frames import golden
+from tickguard.app_processor.cameras.mount import Mount
 from tickguard.app_processor.daemon.settings import Settings
 from tickguard.app_processor.forecasting.tubes.manifest import TubeManifest
 from tickguard.app_processor.monitors.settings import Settings as MonitorSettings
@@ -38,6 +39,7 @@ TOML = {
     "campaign-v1/failures/trial-2.toml": Scenario,
     "specs-v1.toml": Specifications,
     "daemon-v1.toml": Settings,
+    "mount-v1.toml": Mount,
 }
 NEWER = "version: 2 is newer than this release reads .* upgrade tickguard"
 

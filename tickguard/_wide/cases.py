@@ -225,7 +225,9 @@ UNSIZED = {
         "Client.hand_back"
     ),
     "It lasts until it is told to end. See `bench soak` and `bench jitter`.": "daemon; governor",
-    "The arm's speed sets how long it takes.": "home; park; reset; Client.reset",
+    "The arm's speed sets how long it takes.": (
+        "home; park; locate; tickguard.locate; reset; Client.reset"
+    ),
     "It is a step of a live loop, whose record is written as that of `run` is.": (
         "teleop; tickguard.Arm; Arm.get_observation; Arm.send_action; Arm.sleep; Arm.pace; "
         "Arm.move_to; Arm.stop; Arm.resume; Arm.close; tickguard.ArmEnv; ArmEnv.reset; "

@@ -1,0 +1,1 @@
+"""Finding a fixed depth camera from what it sees of the arm."""
