@@ -3,6 +3,9 @@
 import math
 from bisect import bisect_left
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from tickguard.app_processor.stats.checks import (
     MAX_COUNT,
     check_count,
@@ -10,6 +13,7 @@ from tickguard.app_processor.stats.checks import (
     check_positive,
     check_probability,
 )
+from tickguard.protocol.arrays import Floats
 from tickguard.protocol.errors import InputError
 
 HOURS_A_YEAR = 365 * 24
@@ -36,6 +40,34 @@ def interval(failures: int, trials: int, confidence: float = 0.95) -> tuple[floa
     tail = (1 - confidence) / 2
     high = upper_bound(failures, trials, min(1 - tail, math.nextafter(1, 0)))
     return float(betaincinv(failures, trials - failures + 1, tail)) if failures else 0.0, high
+
+
+def anytime_evidence(count: ArrayLike, trials: ArrayLike, chance: float) -> Floats:
+    """Against `chance`: the log of a likelihood ratio, mixed over Jeffreys' prior.
+
+    By Ville's inequality it ever reaches -ln(alpha) with a chance of at most alpha.
+    """
+    from scipy.special import betaln, xlog1py, xlogy
+
+    count, rest = np.asarray(count), np.subtract(trials, count)
+    mixed = betaln(count + 0.5, rest + 0.5) - math.log(math.pi)
+    return np.asarray(mixed - xlogy(count, chance) - xlog1py(rest, -chance))
+
+
+def anytime_interval(count: int, trials: int, confidence: float = 0.95) -> tuple[float, float]:
+    """A confidence sequence: it holds after every trial at once, so wherever they were stopped."""
+
+    def end(outside: float) -> float:
+        inside = count / max(trials, 1)
+        for _ in range(50):
+            middle = (inside + outside) / 2
+            if anytime_evidence(count, trials, middle) < -math.log1p(-confidence):
+                inside = middle
+            else:
+                outside = middle
+        return outside
+
+    return end(0.0), end(1.0)
 
 
 def trials_needed(probability: float, confidence: float = 0.95, failures: int = 0) -> int:

@@ -35,6 +35,7 @@ NAMES = (
     "drift",
     "tubes",
     "diagnosis",
+    "comparison",
     "specs",
     "records",
     "wide",
