@@ -10,6 +10,11 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from tickguard._api import replay as replay, run as run
     from tickguard._drift import monitor as monitor
+    from tickguard._evaluation.api import (
+        Evaluation as Evaluation,
+        evaluate as evaluate,
+        open_evaluation as open_evaluation,
+    )
     from tickguard._live.arm import Arm as Arm
     from tickguard._live.environment import ArmEnv as ArmEnv
     from tickguard._locate import locate as locate
@@ -47,6 +52,7 @@ _HOMES = {
     ".protocol.robot.python_drive": ("PythonDrive",),
     "._api": ("replay", "run"),
     "._drift": ("monitor",),
+    "._evaluation.api": ("Evaluation", "evaluate", "open_evaluation"),
     "._live.arm": ("Arm",),
     "._live.environment": ("ArmEnv",),
     "._locate": ("locate",),

@@ -23,7 +23,6 @@ from tickguard.app_processor.motion.barrier_filter import AtBarrier
 from tickguard.app_processor.motion.grid import check_line
 from tickguard.app_processor.motion.throttle import SLOWEST
 from tickguard.app_processor.policies import Policy, load_policy
-from tickguard.app_processor.policies.loading import DEMOS
 from tickguard.app_processor.policies.process import SPARE_S, VIRTUAL_SPARE_S, ProcessPolicy
 from tickguard.app_processor.record import TICKS
 from tickguard.app_processor.runtime.control import Control
@@ -165,8 +164,7 @@ class Assembly:
         if setup.simulated or setup.faults:
             from tickguard import _bench
 
-            demo = isinstance(setup.policy, str) and setup.policy.lower() in DEMOS
-            self.bench = _bench.Bench(setup, self.envelope, demo)
+            self.bench = _bench.Bench(setup, self.envelope)
 
     def __getstate__(self) -> dict[str, Any]:
         """The cameras stay in the process that opened them."""
@@ -189,10 +187,14 @@ class Assembly:
         return PolicySupervisor.of(source, LATENCY_MS if self.setup.virtual_time else 0.0)
 
     def open_cameras(self, stack: ExitStack) -> Cameras:
-        setup = self.setup
-        simulate = self.bench.camera if self.bench and setup.simulated else None
-        self.cameras = open_cameras(setup.cameras or {}, simulate, setup.virtual_time)
+        self.cameras = self._new_cameras()
         return stack.enter_context(closing(self.cameras))
+
+    def reopen_cameras(self) -> None:
+        """In place, for a simulated scene that has changed."""
+        self.cameras.close()
+        self.cameras.feeds = {}
+        self.cameras.feeds = self._new_cameras().feeds
 
     def open_video(self, stack: ExitStack, folder: Path | None) -> VideoRecorder | None:
         """For the cameras that are open in this process."""
@@ -201,25 +203,34 @@ class Assembly:
         return open_video(stack, self.cameras, folder, not self.setup.virtual_time)
 
     def open_policy(self, stack: ExitStack) -> PolicySupervisor:
+        return self.open_policies(stack, [self.setup.policy])[0]
+
+    def open_policies(
+        self, stack: ExitStack, policies: Sequence[str | Path | Policy]
+    ) -> list[PolicySupervisor]:
         """One that is named gets a process of its own; a `Policy` stays in this one."""
         setup, tubes = self.setup, TubeLog()
         if setup.monitor:
             self.monitor = stack.enter_context(closing(OnlineMonitor(Path(setup.monitor))))
-        cameras, first = self.open_cameras(stack), setup.policy
+        cameras = self.open_cameras(stack)
         if setup.take_over:
             self._observers.append(asking(setup.take_over, lambda: self.control))
         if setup.leaders:
             leader = open_operator(setup, self.envelope, cameras, self._observers)
             self._leader = stack.enter_context(closing(leader))
-        name = str(first) if isinstance(first, str | Path) else type(first).__name__
 
-        def load(spec: str) -> WarmSource:
-            return self._warm_up(self._load(first if spec is name else spec), cameras, tubes)
+        def supervise(first: str | Path | Policy) -> PolicySupervisor:
+            name = str(first) if isinstance(first, str | Path) else type(first).__name__
 
-        supervisor = PolicySupervisor(
-            name, load, self.log, seed=setup.seed, inline=setup.virtual_time
-        )
-        return stack.enter_context(closing(supervisor))
+            def load(spec: str) -> WarmSource:
+                return self._warm_up(self._load(first if spec is name else spec), cameras, tubes)
+
+            supervisor = PolicySupervisor(
+                name, load, self.log, seed=setup.seed, inline=setup.virtual_time
+            )
+            return stack.enter_context(closing(supervisor))
+
+        return list(map(supervise, policies))
 
     def open_loop(
         self,
@@ -281,6 +292,11 @@ class Assembly:
             monitor.warn = lambda text: self.log.alert("drift", text)
             loop.marks.listeners.append(monitor.mark)
         return loop
+
+    def _new_cameras(self) -> Cameras:
+        setup = self.setup
+        simulate = self.bench.camera if self.bench and setup.simulated else None
+        return open_cameras(setup.cameras or {}, simulate, setup.virtual_time)
 
     def _load(self, spec: str | Path | Policy) -> Policy:
         setup, profile = self.setup, self.envelope.profile

@@ -47,7 +47,7 @@ class FunctionPolicy(Policy):
         if history not in range(1, MAX_HISTORY + 1):
             raise InputError(f"history: should be 1 to {MAX_HISTORY} rows, not {history}")
         keys = {"mode": mode, "rotation": rotation, "frame": frame, "accumulate": accumulate}
-        self._fn, self._action = fn, check_table(keys, Action, SOURCE)
+        self.function, self._action = fn, check_table(keys, Action, SOURCE)
         self.rate_hz = float(rate_hz)
         self.history = int(history)
 
@@ -57,7 +57,7 @@ class FunctionPolicy(Policy):
                 f"{SOURCE}: mode '{self._action.mode}' needs a robot; "
                 "call what load_policy(policy, robot) returns"
             )
-        return _rows(self._fn(observation), observation.state.shape[1])
+        return _rows(self.function(observation), observation.state.shape[1])
 
     def for_robot(self, profile: Profile) -> Policy:
         """A policy that gives this robot's positions, whatever the mode."""
@@ -76,19 +76,19 @@ class FunctionPolicy(Policy):
             hold=tuple(name for name in profile.names if name not in joints),
             action=self._action,
         )
-        return _MappedFunction(self, self._fn, JointMap(manifest, profile, SOURCE))
+        return _MappedFunction(self, self.function, JointMap(manifest, profile, SOURCE))
 
 
 class _MappedFunction(InspectedPolicy):
     def __init__(
         self, policy: Policy, fn: Callable[[Observation], ArrayLike], mapping: JointMap
     ) -> None:
-        self._fn, self._map = fn, mapping
+        self.function, self._map = fn, mapping
         self.velocity_joints = self._map.velocity_joints
         self.rate_hz, self.history, self.cameras = policy.rate_hz, policy.history, policy.cameras
 
     def predict(self, observation: Observation) -> Floats:
-        rows = _rows(self._fn(observation), self._map.width, f", with {self._map.layout}")
+        rows = _rows(self.function(observation), self._map.width, f", with {self._map.layout}")
         chunk = self._map.positions(rows, observation)
         self.note, self.moves_tool, self.way = self._map.note, self._map.moves_tool, self._map.way
         return chunk

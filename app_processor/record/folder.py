@@ -14,7 +14,8 @@ RECORD = "run.mcap"
 TICKS = "ticks.bin"
 SUMMARY = "summary.json"
 REPORT = "report.html"
-PARTS = "parts"  # of a daemon's folder
+PARTS = "parts"  # of a daemon's or an evaluation's folder
+EVALUATION = "evaluation.json"
 RUNS = Path("runs")
 
 

@@ -33,35 +33,41 @@ def attended(
 
     The keys are a terminal's. A pipe or a file is read only if there is a question to answer.
     """
+    with reading_keys(loop.interrupt, ask) as keys:
+        if keys is None:
+            if ask:
+                raise InputError(NOBODY)
+            yield
+            return
+        name = loop.envelope.profile.name
+        question = f"Press Enter to {action} {name}. " if ask else ""
+        print(f"{question}Space stops. {more}".rstrip(), file=sys.stderr, flush=True)
+        loop.wait(
+            lambda: (
+                not ask or keys.entered or loop.interrupted or loop.trouble or not keys.is_alive()
+            )
+        )
+        if loop.trouble:
+            raise TickguardError(f"{loop.transport.name}: {loop.trouble}")
+        if ask and not (keys.entered or loop.interrupted):
+            raise InputError(NOBODY)
+        keys.on_keys = on_keys
+        yield
+
+
+@contextlib.contextmanager
+def reading_keys(interrupt: Callable[[], object], any_input: bool) -> Iterator["Keys | None"]:
+    """Those of a terminal, if there is one. With `any_input`, a pipe or a file is read too."""
     descriptor = standard_input()
     terminal = descriptor is not None and os.isatty(descriptor)
-    if descriptor is None or not (terminal or ask):
-        if ask:
-            raise InputError(NOBODY)
-        yield
+    if descriptor is None or not (terminal or any_input):
+        yield None
         return
-    keys = _Keys(descriptor, loop, terminal)
+    keys = Keys(descriptor, interrupt, terminal)
     with key_by_key(descriptor) if terminal else contextlib.nullcontext():
         keys.start()
         try:
-            name = loop.envelope.profile.name
-            question = f"Press Enter to {action} {name}. " if ask else ""
-            print(f"{question}Space stops. {more}".rstrip(), file=sys.stderr, flush=True)
-            loop.wait(
-                lambda: (
-                    not ask
-                    or keys.entered
-                    or loop.interrupted
-                    or loop.trouble
-                    or not keys.is_alive()
-                )
-            )
-            if loop.trouble:
-                raise TickguardError(f"{loop.transport.name}: {loop.trouble}")
-            if ask and not (keys.entered or loop.interrupted):
-                raise InputError(NOBODY)
-            keys.on_keys = on_keys
-            yield
+            yield keys
         finally:
             keys.leaving = True
             keys.join()
@@ -78,12 +84,12 @@ def wait_for_enter(question: str) -> None:
         raise InputError(NOBODY) from None
 
 
-class _Keys(threading.Thread):
-    def __init__(self, descriptor: int, loop: HostLoop, terminal: bool) -> None:
+class Keys(threading.Thread):
+    def __init__(self, descriptor: int, interrupt: Callable[[], object], terminal: bool) -> None:
         super().__init__(name="keys", daemon=True)
         self.entered = self.leaving = False
         self.on_keys: Callable[[str], object] | None = None
-        self._descriptor, self._loop, self._terminal = descriptor, loop, terminal
+        self._descriptor, self._interrupt, self._terminal = descriptor, interrupt, terminal
 
     def run(self) -> None:
         while not self.leaving:
@@ -92,7 +98,7 @@ class _Keys(threading.Thread):
                 with contextlib.suppress(OSError):
                     keys = os.read(self._descriptor, 1024)
                 if b" " in keys or (self._terminal and not keys):  # closed: nobody is watching
-                    self._loop.interrupt()
+                    self._interrupt()
                 elif self.on_keys:
                     self.on_keys(ESCAPES.sub("", keys.decode(errors="replace")))
                 elif b"\n" in keys or b"\r" in keys:

@@ -55,6 +55,11 @@ class PolicySupervisor:
         return None if self._restarter.cause else self.latest
 
     @property
+    def is_down(self) -> bool:
+        """Whether it has died, even if `tend` has not yet seen that."""
+        return self.ready is None or self.latest.source.health().dead
+
+    @property
     def error(self) -> str:
         """Why it gives no motion, if that is known."""
         return self._restarter.cause or self.latest.source.health().error

@@ -5,13 +5,10 @@ from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tickguard.app_processor.stats.bounds import anytime_evidence
 from tickguard.app_processor.stats.paired import MOST_ROUNDS, design
-from tickguard.protocol.arrays import Ints
-
-Flags = NDArray[np.bool_]
+from tickguard.protocol.arrays import Bools, Ints
 
 
 @dataclass(frozen=True)
@@ -25,8 +22,9 @@ class Comparison:
     policies: int
     rounds: int
     alpha: float = 0.05
+    early: bool = True
 
-    def standing(self, successes: Sequence[Flags]) -> tuple[Flags, Flags]:
+    def standing(self, successes: Sequence[Bools]) -> tuple[Bools, Bools]:
         """Two tables of [i, j, ...]: whether i has beaten j, and whether their test has ended.
 
         Each policy's `successes` are [..., rounds that it has had].
@@ -43,25 +41,25 @@ class Comparison:
             ended[i, j] = ended[j, i] = ends.any(axis=-1)
         return beats, ended
 
-    def best(self, successes: Sequence[Flags]) -> int | None:
+    def best(self, successes: Sequence[Bools]) -> int | None:
         wins = self.standing(successes)[0].sum(axis=1)
         return int(wins.argmax()) if 0 < wins.max() == self.policies - 1 else None
 
-    def needed(self, successes: Sequence[Flags]) -> list[int]:
+    def needed(self, successes: Sequence[Bools]) -> list[int]:
         """The policies in a test that is open, and can still lead to one being named."""
         beats, ended = self.standing(successes)
         hopeful = ~(ended & ~beats).any(axis=1)
-        tests = ~ended & ~np.eye(self.policies, dtype=bool) & (hopeful | hopeful[:, None])
+        tests = ~ended & ~np.eye(self.policies, dtype=bool) & (hopeful | np.c_[hopeful])
         return [int(policy) for policy in np.flatnonzero(tests.any(axis=0))]
 
-    def _stops(self, fewer: Ints, lead: Ints) -> tuple[Flags, Flags]:
+    def _stops(self, fewer: Ints, lead: Ints) -> tuple[Bools, Bools]:
         alpha = 2 * self.alpha / self.policies
         if self.rounds > MOST_ROUNDS:
             enough = anytime_evidence(fewer, 2 * fewer + lead, 0.5) >= -np.log(alpha)
             return enough, enough.copy()
         named, ends = np.zeros((2, *lead.shape), bool)
         for at in range(lead.shape[-1]):
-            names, ending = design(self.rounds, alpha)[at]
+            names, ending = design(self.rounds, alpha, self.early)[at]
             state = fewer[..., at], np.minimum(lead[..., at], names.shape[1] - 1)
             named[..., at], ends[..., at] = names[state], ending[state]
         return named, ends

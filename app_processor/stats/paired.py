@@ -27,20 +27,25 @@ WIDEST_LEAD = 5  # times the root of the rounds: equal policies get there once i
 MULTIPLIERS, CHECKS = 40, 32  # and the chances of a winner at which each one's error is checked
 RATES = 24  # success rates in the spread, closer together near 0 and 1
 CORRELATIONS = {0.0: 1.0, 0.5: 0.1, 0.9: 0.05}  # between the two outcomes of a round, with weights
-MISS = 2.5  # what missing a difference costs, in whole evaluations: the power is then STEP's
 SMOOTHING, SEARCHES = 0.05, 30
 FEWEST_ROUNDS = 20  # before it gives up: the success rates are wanted too
+# What missing a difference costs, in whole evaluations, for a power near STEP's. It is less in one
+# that is too short to give up in.
+MISS = {FEWEST_ROUNDS: 0.8, 2 * FEWEST_ROUNDS: 2.5}
 
 Boundary = list[tuple[Floats, Floats]]
 """For each round, two tables of [fewer, lead]: 1 where the leader is named, and where it ends."""
 
 
 @cache
-def design(rounds: int, alpha: float) -> Boundary:
-    """Of two equally good policies, one is declared better with a chance of at most `alpha`."""
+def design(rounds: int, alpha: float, early: bool = True) -> Boundary:
+    """Of two equally good policies, one is named with a chance of at most `alpha`.
+
+    Unless it may end `early`, it looks only after the last round.
+    """
     from scipy.optimize import minimize
 
-    problem = _Problem(rounds)
+    problem = _Problem(rounds, early)
 
     def dual(multipliers: Floats) -> tuple[float, Floats]:
         value, stops = problem.solve(multipliers, SMOOTHING)
@@ -74,11 +79,12 @@ def endings(boundary: Boundary, wins: Floats, losses: Floats) -> Floats:
 
 
 class _Problem:
-    def __init__(self, rounds: int) -> None:
+    def __init__(self, rounds: int, early: bool) -> None:
+        self._early = early
         self._leads = min(rounds + 1, math.ceil(WIDEST_LEAD * math.sqrt(rounds))) + 1
         self._decided = 2 * np.arange(rounds // 2 + 1)[:, None] + np.arange(self._leads)
         wins, losses, weights = _spread()
-        miss = MISS * rounds
+        miss = rounds * np.interp(rounds, list(MISS), list(MISS.values()))
         weights *= MULTIPLIERS / (miss * weights.sum())  # so that multipliers are near 1
         self._gains = []
         for done in range(1, rounds + 1):
@@ -102,13 +108,13 @@ class _Problem:
             going = value[:rows, :-1] + value[:rows, 1:]
             going[:, 1:] += value[1 : rows + 1, :-2]
             going[:, 0] += value[:rows, 1]
-            quits = (saved > going) & (done >= FEWEST_ROUNDS)
+            quits = (saved > going) & (done >= FEWEST_ROUNDS and self._early)
             np.copyto(going, saved, where=quits)
             price = np.zeros(done + leads)
             price[: done + 1] = prices[done::-1].diagonal()
             better = gain - sliding_window_view(price, leads)[::2] - going
             width = smoothing * gain + 1e-300
-            stop = np.clip(better + width / 2, 0, width) / width
+            stop = np.clip(better + width / 2, 0, width) / width * (self._early or done == rounds)
             stop[:, 0], stop[:, -1] = 0, 1
             value[:rows, :-1] = going + stop * (better + width / 2 * (1 - stop))
             stops.append((stop, np.maximum(stop, quits)))

@@ -112,6 +112,8 @@ def _fit_servo(
         named = replace(
             named,
             gain=named.gain / world.droop,
+            load_friction=named.load_friction * world.friction,
+            friction=named.friction * world.friction,
             backlash=named.backlash if world.backlash is None else world.backlash,
         )
         model.dof_armature[dof], model.dof_frictionloss[dof] = named.armature, named.friction
@@ -125,11 +127,13 @@ def _fit_servo(
     ample = 2 * models.swung_inertia(model, joint.name) * pull
     effort = float(min(filter(None, limits), default=ample))
     if own:
+        model.dof_frictionloss[dof] *= world.friction
         return Actuator(effort, model.actuator_gainprm[servo, 0])
     stiffness = joint.stiffness or effort / (STIFF_M if slides else STIFF_RAD)
     rotor = max(stiffness * STIFF_ROTOR_S**2 - model.dof_armature[dof], 0)
     model.dof_armature[dof] += rotor
-    model.dof_frictionloss[dof] = model.dof_frictionloss[dof] or STIFF_FRICTION * effort
+    friction = model.dof_frictionloss[dof] or STIFF_FRICTION * effort
+    model.dof_frictionloss[dof] = friction * world.friction
     stiffness /= world.droop
     damping = 2 * STIFF_DAMPING * math.sqrt(stiffness * (model.dof_M0[dof] + rotor))
     models.set_gains(model, servo, stiffness, damping)

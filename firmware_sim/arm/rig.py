@@ -42,6 +42,7 @@ class World:
     # These are for a realistic arm. Its governor knows of none of them.
     payload: float | None = None  # kg at the tool, in place of the profile's
     obstacles: tuple[Barrier, ...] = ()  # planes, spheres, blocks and capsules
+    friction: float = 1.0  # times as much in each joint
     droop: float = 1.0  # times as far as its servos give way under a load
     backlash: float | None = None  # rad from flank to flank, in place of each named servo's
 

@@ -57,7 +57,24 @@ def _add_pillar(spec: Any, centre: Sequence[float] = PILLAR_CENTRE) -> None:
         )
 
 
+def _add_post(spec: Any, numbers: Sequence[float]) -> None:
+    x, y, radius, height = numbers
+    spec.worldbody.add_geom(
+        type=mujoco.mjtGeom.mjGEOM_CYLINDER,
+        pos=(x, y, height / 2),
+        size=(radius, height / 2, 0),
+        rgba=(0.3, 0.35, 0.5, 1),
+    )
+
+
+def _scale_lights(spec: Any, numbers: Sequence[float]) -> None:
+    for light in (spec.visual.headlight, *spec.lights):
+        for part in ("ambient", "diffuse", "specular"):
+            setattr(light, part, getattr(light, part) * numbers[0])
+
+
 SCENES = {PILLAR: _add_pillar}
+PLACED = {PILLAR: _add_pillar, "post": _add_post, "light": _scale_lights}  # they take numbers
 
 
 def pillar_at(x: float, y: float) -> str:
@@ -65,10 +82,13 @@ def pillar_at(x: float, y: float) -> str:
     return f"{PILLAR}@{x:.4f},{y:.4f}"
 
 
-def add_scene(spec: Any, name: str) -> None:
-    if name.startswith(f"{PILLAR}@"):
-        _add_pillar(spec, [float(word) for word in name.partition("@")[2].split(",")])
-        return
-    if name not in SCENES:
-        raise InputError(f"unknown scene '{name}'; {suggest(name, SCENES)}")
-    SCENES[name](spec)
+def add_scene(spec: Any, names: str) -> None:
+    """One name, or several with + between them, as in `pillar+post@X,Y,RADIUS,HEIGHT+light@0.5`."""
+    for name in names.split("+"):
+        kind, _, numbers = name.partition("@")
+        if numbers and kind in PLACED:
+            PLACED[kind](spec, [float(word) for word in numbers.split(",")])
+        elif name in SCENES:
+            SCENES[name](spec)
+        else:
+            raise InputError(f"unknown scene '{name}'; {suggest(name, SCENES)}")

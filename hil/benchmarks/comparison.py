@@ -15,10 +15,10 @@ from sequentialized_barnard_tests.scripts.synthesize_general_step_policy import 
     run_step_policy_synthesis,
 )
 
-from tickguard.app_processor.stats.comparison import Comparison, Flags
+from tickguard.app_processor.stats.comparison import Comparison
 from tickguard.app_processor.stats.paired import design, endings
 from tickguard.hil.benchmarks.result import Result
-from tickguard.protocol.arrays import Floats
+from tickguard.protocol.arrays import Bools, Floats
 
 ALPHA, CASES, SIMULATED = 0.05, 60, 10_000
 STEP_DEFAULTS = {"n_points": 129, "lambda_value": 2.1, "major_axis_length": 1.4}
@@ -61,7 +61,7 @@ def cells(first: Floats, second: Floats, share: float) -> tuple[Floats, Floats, 
 
 def simulate(
     rates: list[float], share: float, rounds: int, rng: np.random.Generator
-) -> list[Flags]:
+) -> list[Bools]:
     """Each policy's successes. With a `share` below 0, every second one finds hard starts easy."""
     start, *luck = rng.standard_normal((len(rates) + 1, SIMULATED, rounds), np.float32)
     return [

@@ -1,30 +1,24 @@
 """A campaign's folder. Version 1: campaign.json is the plan, and trials.jsonl only ever grows."""
 
 import contextlib
-import fcntl
-import json
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import BinaryIO, TypeVar
 
 import tomli_w
 
 from tickguard.app_processor.record.folder import check_new, replacing
+from tickguard.app_processor.record.journal import Journal, read_journal, read_json
 from tickguard.hil.campaign.plan import Plan
 from tickguard.hil.campaign.verdict import Result
-from tickguard.protocol.config.tables import Table, check_table
-from tickguard.protocol.errors import InputError, file_error
+from tickguard.protocol.errors import InputError
 from tickguard.protocol.robot.profile import Profile
 
 PLAN = "campaign.json"
 TRIALS = "trials.jsonl"
 ROBOT = "robot.toml"
 FAILURES = "failures"
-MAX_PLAN_BYTES = 16 << 20
-MAX_LINE_BYTES = 1 << 16
-
-T = TypeVar("T", bound=Table)
+WORK = "a campaign"
 
 
 class Folder:
@@ -43,26 +37,15 @@ class Folder:
         try:
             if not (path / PLAN).exists():
                 _write_plan(path, plan)
-            self._log = (path / TRIALS).open("a+b", buffering=0)
         except OSError as error:
             raise InputError(f"{path}: cannot hold a campaign: {error.strerror}") from None
-        with contextlib.ExitStack() as stack:
-            stack.callback(self._log.close)
-            try:
-                fcntl.flock(self._log, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise InputError(f"{path}: a campaign is running in it now") from None
-            self.results, whole = _read_results(path, plan)
-            self._log.truncate(whole)
-            stack.pop_all()
+        with contextlib.ExitStack() as on_failure:
+            self._log = on_failure.enter_context(contextlib.closing(Journal(path / TRIALS, WORK)))
+            self.results = _read_results(path, plan)
+            on_failure.pop_all()
 
     def add(self, result: Result) -> None:
-        line = result.model_dump_json(exclude_defaults=True).encode() + b"\n"
-        try:
-            while line:
-                line = line[self._log.write(line) :]
-        except OSError as error:
-            raise file_error(f"{self.path / TRIALS}: cannot be written", error) from None
+        self._log.add(result)
         self.results[result.number] = result
 
     def scenario(self, number: int) -> Path:
@@ -74,11 +57,7 @@ class Folder:
 
 
 def read_plan(path: Path) -> Plan:
-    try:
-        with (path / PLAN).open("rb") as file:
-            return _parse(file.read(MAX_PLAN_BYTES), Plan, str(path / PLAN))
-    except OSError as error:
-        raise InputError(f"{path}: not a campaign's folder: {PLAN}: {error.strerror}") from None
+    return read_json(path / PLAN, Plan, WORK)
 
 
 def merge(paths: Sequence[Path], out: Path) -> Folder:
@@ -88,7 +67,7 @@ def merge(paths: Sequence[Path], out: Path) -> Folder:
     for path, plan in zip(paths, plans, strict=True):
         if difference := plan.difference(plans[0], ignoring=("shard",)):
             raise InputError(f"{path}: not of the campaign in {paths[0]}: {difference}")
-        for number, result in _read_results(path, plan)[0].items():
+        for number, result in _read_results(path, plan).items():
             if results.setdefault(number, result).verdict != result.verdict:
                 raise InputError(f"{path}: trial {number} has another verdict in an earlier folder")
     check_new(out)
@@ -114,32 +93,10 @@ def _write_plan(path: Path, plan: Plan) -> None:
         file.write(profile_text(plan.profile))
 
 
-def _read_results(path: Path, plan: Plan) -> tuple[dict[int, Result], int]:
-    """And the length of the whole lines: a kill may have torn the last."""
-    results, whole = {}, 0
-    try:
-        with (path / TRIALS).open("rb") as file:
-            for count, line in enumerate(_lines(file), 1):
-                place = f"{path / TRIALS}: line {count}"
-                if len(line) < MAX_LINE_BYTES and not line.endswith(b"\n"):
-                    break
-                result = _parse(line, Result, place)
-                if result.number not in plan.numbers or result.number in results:
-                    raise InputError(f"{place}: trial {result.number} is repeated, or unplanned")
-                results[result.number] = result
-                whole += len(line)
-    except OSError as error:
-        raise InputError(f"{path / TRIALS}: {error.strerror}") from None
-    return results, whole
-
-
-def _lines(file: BinaryIO) -> Iterator[bytes]:
-    return iter(lambda: file.readline(MAX_LINE_BYTES), b"")
-
-
-def _parse(text: bytes, table: type[T], place: str) -> T:
-    try:
-        data = json.loads(text)
-    except (ValueError, RecursionError):
-        raise InputError(f"{place}: damaged: it is not JSON of a size that is written") from None
-    return check_table(data, table, place)
+def _read_results(path: Path, plan: Plan) -> dict[int, Result]:
+    results = {}
+    for place, result in read_journal(path / TRIALS, Result):
+        if result.number not in plan.numbers or result.number in results:
+            raise InputError(f"{place}: trial {result.number} is repeated, or unplanned")
+        results[result.number] = result
+    return results

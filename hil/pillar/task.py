@@ -3,8 +3,10 @@
 An episode is judged from measured joint positions alone, by the scene's own geometry.
 """
 
-from collections.abc import Iterator
+import math
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby, pairwise
 
 import mujoco
@@ -66,6 +68,20 @@ class Kinematics:
             mujoco.mj_kinematics(self.model, self.data)
             yield tip.copy()
 
+    def clearance(self, least: float) -> float:
+        """Between any link and the pillar at the latest pose, or `least` if that is less."""
+        for one, other, rounding in self._pairs:
+            within = max(least, 0) + rounding
+            gap = mujoco.mj_geomDistance(self.model, self.data, one, other, within, None) - rounding
+            least = min(least, float(gap))
+        return least
+
+    @cached_property
+    def _pairs(self) -> list[tuple[int, int, float]]:
+        model = self.model
+        touching = zip(model.pair_geom1, model.pair_geom2, model.pair_margin, strict=True)
+        return [pair for pair in touching if model.geom(PILLAR).id in pair[:2]]
+
 
 def start_pose(profile: Profile, seed: int) -> Floats:
     """A pose near home, which is at goal 0."""
@@ -96,17 +112,23 @@ def judge(
     return Verdict(tuple(crossings), clearance)
 
 
+def judge_poses(profile: Profile) -> Callable[[Floats], str | None]:
+    """For an episode that ends as the arm touches the pillar, or as its tip gets to goal 1."""
+    kinematics = Kinematics(profile, PILLAR)
+
+    def verdict(pose: Floats) -> str | None:
+        (tip,) = kinematics.tips(pose[None])
+        if kinematics.clearance(GOAL_RADIUS) <= 0:
+            return "failure"
+        return "success" if math.dist(tip, GOALS[1]) <= GOAL_RADIUS else None
+
+    return verdict
+
+
 def _sweep(profile: Profile, positions: Floats, scene: str) -> tuple[Floats, float]:
     """The tip's position at each pose, and the least clearance over all of them."""
     kinematics = Kinematics(profile, scene)
-    model, data = kinematics.model, kinematics.data
-    touching = zip(model.pair_geom1, model.pair_geom2, model.pair_margin, strict=True)
-    pairs = [pair for pair in touching if model.geom(PILLAR).id in pair[:2]]
     tips, clearance = np.empty((len(positions), 3)), FAR
     for row, tip in enumerate(kinematics.tips(positions)):
-        tips[row] = tip
-        for one, other, rounding in pairs:
-            within = max(clearance, 0) + rounding
-            gap = mujoco.mj_geomDistance(model, data, one, other, within, None) - rounding
-            clearance = min(clearance, float(gap))
+        tips[row], clearance = tip, kinematics.clearance(clearance)
     return tips, clearance

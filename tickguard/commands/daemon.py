@@ -1,7 +1,6 @@
 """`daemon`, `view` and `systemd-unit`, and the demo with its live view."""
 
 import os
-import sys
 import threading
 from contextlib import suppress
 from pathlib import Path
@@ -72,13 +71,13 @@ def view(socket: flag.Socket = None, view_port: ViewPort = 0) -> None:
     """Open the live view of a daemon that is running."""
     import asyncio
 
-    from tickguard.app_processor.daemon.view.address import listen
+    from tickguard.app_processor.daemon.view.address import listen, show_address
     from tickguard.app_processor.daemon.view.server import ViewServer
 
     client = tickguard.Client(socket)
     client.status()
     listener, address = listen(view_port)
-    _show(address)
+    show_address(address)
     with suppress(KeyboardInterrupt):
         asyncio.run(ViewServer(client.socket, listener, address).run())
 
@@ -98,6 +97,7 @@ def demo_view(seconds: float | None, out: Path | None, **settings: Any) -> "tick
 
     from tickguard._daemon import Daemon
     from tickguard.app_processor.daemon.settings import read_settings
+    from tickguard.app_processor.daemon.view.address import show_address
     from tickguard.app_processor.record.folder import new_folder
 
     if seconds is not None and not 0 < seconds < threading.TIMEOUT_MAX:
@@ -110,7 +110,7 @@ def demo_view(seconds: float | None, out: Path | None, **settings: Any) -> "tick
             service.loop.arm()
         except tickguard.TickguardError as error:
             service.log.alert("arm", str(error))
-        _show(service.view.address)
+        show_address(service.view.address)
         threading.Event().wait(seconds)
         service.loop.interrupt()
 
@@ -121,12 +121,3 @@ def demo_view(seconds: float | None, out: Path | None, **settings: Any) -> "tick
         threading.Thread(target=operate, daemon=True).start()
         service.serve()
     return tickguard.open_run(service.folder)
-
-
-def _show(address: str) -> None:
-    import webbrowser
-
-    print(f"Live view: {address}\nCtrl-C ends it.", file=sys.stderr, flush=True)
-    # Without a display the choice would be a text browser, which takes over the terminal.
-    if sys.platform == "darwin" or os.environ.keys() & {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"}:
-        threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()

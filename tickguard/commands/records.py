@@ -8,6 +8,7 @@ from typer import Argument, Context, Exit, Option
 
 import tickguard
 from tickguard.commands import options as flag, output
+from tickguard.commands.evaluation import end_with_results
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.terminal import one_line
 
@@ -18,7 +19,15 @@ def report(run: flag.RunFolder, as_json: flag.Json = False) -> None:
     """Judge a run anew, and write its report.html again.
 
     It exits with 1 if the verdict is violated or incomplete.
+    Of an evaluation's folder it writes the results so far.
     """
+    from tickguard.app_processor.record.folder import EVALUATION
+
+    if (run / EVALUATION).is_file():
+        evaluation = tickguard.open_evaluation(run)
+        evaluation.write_report()
+        end_with_results(evaluation, as_json)
+        return
     result = tickguard.open_run(run)
     result.write_report()
     end_with(result, as_json)

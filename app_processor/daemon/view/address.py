@@ -4,6 +4,9 @@ import os
 import re
 import secrets
 import socket
+import sys
+import threading
+import webbrowser
 from contextlib import suppress
 from pathlib import Path
 
@@ -46,3 +49,10 @@ def _read(kept: Path) -> re.Match[bytes] | None:
         if facts.st_uid == os.getuid() and not facts.st_mode & 0o077:
             return ADDRESS.fullmatch(file.read(100) or b"")
     return None
+
+
+def show_address(address: str) -> None:
+    print(f"Live view: {address}\nCtrl-C ends it.", file=sys.stderr, flush=True)
+    # Without a display the choice would be a text browser, which takes over the terminal.
+    if sys.platform == "darwin" or os.environ.keys() & {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"}:
+        threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()

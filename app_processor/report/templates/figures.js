@@ -16,9 +16,9 @@ function themed({ traces, x, y, layout }) {
     title: { text: text(title), standoff: 8 }, gridcolor: colour("rule"), zeroline: false,
     exponentformat: more.type === "log" ? "power" : "none", automargin: true, ...more,
   });
-  const data = traces.map(({ name, hue, line, shade = 0.15, ...trace }) => ({
+  const data = traces.map(({ name, hue, line, shade = 0.15, size = 4.5, ...trace }) => ({
     name: text(name), mode: "lines", hovertemplate: "%{x:.6~g}, %{y:.4~g}", ...trace,
-    line: { color: colour(hue), width: 1.5, ...line }, marker: { color: colour(hue), size: 4.5 },
+    line: { color: colour(hue), width: 1.5, ...line }, marker: { color: colour(hue), size },
     fillcolor: colour(hue) + Math.round(255 * shade).toString(16).padStart(2, "0"),
   }));
   const legend = { orientation: "h", x: 0, y: 1, yanchor: "bottom" };

@@ -1,0 +1,1 @@
+"""An evaluation of policies: its plan, its folder and its results."""

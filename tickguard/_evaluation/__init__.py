@@ -1,0 +1,1 @@
+"""`tickguard.evaluate`: episodes with resets, for one policy or several."""
