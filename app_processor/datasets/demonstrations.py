@@ -44,9 +44,10 @@ class Episode:
     actions: Floats
     images: Mapping[str, Image]
     control: NDArray[np.str_] | None = None
-    """This and the next two are as in a `Recording`."""
+    """This and the next three are as in a `Recording`."""
     corrected: bool = False
     outcome: str | None = None
+    evaluated: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -201,9 +202,9 @@ def _episode(
     rows = (values[:, 2 * len(scale) :] + 1e-6).astype(np.int64).ravel()
     images = {name: _frames(recording, name, rows, size) for name in recording.cameras}
     control = None if recording.control is None else recording.control[rows]
-    positions = states * scale + offset, actions * scale + offset
-    told = control, recording.corrected, recording.outcome
-    return Episode(recording.source, rate_hz, *positions, images, *told), notes
+    states, actions = states * scale + offset, actions * scale + offset
+    told = control, recording.corrected, recording.outcome, recording.evaluated
+    return Episode(recording.source, rate_hz, states, actions, images, *told), notes
 
 
 def _cut_at_gaps(episode: Episode, times: Floats | None) -> list[Episode]:

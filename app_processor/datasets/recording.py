@@ -36,8 +36,10 @@ class Recording:
     control: NDArray[np.str_] | None = None
     """Who gave each row, `policy` or `operator`, if the file tells."""
     corrected: bool = False
-    """Whether a policy had control in the episode, so that an operator's rows are corrections."""
+    """Whether a policy had control in it, other than a script's demonstration."""
     outcome: str | None = None
+    evaluated: bool = False
+    """Whether it is of an evaluation, where a policy is on trial and is no teacher."""
 
     def __post_init__(self) -> None:
         if len(self.values) < 2:

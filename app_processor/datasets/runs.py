@@ -11,6 +11,9 @@ import numpy as np
 from tickguard.app_processor.datasets.raw_episodes import is_chosen
 from tickguard.app_processor.datasets.recording import Recording
 from tickguard.app_processor.record.episodes import Episode, read_episodes
+from tickguard.app_processor.record.reader import Run, open_parts
+from tickguard.app_processor.runtime.events import SWAPPED
+from tickguard.protocol.config.python_files import is_python
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.robot.envelope import TICK_S
 from tickguard.protocol.robot.profile import Profile
@@ -40,7 +43,10 @@ def run_episodes(
     failures: bool,
 ) -> Iterator[Recording]:
     """Each stretch of an episode in which the governor followed motion without a break."""
-    for number, episode in usable_episodes(path, rate_hz, chosen, failures).items():
+    episodes, parts = usable_episodes(path, rate_hz, chosen, failures), open_parts(path)
+    unaided = not any("operator" in episode.control for episode in episodes.values())
+    scripted = unaided and all(map(_is_scripted, parts))
+    for number, episode in episodes.items():
         names = episode.cameras if cameras is None else cameras
         if missing := [name for name in names if name not in episode.cameras]:
             held = ", ".join(episode.cameras) or "none"
@@ -50,9 +56,18 @@ def run_episodes(
                 _recording(f"{path}: episode {number}", piece, profile, "command", "measured"),
                 cameras={name: partial(piece.frames, name) for name in names},
                 control=piece.control,
-                corrected="policy" in episode.control,
+                corrected="policy" in episode.control and not scripted,
                 outcome=episode.outcome,
+                evaluated=parts[0].about.get("command") == "eval",
             )
+
+
+def _is_scripted(run: Run) -> bool:
+    """Whether a recording or the user's own code moved the arm, which makes it a demonstration."""
+    swaps = [each.text for each in run.events() if each.text.startswith(SWAPPED)]
+    names = [run.about.get("policy"), *(text.removeprefix(SWAPPED) for text in swaps)]
+    is_code = all(name == "FunctionPolicy" or is_python(name) for name in names)
+    return is_code or run.about.get("command") == "replay"
 
 
 def run_commands(path: Path, profile: Profile, number: int | None, rate: float | None) -> Recording:

@@ -4,14 +4,15 @@ import hashlib
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tickguard.app_processor.datasets.demonstrations import Episode
 from tickguard.app_processor.datasets.raw_episodes import group_rows
-from tickguard.protocol.arrays import Floats, Image, Ints
+from tickguard.app_processor.training.lessons import Lesson
+from tickguard.protocol.arrays import Bools, Floats, Image, Ints
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.robot.profile import Profile
 
@@ -32,7 +33,7 @@ class Examples:
     """By camera, the RGB frame at the newest state: [examples, height, width, 3]."""
     episodes: Ints | None = None
     """Each example's episode, counting up in time. Without it all are one episode."""
-    corrections: NDArray[np.bool_] | None = None
+    corrections: Bools | None = None
     """Whether each is of an operator who had taken over from a policy. Without it none is."""
 
     def __post_init__(self) -> None:
@@ -58,33 +59,34 @@ class Examples:
         return len(self.states)
 
     @classmethod
-    def cut(cls, episodes: Sequence[Episode], profile: Profile, history: int, horizon: int) -> Self:
+    def cut(cls, lessons: Sequence[Lesson], profile: Profile, history: int, horizon: int) -> Self:
         """One example a row. Before an episode its first row is repeated, and after it its last."""
-        rows = sum(len(episode.actions) for episode in episodes)
-        if rows * (history + horizon) * len(profile.joints) > MAX_NUMBERS:
+        episodes, taught, corrects = zip(*lessons, strict=True)
+        rows = np.flatnonzero(np.concatenate(taught))
+        if len(rows) * (history + horizon) * len(profile.joints) > MAX_NUMBERS:
             raise InputError(
-                f"{rows:,} chunks of {horizon} rows are more than the limit of {MAX_NUMBERS:,} "
-                "numbers; choose fewer --episodes, or a lower rate_hz"
+                f"{len(rows):,} chunks of {horizon} rows are more than the limit of "
+                f"{MAX_NUMBERS:,} numbers; choose fewer --episodes, or a lower rate_hz"
             )
 
-        lengths = [len(each.actions) for each in episodes]
-        ends = np.repeat(np.cumsum(lengths), lengths)[:, None]
-        starts = ends - np.repeat(lengths, lengths)[:, None]
+        edges = np.cumsum([0, *map(len, taught)])
+        pieces = np.searchsorted(edges, rows, "right") - 1
+        # The pieces of an episode that a stop or a gap cut apart are held out together.
+        numbers = np.cumsum([0, *(a.source != b.source for a, b in pairwise(episodes))])
 
         def windows(values: list[Floats], first: int, count: int) -> Floats:
-            wanted = np.arange(rows)[:, None] + np.arange(first, first + count)
-            return np.concatenate(values).take(wanted.clip(starts, ends - 1, wanted), axis=0)
+            wanted = rows[:, None] + np.arange(first, first + count)
+            wanted.clip(edges[pieces, None], edges[pieces + 1, None] - 1, wanted)
+            return np.concatenate(values).take(wanted, axis=0)
 
         return cls(
             profile,
             episodes[0].rate_hz,
             windows([each.states for each in episodes], 1 - history, history),
             windows([each.actions for each in episodes], 0, horizon),
-            {
-                name: np.concatenate([each.images[name] for each in episodes])
-                for name in episodes[0].images
-            },
-            np.repeat(np.arange(len(episodes)), lengths),
+            {name: _frames(lessons, name) for name in episodes[0].images},
+            numbers[pieces],
+            np.array(corrects)[pieces],
         )
 
     def take(self, rows: Ints) -> Self:
@@ -98,7 +100,7 @@ class Examples:
         )
 
     @property
-    def is_correction(self) -> NDArray[np.bool_]:
+    def is_correction(self) -> Bools:
         return np.zeros(len(self), bool) if self.corrections is None else self.corrections
 
     @cached_property
@@ -144,3 +146,8 @@ class Examples:
         for array in (self.states, self.actions, self.ages, corrected, *self.images.values()):
             digest.update(np.ascontiguousarray(array).data)
         return digest.hexdigest()
+
+
+def _frames(lessons: Sequence[Lesson], camera: str) -> Image:
+    parts = ((episode.images[camera], rows) for episode, rows, _ in lessons)
+    return np.concatenate([frames if rows.all() else frames[rows] for frames, rows in parts])

@@ -3,6 +3,7 @@
 import math
 import warnings
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from tickguard.app_processor.datasets.demonstrations import Selection, read_demo
 from tickguard.app_processor.policies.manifest import MAX_HORIZON
 from tickguard.app_processor.training.checks import check_tunable, warn_of_offsets
 from tickguard.app_processor.training.data import Examples
+from tickguard.app_processor.training.lessons import choose_lessons
 from tickguard.app_processor.training.model import Model, check_recipe
 from tickguard.app_processor.training.recipe import Recipe, flatten, nest
 from tickguard.protocol.config.tables import check_table, read_toml
@@ -49,7 +51,7 @@ def read_examples(
     start: Model | None = None,
 ) -> Examples:
     """Examples of the form that the recipe asks for, or that `start` was trained on."""
-    selection = selection or Selection()
+    selection = replace(selection or Selection(), failures=True)  # they may hold corrections
     form = recipe if start is None else start.scaling
     size = recipe.image_size if start is None else start.scaling.cameras
     episodes = read_demonstrations(paths, profile, selection, form.rate_hz, size)
@@ -58,7 +60,10 @@ def read_examples(
         rows = math.ceil((profile.timing.lease_ms + SPARE_MS) / 1000 * episodes[0].rate_hz - 1e-6)
         horizon = min(max(rows, MIN_HORIZON), MAX_HORIZON)
 
-    kept = [episode for episode in episodes if len(episode.actions) >= horizon]
+    lessons = choose_lessons(episodes, profile, horizon)
+    episodes = [lesson.episode for lesson in lessons]
+    lessons = [lesson for lesson in lessons if len(lesson.rows) >= horizon]
+    kept = [lesson.episode for lesson in lessons]
     if not kept:
         longest = max(episodes, key=lambda episode: len(episode.actions))
         raise InputError(
@@ -76,4 +81,4 @@ def read_examples(
     if len(short) > MAX_LISTED:
         warnings.warn(f"{len(short) - MAX_LISTED} more episodes are as short", stacklevel=2)
     warn_of_offsets(kept, profile)
-    return Examples.cut(kept, profile, recipe.history, horizon)
+    return Examples.cut(lessons, profile, recipe.history, horizon)
