@@ -31,11 +31,12 @@ class Hook(BuildHookInterface):
 
     def _compile(self, version: str, build_data: dict[str, Any]) -> None:
         sys.path.insert(0, self.root)
+        from tickguard.app_processor.mapping.compiled import MAPPING
         from tickguard.protocol.compiler.geometry import GEOMETRY
         from tickguard.protocol.compiler.store import FOLDER
         from tickguard.safety_mcu.compiler.library import GOVERNOR
 
-        for library in (GOVERNOR, GEOMETRY):
+        for library in (GOVERNOR, GEOMETRY, MAPPING):
             library.build(FOLDER if version == "editable" else Path(self._scratch.name))
         if version == "editable":
             return

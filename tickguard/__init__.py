@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from tickguard.app_processor.forecasting.mppi.planner import Planner as Planner
     from tickguard.app_processor.forecasting.tubes.forecaster import Forecaster as Forecaster
     from tickguard.app_processor.forecasting.tubes.mixture import Tubes as Tubes
+    from tickguard.app_processor.mapping.clearance import ClearanceMap as ClearanceMap
     from tickguard.app_processor.policies import (
         FunctionPolicy as FunctionPolicy,
         Observation as Observation,
@@ -42,6 +43,7 @@ _HOMES = {
     ".app_processor.daemon.client": ("Client",),
     ".app_processor.cameras": ("Camera", "Frame"),
     ".app_processor.forecasting.mppi.planner": ("Planner",),
+    ".app_processor.mapping.clearance": ("ClearanceMap",),
     ".app_processor.policies": ("FunctionPolicy", "Observation", "Policy", "load_policy"),
     ".app_processor.forecasting.tubes.forecaster": ("Forecaster",),
     ".app_processor.forecasting.tubes.mixture": ("Tubes",),

@@ -25,7 +25,7 @@ LAYOUT = "[[fx, 0, cx], [0, fy, cy], [0, 0, 1]], in pixels"
 
 def check_depth(depth: ArrayLike, intrinsics: ArrayLike) -> tuple[Depth, Floats]:
     """Copies of both, with 0 for no return. Raise `InputError` unless they fit each other."""
-    given = _numbers("depth", depth)
+    given = numbers("depth", depth)
     if given.ndim != 2 or not given.size:
         raise InputError(f"depth: should be [height, width], not {list(given.shape)}")
     if given.dtype.kind != "f":
@@ -111,7 +111,7 @@ def shade(depth: Depth) -> Image:
     return np.repeat((grey * (depth > 0))[..., None], 3, axis=2)
 
 
-def _numbers(name: str, given: ArrayLike) -> np.ndarray:
+def numbers(name: str, given: ArrayLike) -> np.ndarray:
     try:
         values = np.asarray(given)
     except (TypeError, ValueError, RuntimeError) as error:  # such as a tensor on a GPU
@@ -122,7 +122,7 @@ def _numbers(name: str, given: ArrayLike) -> np.ndarray:
 
 
 def _square(name: str, given: ArrayLike, side: int) -> Floats:
-    matrix = _numbers(name, given).astype(np.float64, order="C")
+    matrix = numbers(name, given).astype(np.float64, order="C")
     if matrix.shape != (side, side):
         raise InputError(f"{name}: should be {side} by {side}, not {list(matrix.shape)}")
     if not np.isfinite(matrix).all():

@@ -1,8 +1,9 @@
 """Turn a module of floating-point Python into C. No index is checked.
 
 Beside the integer subset it has floats, vectors of four with `@` for their dot product, flat arrays
-of each, and named tuples of arrays. A variable keeps the type of its first value, and ends with the
-block in which it got that. A written number indexes a vector, and any other index an array.
+of each, and named tuples of arrays and numbers. A variable keeps the type of its first value, and
+ends with the block in which it got that. A written number indexes a vector, and any other index an
+array.
 """
 
 import ast
@@ -19,6 +20,7 @@ CALLS = {
     "math.copysign": "__builtin_copysign({0}, {1})",
     "min": "({1} < {0} ? {1} : {0})",
     "max": "({1} > {0} ? {1} : {0})",
+    "int": "(long) {0}",
     "len": "{0}.length",
     "cross": "({0}.yzxw * {1}.zxyw - {0}.zxyw * {1}.yzxw)",
 }
@@ -41,10 +43,13 @@ class FloatTranslator(Translator):
             lines.append(f"typedef struct {{ {element} *at; long length; }} {kind};")
         for name, node in self._tuples.items():
             fields = (each for each in node.body if isinstance(each, ast.AnnAssign))
-            listed = (f"{ast.unparse(f.annotation)} {self.value(f.target)};" for f in fields)
+            kinds = {self.value(each.target): ast.unparse(each.annotation) for each in fields}
+            listed = (f"{SCALARS.get(kind, kind)} {field};" for field, kind in kinds.items())
             lines.append(f"typedef const struct {block(listed)} *{name};")
         for each in self._constants:
-            lines.append(f"#define {self.value(each.targets[0])} {self.value(each.value)}")
+            sides = (getattr(side, "elts", [side]) for side in (each.targets[0], each.value))
+            for target, value in zip(*sides, strict=True):
+                lines.append(f"#define {self.value(target)} {self.value(value)}")
         return lines
 
     def entry(self, entries: Sequence[str]) -> str:
@@ -90,6 +95,8 @@ class FloatTranslator(Translator):
                 return self.assign(target, self.value(value))
             case ast.AugAssign(target, operator, value):
                 return self.assign(target, self.value(ast.BinOp(target, operator, value)))
+            case ast.Return(None):
+                return "return;"
         return super().statement(node)
 
     def counted_loop(self, name: str, bounds: list[ast.expr], turn: str) -> str:

@@ -23,6 +23,7 @@ class Library:
     name: str
     modules: Callable[[], Sequence[str]]  # all that it is made from, its compiler's too
     compile: Callable[[], bytes]
+    brief: bool = True  # its calls keep Python's lock: another thread would hold it for longer
 
     def build(self, folder: Path = FOLDER) -> Path:
         """Other processes may be doing the same, so each file appears whole."""
@@ -42,8 +43,7 @@ class Library:
         return library
 
     def load(self) -> ctypes.CDLL:
-        """Its calls keep Python's lock: another thread would hold it for longer than they take."""
-        return ctypes.PyDLL(str(self._built() or self._rebuilt()))
+        return (ctypes.PyDLL if self.brief else ctypes.CDLL)(str(self._built() or self._rebuilt()))
 
     def _built(self) -> Path | None:
         try:

@@ -52,6 +52,16 @@ def _plan(job: Job) -> None:
     planner.predict(tickguard.Observation(state=planner.goal[None] - 0.01))
 
 
+def _map(job: Job) -> None:
+    """A wall 1.5 m ahead, in a frame of that many pixels, and as many points."""
+    side = round(job.size**0.5)
+    seen, lens = tickguard.ClearanceMap((0, 0, 1), (1, 1, 2)), np.diag([side / 2, side / 2, 1])
+    lens[:2, 2] = side / 2
+    seen.integrate(np.full((side, side), 1.5), lens, np.eye(4), 0.0)
+    seen.clearance(points := np.random.default_rng(0).uniform(0, 2, (job.size, 3)), 0.0)
+    seen.occupancy(points), seen.signed_distance(points), seen.age(points, 0.0), seen.cells(0.0)
+
+
 def _forecaster(path: Path, count: int) -> tuple[Path, Floats]:
     """A folder, which all sizes share, and that many histories for it."""
     if not (folder := path.with_name("forecaster")).exists():
@@ -137,6 +147,7 @@ QUICK = (
         lambda job: tickguard.open_run(job.input).episodes(),
         made_up.run,
     ),
+    Case("tickguard.ClearanceMap", 200_000, "pixels and points", _map),
     Case("Run.ticks", 30, RECORDED, lambda job: tickguard.open_run(job.input).ticks(), made_up.run),
     Case(
         "monitor",
@@ -234,6 +245,10 @@ UNSIZED = {
         "ArmEnv.step; ArmEnv.close; Arm.mark"
     ),
     "It is the decoding that `train` and `export` do.": "Episode.frames",
+    "It is measured with `tickguard.ClearanceMap`.": (
+        "ClearanceMap.integrate; ClearanceMap.clearance; ClearanceMap.occupancy; "
+        "ClearanceMap.signed_distance; ClearanceMap.age; ClearanceMap.cells"
+    ),
     "It asks each device a few questions.": "doctor; cameras",
     "A board's memory caps its input, and the board or its compiler sets the pace.": (
         "firmware build; firmware deploy; firmware selftest; firmware history; firmware emulator"

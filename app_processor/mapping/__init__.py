@@ -1,0 +1,1 @@
+"""From depth frames to a map of free space, and from that to live obstacles."""
