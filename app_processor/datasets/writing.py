@@ -42,7 +42,19 @@ ENCODING = {"g": 2, "crf": 23, "preset": "ultrafast"}
 QUANTILES = (1, 10, 50, 90, 99)
 SAMPLED_FRAMES, SAMPLED_LINES = 20, 24  # of an episode's pictures, for their statistics
 # LeRobot reads its tasks with pandas, and takes their texts from the index.
-TASKS_AS_INDEX = {"index_columns": ["task"], "column_indexes": [], "columns": []}
+TASKS_AS_INDEX = {
+    "index_columns": ["task"],
+    "columns": [
+        {
+            "name": name,
+            "field_name": name,
+            "pandas_type": kind,
+            "numpy_type": held,
+            "metadata": None,
+        }
+        for name, kind, held in (("task_index", "int64", "int64"), ("task", "unicode", "object"))
+    ],
+}
 
 Columns = dict[str, Any]
 """By feature, an array whose first axis is the rows."""

@@ -10,6 +10,7 @@ import sys
 import tempfile
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 from tickguard.hil.benchmarks.result import Result
 from tickguard.protocol.child import Process
@@ -20,25 +21,9 @@ PATIENCE_S = 1800.0
 
 def measure(quick: bool) -> Result:
     """`ours` and `peer` are for ACT. Unless `quick`, `details` has Diffusion too, and int8."""
-    python = os.environ.get("TICKGUARD_LEROBOT_PYTHON") or sys.executable
-    found = {}
     with tempfile.TemporaryDirectory() as folder:
-        # That Python gets this copy of tickguard, and none of the packages beside it.
-        Path(folder, "tickguard").symlink_to(Path(__file__).absolute().parents[2])
-        environment = {"PYTHONPATH": folder, "HF_HUB_OFFLINE": "1"}
-        for kind in ["act"] if quick else ["act", "diffusion"]:
-            command = [python, "-Pm", f"{__name__}_peer", kind, folder, *["--quick"] * quick]
-            try:
-                child = Process("bench lerobot", command, speaks=True, environment=environment)
-            except OSError as error:
-                raise InputError(f"TICKGUARD_LEROBOT_PYTHON: {python}: {error.strerror}") from None
-            with closing(child):
-                found[kind] = json.loads(child.read_line(PATIENCE_S))
-            if missing := found[kind].get("missing"):
-                raise InputError(
-                    f"bench lerobot: {python} has no {missing}; set TICKGUARD_LEROBOT_PYTHON to a "
-                    "Python with lerobot[diffusion] and tickguard's dependencies"
-                )
+        kinds = ["act"] if quick else ["act", "diffusion"]
+        found = {kind: ask_peer("lerobot", kind, folder, *["--quick"] * quick) for kind in kinds}
     return Result(
         ours=found["act"]["ours_ms"],
         peer=found["act"]["peer_ms"],
@@ -46,3 +31,25 @@ def measure(quick: bool) -> Result:
         peer_name="LeRobot",
         details=found | {"threads": 1},
     )
+
+
+def ask_peer(bench: str, *arguments: str | Path) -> dict[str, Any]:
+    """What the module `BENCH_peer` prints in LeRobot's Python."""
+    python = os.environ.get("TICKGUARD_LEROBOT_PYTHON") or sys.executable
+    with tempfile.TemporaryDirectory() as folder:
+        # That Python gets this copy of tickguard, and none of the packages beside it.
+        Path(folder, "tickguard").symlink_to(Path(__file__).absolute().parents[2])
+        environment = {"PYTHONPATH": folder, "HF_HUB_OFFLINE": "1"}
+        command = [python, "-Pm", f"{__package__}.{bench}_peer", *arguments]
+        try:
+            child = Process(f"bench {bench}", command, speaks=True, environment=environment)
+        except OSError as error:
+            raise InputError(f"TICKGUARD_LEROBOT_PYTHON: {python}: {error.strerror}") from None
+        with closing(child):
+            found: dict[str, Any] = json.loads(child.read_line(PATIENCE_S))
+    if missing := found.get("missing"):
+        raise InputError(
+            f"bench {bench}: {python} has no {missing}; set TICKGUARD_LEROBOT_PYTHON to a "
+            "Python with lerobot[dataset,diffusion] and tickguard's dependencies"
+        )
+    return found

@@ -38,6 +38,8 @@ NAMES = (
     "comparison",
     "specs",
     "records",
+    "video",
+    "export",
     "wide",
     "soak",
 )

@@ -1,14 +1,18 @@
 import base64
+import io
 import json
 import re
 import shutil
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from tests.app_processor.record.synthetic import ARM, make_rows, record, robot, set_state, sway
+from tickguard.app_processor.cameras.video import VideoWriter
 from tickguard.app_processor.record import RunWriter
 from tickguard.app_processor.report import signals, write_report
+from tickguard.hil.benchmarks.counting import number_of, numbered
 from tickguard.protocol import wire
 
 HOSTILE = '</script><img src=x onerror="document.title=1"> $data'
@@ -87,3 +91,33 @@ def test_in_a_browser_the_page_is_offline_linked_and_keeps_text_as_text(tmp_path
     page.click("text=2.000 s")
     assert page.evaluate(ranges) == [[1.5, 3]] * 6
     assert (requests, errors) == ([address], [])
+
+
+def test_the_page_shows_who_had_control_and_the_pictures_at_each_stop(tmp_path, watched_page):
+    rows = make_rows(3000)
+    for tick in (1010, 2510):
+        set_state(rows, slice(tick, tick + 100), wire.BRAKE, wire.CAUSE_LEASE)
+    events = [(0, "start", ""), (100, "episode", "episode 1: start"), (500, "control", "operator")]
+    record(tmp_path, rows, events=[*events, (2000, "episode", "episode 1: success")])
+    writer = VideoWriter(tmp_path / "run.mcap")
+    for number in range(60):
+        writer.add(HOSTILE, 50 * number, numbered(number, 128, 96), 0)
+    writer.close()
+    page, requests, errors = watched_page
+    path = write_report(tmp_path)
+    page.goto(path.as_uri())
+    pictures = page.locator(".stop img").all()
+    sources = [base64.b64decode(each.get_attribute("src").partition(",")[2]) for each in pictures]
+    assert [number_of(np.array(Image.open(io.BytesIO(each)))) for each in sources] == [20, 50]
+    assert [each.evaluate("image => image.naturalWidth") for each in pictures] == [128, 128]
+    assert page.locator("figcaption").all_inner_texts() == [HOSTILE] * 2
+    assert page.locator("#control-keys span").all_inner_texts() == ["policy", "operator", "success"]
+    assert plotted(path)["spans"] == {
+        "control": [[0, 0.5, "policy"], [0.5, 3, "operator"]],
+        "episodes": [[0.1, 2, "success"]],
+    }
+    assert "1 episode, 1 success, 0 failures, 1 takeover." in page.inner_text("header")
+    assert ([each for each in requests if not each.startswith("data:")], errors) == (
+        [path.as_uri()],
+        [],
+    )

@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import time
 from contextlib import closing, contextmanager
 
 import numpy as np
@@ -10,14 +11,17 @@ import pytest
 from typer.testing import CliRunner
 
 import tickguard
+from tests.app_processor.cameras.fakes import write_video
 from tests.arm_kit import SO101, bench_arm, write_calibration
 from tests.command import COMMAND
+from tests.daemon_kit import write_robot
 from tests.servo_cables import ServoPty
 from tickguard import Arm, InputError
 from tickguard._live.leaders import KeyboardLeader, Leader, open_leader
 from tickguard._live.teleop import follow
 from tickguard._live.tool_jog import ToolJog
 from tickguard.app_processor.datasets import read_motion
+from tickguard.app_processor.datasets.demonstrations import Selection, read_demonstrations
 from tickguard.cli import app
 from tickguard.firmware_sim.servos.bus import simulated_bus
 from tickguard.protocol.robot.wiring import read_wiring
@@ -187,3 +191,33 @@ def test_a_bad_leader_leaves_the_follower_untouched(tmp_path, monkeypatch, flags
     assert isinstance(done.exception, InputError)
     assert message in str(done.exception)
     assert not (tmp_path / "runs").exists()
+
+
+def test_keys_collect_demonstrations_with_their_task_and_pictures(tmp_path):
+    flags = ["--robot", write_robot(tmp_path), "--sim", "--leader", "keyboard", "--task", "wave"]
+    flags += ["--camera", f"top={write_video(tmp_path / 'a.avi', range(250), 5)}"]
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    command = [*COMMAND, "teleop", *flags, "--out", tmp_path / "run"]
+    with subprocess.Popen(command, text=True, **pipes) as teleop:
+
+        def press(keys, answer):
+            teleop.stdin.write(keys)
+            teleop.stdin.flush()
+            assert any(answer in line for line in teleop.stderr)
+
+        press("+", "No episode is running")
+        for number, (end, answer) in enumerate(
+            [("-", "failure. So far 0 succeeded, 1 failed"), ("+", "success. So far 1 succeeded")],
+            1,
+        ):
+            press("\nq", f"Episode {number}: recording")
+            time.sleep(0.7)
+            press(end, f"Episode {number}: {answer}")
+        assert "2 episodes, 1 success, 1 failure." in teleop.communicate(" ")[0]
+    run = tickguard.open_run(tmp_path / "run")
+    told = [(each.outcome, each.task, each.cameras, *{*each.control}) for each in run.episodes()]
+    assert told == [(end, "wave", ("top",), "operator") for end in ("failure", "success")]
+    with pytest.warns(UserWarning, match="marked failure are left out: 1"):
+        (learnt,) = read_demonstrations([run.folder], run.profile, Selection())
+    assert learnt.actions[-1, 0] > learnt.actions[0, 0]
+    assert len(learnt.images["top"]) == len(learnt.actions)

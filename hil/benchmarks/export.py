@@ -1,0 +1,59 @@
+"""Writing a dataset with two cameras at 640 by 480: `export --lerobot` beside LeRobot's own writer.
+
+Ours has to decode the run's video first. LeRobot is handed its frames from memory.
+"""
+
+import shutil
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+import tickguard
+from tickguard.app_processor.cameras.video import VideoWriter
+from tickguard.app_processor.record import RECORD
+from tickguard.hil.benchmarks.counting import numbered
+from tickguard.hil.benchmarks.lerobot import ask_peer
+from tickguard.hil.benchmarks.result import Result
+
+CAMERAS, SIZE, RATE_HZ = ("top", "wrist"), (640, 480), 30
+
+
+def measure(quick: bool) -> Result:
+    episodes, seconds = (2, 1) if quick else (3, 10)
+    with tempfile.TemporaryDirectory() as name:
+        folder, times = Path(name), []
+        run = demonstrate(folder / "run", episodes, seconds)
+        rows = sum(len(episode.tick) for episode in run.episodes())
+        for _ in range(3):
+            shutil.rmtree(folder / "ours", ignore_errors=True)
+            began = time.perf_counter()
+            run.export_lerobot(folder / "ours")
+            times.append(time.perf_counter() - began)
+        size = sum(file.stat().st_size for file in (folder / "ours").rglob("*.mp4"))
+        peers = ask_peer("export", folder, str(episodes), str(rows // episodes))
+    fastest = min(peers, key=lambda way: peers[way]["ms_per_row"])
+    return Result(
+        ours=1000 * min(times) / rows,
+        peer=peers[fastest]["ms_per_row"],
+        unit="ms a row",
+        peer_name=f"LeRobot, {fastest}",
+        details={"kb_per_row": size / 1000 / rows, "peers": peers, "rows": rows},
+    )
+
+
+def demonstrate(folder: Path, episodes: int, seconds: float) -> "tickguard.Run":
+    with tickguard.Arm("so101", virtual_time=True, out=folder) as arm:
+        for _ in range(episodes):
+            arm.mark("start")
+            for _ in range(round(seconds * RATE_HZ)):
+                arm.send_action(arm.profile.home + 0.1 * np.sin(arm.get_observation().time))
+                arm.pace(RATE_HZ)
+            arm.mark("success")
+    writer = VideoWriter(folder / RECORD)
+    for number in range(arm.run.summary["last_tick"] * RATE_HZ // 1000):
+        for camera in CAMERAS:
+            writer.add(camera, round(number * 1000 / RATE_HZ), numbered(number, *SIZE), 0)
+    writer.close()
+    return arm.run
