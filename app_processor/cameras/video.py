@@ -18,7 +18,9 @@ from av.video.reformatter import VideoReformatter
 
 from tickguard.app_processor.cameras.base import VIDEOS
 from tickguard.protocol.arrays import Image
+from tickguard.protocol.errors import InputError
 
+ENCODER = "libx264"
 QUALITY = {"preset": "ultrafast", "tune": "zerolatency", "crf": "20"}
 TICK = Fraction(1, 1000)
 FRAGMENT_US = 400_000  # what a kill loses of the frames that were encoded
@@ -38,9 +40,17 @@ def opened(path: Path) -> Iterator[Any]:
         yield video
 
 
+def check_encoder() -> None:
+    if ENCODER not in av.codecs_available:
+        raise InputError(
+            f"this build of PyAV has no {ENCODER} to write video with; install PyPI's wheel of "
+            "`av`, or add --no-video"
+        )
+
+
 def add_h264(video: Any, width: int, height: int, rate: Fraction, **options: str) -> Any:
     """A stream whose frames each come out as they go in."""
-    stream = video.add_stream("libx264", rate, QUALITY | options)
+    stream = video.add_stream(ENCODER, rate, QUALITY | options)
     stream.width, stream.height, stream.thread_count = width, height, 1
     stream.pix_fmt = pixel_format(width, height)
     return stream

@@ -5,8 +5,10 @@ import io
 import warnings
 from collections import defaultdict
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
+from PIL.Image import Image
 
 from tickguard.app_processor.record import Run
 from tickguard.app_processor.record.footage import read_footage
@@ -17,6 +19,12 @@ PICTURE_SIZE = (400, 300)  # at the most
 JPEG_QUALITY = 75
 
 Span = tuple[float, float, str]
+
+
+class Picture(NamedTuple):
+    camera: str
+    address: str  # that holds it
+    age_ms: int
 
 
 def spans(parts: Iterable[tuple[Run, int]], whole: list[float]) -> dict[str, list[Span]]:
@@ -44,22 +52,23 @@ def spans(parts: Iterable[tuple[Run, int]], whole: list[float]) -> dict[str, lis
     return {"control": control, "episodes": episodes} if episodes or len(control) > 1 else {}
 
 
-def pictures(run: Run, ticks: list[int]) -> dict[int, dict[str, str]]:
-    """By tick and camera, the last frame to be captured by then, as an address that holds it."""
-    found: dict[int, dict[str, str]] = defaultdict(dict)
-    if not ticks:
-        return found
-    for camera, footage in read_footage([(run.folder, ticks[0], 0)]).items():
+def pictures(run: Run, ticks: list[int]) -> dict[int, list[Picture]]:
+    """By tick, each camera's last frame to be captured by then."""
+    found: dict[int, list[Picture]] = defaultdict(list)
+    for camera, footage in read_footage([(run.folder, ticks[0], 0)] if ticks else []).items():
         numbers = footage.captured(ticks)
+        shown, numbers = np.array(ticks)[numbers >= 0], numbers[numbers >= 0]
+        ages = (shown - footage.ticks[numbers]).tolist()
         try:
-            frames = footage.decode(numbers[numbers >= 0])
-            for tick, frame in zip(np.array(ticks)[numbers >= 0].tolist(), frames, strict=True):
-                picture, file = frame.to_image(), io.BytesIO()
-                picture.thumbnail(PICTURE_SIZE)
-                picture.save(file, "JPEG", quality=JPEG_QUALITY)
-                found[tick][camera] = (
-                    "data:image/jpeg;base64," + base64.b64encode(file.getvalue()).decode()
-                )
+            for tick, age, frame in zip(shown.tolist(), ages, footage.decode(numbers), strict=True):
+                found[tick].append(Picture(camera, _as_address(frame.to_image()), age))
         except InputError as error:  # the verdict does not rest on a video
             warnings.warn(str(error), stacklevel=2)
     return found
+
+
+def _as_address(image: Image) -> str:
+    file = io.BytesIO()
+    image.thumbnail(PICTURE_SIZE)
+    image.save(file, "JPEG", quality=JPEG_QUALITY)
+    return "data:image/jpeg;base64," + base64.b64encode(file.getvalue()).decode()

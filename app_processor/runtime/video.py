@@ -94,10 +94,11 @@ class VideoRecorder:
     """In real time it has a thread, and a process for the encoder. Otherwise, call `step`."""
 
     def __init__(self, taps: dict[str, Tap], folder: Path, real_time: bool) -> None:
-        from tickguard.app_processor.cameras.video import VideoWriter
+        from tickguard.app_processor.cameras.video import VideoWriter, check_encoder
 
         self._taps, self._record, self._real_time = taps, folder.absolute() / RECORD, real_time
         self._poll: Poll = lambda *_: None
+        check_encoder()
         self._writer = VideoWriter(self._record)
         self._encoder: Child | None = None  # a writer in a process of its own
         self._counts, self._trouble = Counts(), ""

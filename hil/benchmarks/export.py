@@ -3,9 +3,12 @@
 Ours has to decode the run's video first. LeRobot is handed its frames from memory.
 """
 
+import os
 import shutil
 import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -21,26 +24,37 @@ CAMERAS, SIZE, RATE_HZ = ("top", "wrist"), (640, 480), 30
 
 
 def measure(quick: bool) -> Result:
-    episodes, seconds = (2, 1) if quick else (3, 10)
+    episodes, seconds = (2, 2) if quick else (3, 10)
     with tempfile.TemporaryDirectory() as name:
-        folder, times = Path(name), []
+        folder, costs = Path(name), []
         run = demonstrate(folder / "run", episodes, seconds)
         rows = sum(len(episode.tick) for episode in run.episodes())
         for _ in range(3):
             shutil.rmtree(folder / "ours", ignore_errors=True)
-            began = time.perf_counter()
-            run.export_lerobot(folder / "ours")
-            times.append(time.perf_counter() - began)
-        size = sum(file.stat().st_size for file in (folder / "ours").rglob("*.mp4"))
+            with costing(folder / "ours", rows) as cost:
+                run.export_lerobot(folder / "ours")
+            costs.append(cost)
         peers = ask_peer("export", folder, str(episodes), str(rows // episodes))
+    ours = min(costs, key=lambda cost: cost["ms_per_row"])
     fastest = min(peers, key=lambda way: peers[way]["ms_per_row"])
     return Result(
-        ours=1000 * min(times) / rows,
+        ours=ours["ms_per_row"],
         peer=peers[fastest]["ms_per_row"],
         unit="ms a row",
         peer_name=f"LeRobot, {fastest}",
-        details={"kb_per_row": size / 1000 / rows, "peers": peers, "rows": rows},
+        details={"export": ours, "peers": peers, "rows": rows},
     )
+
+
+@contextmanager
+def costing(dataset: Path, rows: int) -> Iterator[dict[str, float]]:
+    """Filled in at the end. CPU time includes that of child processes."""
+    cost: dict[str, float] = {}
+    began, used = time.perf_counter(), sum(os.times()[:4])
+    yield cost
+    cost["ms_per_row"] = 1000 * (time.perf_counter() - began) / rows
+    cost["cpu_ms_per_row"] = 1000 * (sum(os.times()[:4]) - used) / rows
+    cost["kb_per_row"] = sum(file.stat().st_size for file in dataset.rglob("*.mp4")) / 1000 / rows
 
 
 def demonstrate(folder: Path, episodes: int, seconds: float) -> "tickguard.Run":

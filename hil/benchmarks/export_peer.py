@@ -3,14 +3,13 @@
 import json
 import os
 import sys
-import time
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from tickguard.hil.benchmarks.counting import LOOPED, numbered
-from tickguard.hil.benchmarks.export import CAMERAS, RATE_HZ, SIZE
+from tickguard.hil.benchmarks.export import CAMERAS, RATE_HZ, SIZE, costing
 
 
 def main(folder: str, episodes: str, rows: str) -> dict[str, Any]:
@@ -28,21 +27,19 @@ def main(folder: str, episodes: str, rows: str) -> dict[str, Any]:
     video = {"dtype": "video", "shape": (*SIZE[::-1], 3), "names": ["height", "width", "channels"]}
     keys = [f"observation.images.{name}" for name in CAMERAS]
     features = {"action": vector, "observation.state": vector} | dict.fromkeys(keys, video)
-    frames, found = [numbered(number, *SIZE) for number in range(LOOPED)], {}
+    frames = [numbered(number, *SIZE) for number in range(LOOPED)]
+    found: dict[str, Any] = {}
     for way, options in ways.items():
-        began, root = time.perf_counter(), Path(folder, way)
-        copied = {key: dict(feature) for key, feature in features.items()}
-        dataset = LeRobotDataset.create("me/arm", RATE_HZ, copied, root=root, **options)
-        for _ in range(int(episodes)):
-            for row in range(int(rows)):
-                pose = np.full(6, row, np.float32)
-                frame = {"action": pose, "observation.state": pose, "task": "wave"}
-                dataset.add_frame(frame | dict.fromkeys(keys, frames[row % LOOPED]))
-            dataset.save_episode()
-        dataset.finalize()
-        took, count = time.perf_counter() - began, int(episodes) * int(rows)
-        size = sum(file.stat().st_size for file in root.rglob("*.mp4"))
-        found[way] = {"ms_per_row": 1000 * took / count, "kb_per_row": size / 1000 / count}
+        copied, root = {key: dict(each) for key, each in features.items()}, Path(folder, way)
+        with costing(root, int(episodes) * int(rows)) as found[way]:
+            dataset = LeRobotDataset.create("me/arm", RATE_HZ, copied, root=root, **options)
+            for _ in range(int(episodes)):
+                for row in range(int(rows)):
+                    pose = np.full(6, row, np.float32)
+                    frame = {"action": pose, "observation.state": pose, "task": "wave"}
+                    dataset.add_frame(frame | dict.fromkeys(keys, frames[row % LOOPED]))
+                dataset.save_episode()
+            dataset.finalize()
     return found
 
 
