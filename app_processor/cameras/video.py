@@ -48,11 +48,11 @@ def check_encoder() -> None:
         )
 
 
-def add_h264(video: Any, width: int, height: int, rate: Fraction, **options: str) -> Any:
+def add_h264(video: Any, size: tuple[int, int], rate: Fraction, options: dict[str, Any]) -> Any:
     """A stream whose frames each come out as they go in."""
-    stream = video.add_stream(ENCODER, rate, QUALITY | options)
-    stream.width, stream.height, stream.thread_count = width, height, 1
-    stream.pix_fmt = pixel_format(width, height)
+    stream = video.add_stream(ENCODER, rate, {k: str(v) for k, v in (QUALITY | options).items()})
+    stream.width, stream.height, stream.thread_count = *size, 1
+    stream.pix_fmt = pixel_format(*size)
     return stream
 
 
@@ -112,16 +112,9 @@ class _VideoFile:
         about = {"camera": camera, "first_tick": tick, "delay_ms": delay_ms}
         self._video.metadata["comment"] = json.dumps(about)
         height, width, _ = like.shape
-        most = str(max(round(MOST_BITS * width * height * USUAL_HZ), LEAST_BITS))
-        self._stream = add_h264(
-            self._video,
-            width,
-            height,
-            Fraction(USUAL_HZ),
-            g=str(USUAL_HZ),
-            maxrate=most,
-            bufsize=most,
-        )
+        most = max(round(MOST_BITS * width * height * USUAL_HZ), LEAST_BITS)
+        bounds = {"g": USUAL_HZ, "maxrate": most, "bufsize": most}
+        self._stream = add_h264(self._video, (width, height), Fraction(USUAL_HZ), bounds)
         self._stream.codec_context.time_base = TICK
         self._converter = VideoReformatter()
 

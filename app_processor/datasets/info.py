@@ -60,8 +60,9 @@ class Info(BaseModel):
         """By the name of each of a vector's elements; empty unless the dataset declares them."""
         names = self.names(feature) or []
         units = self.features[feature].units if names else None
-        declared = isinstance(units, list) and len(units) == len(names)
-        return dict(zip(names, map(str, units), strict=True)) if declared else {}
+        if not isinstance(units, list) or len(units) != len(names):
+            return {}
+        return dict(zip(names, map(str, units), strict=True))
 
     def data_file(self, folder: Path, **numbers: int) -> Path:
         return self._file(folder, "data_path", numbers)

@@ -198,9 +198,7 @@ def _write_videos(
         every, step = -(-len(episode.tick) // SAMPLED_FRAMES), -(-footage.size[1] // SAMPLED_LINES)
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("xb") as file, av.open(file, "w", format="mp4") as video:
-            stream = add_h264(
-                video, *footage.size, rate, **{k: str(v) for k, v in ENCODING.items()}
-            )
+            stream = add_h264(video, footage.size, rate, ENCODING)
             for row, frame in enumerate(footage.decode(footage.seen(episode.tick))):
                 if ending:
                     break

@@ -94,7 +94,8 @@ def write_report(folder: Path, anew: bool = False) -> Path:
         shown[number] = pictures(
             part, [stop.tick for stop in stops[:LISTED] if stop.part == number]
         )
-    data = signals.plotted(zero) | {"marks": timeline, "timed": summary["lateness_us"]["max"] > 0}
+    data = signals.plotted(zero)
+    data |= {"marks": timeline, "timed": summary["lateness_us"]["max"] > 0}
     data["spans"] = spans(((parts[i], zero - shift) for i, shift in shifts.items()), data["range"])
     write_page(
         home / REPORT,
@@ -111,7 +112,7 @@ def write_report(folder: Path, anew: bool = False) -> Path:
         ),
         data=data,
         marks=marks_text(summary.get("marks", {})),
-        pictured=[(stop, each) for stop in stops[:LISTED] if (each := shown[stop.part][stop.tick])],
+        pictured=[(stop, seen) for stop in stops[:LISTED] if (seen := shown[stop.part][stop.tick])],
         plotted_from=summaries[min(shifts)].get("part"),
         listed=listed,
         unlisted=total - len(listed),

@@ -23,7 +23,7 @@ def measure(quick: bool) -> Result:
     """`ours` and `peer` are for ACT. Unless `quick`, `details` has Diffusion too, and int8."""
     with tempfile.TemporaryDirectory() as folder:
         kinds = ["act"] if quick else ["act", "diffusion"]
-        found = {kind: ask_peer("lerobot", kind, folder, *["--quick"] * quick) for kind in kinds}
+        found = {kind: ask_peer(__name__, kind, folder, *["--quick"] * quick) for kind in kinds}
     return Result(
         ours=found["act"]["ours_ms"],
         peer=found["act"]["peer_ms"],
@@ -33,14 +33,15 @@ def measure(quick: bool) -> Result:
     )
 
 
-def ask_peer(bench: str, *arguments: str | Path) -> dict[str, Any]:
-    """What the module `BENCH_peer` prints in LeRobot's Python."""
+def ask_peer(module: str, *arguments: str | Path) -> dict[str, Any]:
+    """What `MODULE_peer` prints in LeRobot's Python."""
+    bench = module.rpartition(".")[2]
     python = os.environ.get("TICKGUARD_LEROBOT_PYTHON") or sys.executable
     with tempfile.TemporaryDirectory() as folder:
         # That Python gets this copy of tickguard, and none of the packages beside it.
         Path(folder, "tickguard").symlink_to(Path(__file__).absolute().parents[2])
         environment = {"PYTHONPATH": folder, "HF_HUB_OFFLINE": "1"}
-        command = [python, "-Pm", f"{__package__}.{bench}_peer", *arguments]
+        command = [python, "-Pm", f"{module}_peer", *arguments]
         try:
             child = Process(f"bench {bench}", command, speaks=True, environment=environment)
         except OSError as error:

@@ -112,7 +112,7 @@ class Runner:
     ) -> Iterator[tuple[HostLoop, Control, int]]:
         assembly, supervisor = self._assembly, self._supervisors[turn.policy]
         part, listeners = self._folder.new_part(self._setup.virtual_time), assembly.log.listeners[:]
-        about = {"command": "eval"}
+        about = {"command": "eval", "part": int(part.name)}
         with recorded(assembly, lambda _: supervisor, about, part, start=centre, report=False) as (
             loop,
             outcome,

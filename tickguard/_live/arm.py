@@ -116,9 +116,9 @@ class Arm:
         service = None
         if socket or view:
             place = {"socket": socket, "out": self._folder, "sim": setup.simulated}
-            if cameras and video:  # demonstrations must not make room for each other
-                place["disk_budget_mb"] = NO_BUDGET_MB
             service = Settings(policy="actions", append=True, view=view, dry_run=dry_run, **place)
+            if cameras and video:  # no demonstration may be deleted to make room for another
+                service = service.model_copy(update={"disk_budget_mb": NO_BUDGET_MB})
         arguments = (
             assembly,
             self._folder,

@@ -43,6 +43,11 @@ NAMES = (
     "wide",
     "soak",
 )
+THROUGH_THE_API = {
+    "wide": "_wide.measure",
+    "video": "_benchmarks.video",
+    "export": "_benchmarks.export",
+}
 
 
 def bench(
@@ -53,7 +58,7 @@ def bench(
     """Measure tickguard beside a peer, on this machine."""
     if name not in NAMES:
         raise InputError(f"bench {name}: no such benchmark; {suggest(name, NAMES)}")
-    module = "_wide.measure" if name == "wide" else f"hil.benchmarks.{name}"
+    module = THROUGH_THE_API.get(name, f"hil.benchmarks.{name}")
     try:
         with show_progress(f"measuring {name}"):
             result = importlib.import_module(f"tickguard.{module}").measure(quick)

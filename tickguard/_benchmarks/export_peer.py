@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from tickguard._benchmarks.export import CAMERAS, RATE_HZ, SIZE, costing
 from tickguard.hil.benchmarks.counting import LOOPED, numbered
-from tickguard.hil.benchmarks.export import CAMERAS, RATE_HZ, SIZE, costing
 
 
 def main(folder: str, episodes: str, rows: str) -> dict[str, Any]:
@@ -18,7 +18,7 @@ def main(folder: str, episodes: str, rows: str) -> dict[str, Any]:
 
     streaming = {"streaming_encoding": True, "encoder_drop_on_full": False}
     as_ours = RGBEncoderConfig(vcodec="h264", preset="ultrafast", crf=23)
-    ways = {
+    ways: dict[str, dict[str, Any]] = {
         "by default": {"image_writer_threads": 4 * len(CAMERAS)},  # as `lerobot-record` has it
         "streaming": streaming,
         "streaming with our encoder's settings": streaming | {"rgb_encoder": as_ours},

@@ -34,7 +34,7 @@ def measure(quick: bool) -> Result:
             with costing(folder / "ours", rows) as cost:
                 run.export_lerobot(folder / "ours")
             costs.append(cost)
-        peers = ask_peer("export", folder, str(episodes), str(rows // episodes))
+        peers = ask_peer(__name__, folder, str(episodes), str(rows // episodes))
     ours = min(costs, key=lambda cost: cost["ms_per_row"])
     fastest = min(peers, key=lambda way: peers[way]["ms_per_row"])
     return Result(

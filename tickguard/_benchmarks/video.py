@@ -17,7 +17,7 @@ from tickguard.hil.benchmarks.result import Result
 from tickguard.protocol import wire
 
 CAMERAS = ("top", "wrist")
-MEDIANS = ("tick_p99_us", "heartbeat_p99_ms", "cpu_percent")
+MEDIANS = ("tick_p99_us", "host_gap_p99_ms", "policy_p50_ms", "cpu_percent")
 
 
 def measure(quick: bool) -> Result:
@@ -57,10 +57,12 @@ def _run(folder: Path, seconds: int, video: bool) -> dict[str, Any]:
     share = (sum(os.times()[:4]) - used) / (time.monotonic() - began)
     trace = open_run(folder).trace()
     trace = trace[trace.word(wire.STATE) == wire.TRACK]
+    heard = trace.ticks[1:][np.diff(trace.word(wire.HEARD)) != 0]  # a late host widens their gaps
     footage = read_footage([(folder, 0, 0)]).values()
     return {
         "tick_p99_us": run.summary["lateness_us"]["p99"],
-        "heartbeat_p99_ms": float(np.percentile(trace.ticks - trace.word(wire.HEARD), 99)),
+        "host_gap_p99_ms": float(np.percentile(np.diff(heard), 99)),
+        "policy_p50_ms": run.summary["proposals"]["latency_ms"]["p50"],
         "cpu_percent": 100 * share,
         "frames": sum(len(each.ticks) for each in footage),
         "lost": sum(each["lost"] for each in run.summary["video"].values()),

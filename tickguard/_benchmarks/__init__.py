@@ -1,0 +1,1 @@
+"""Benchmarks that drive the public API, which `hil` may not import."""
