@@ -109,17 +109,16 @@ def draw(ranges: Ranges, envelope: Envelope, way: Floats, rng: np.random.Generat
 
 
 def _posts(count: int, envelope: Envelope, way: Floats, rng: np.random.Generator) -> list[str]:
-    """Anywhere round the base, and a little taller than the tool is high at the start."""
+    """Anywhere round the base, and as tall as the arm is at its start."""
     joints = Chain(envelope.profile).frames(way)[:, :, :3, 3]
     if (tools := [envelope.tool_pose(pose) for pose in way])[0] is not None:
         joints = np.concatenate([joints, np.array(tools)[None, :, :3, 3]])
     links = np.linspace(joints[:-1], joints[1:], 5).reshape(-1, 3) if len(joints) > 1 else joints[0]
-    tool = joints[-1, -1]
-    reach = max(math.hypot(*tool), 0.1)
+    reach = max(math.hypot(*joints[-1, -1]), 0.1)
     places = rng.uniform(-1, 1, (POST_TRIES * count, 2)) * POST_FIELD * reach
     room = np.linalg.norm(places[:, None] - links[:, :2], axis=2).min(axis=1, initial=math.inf)
     radius = POST_RADIUS * reach
-    height = max(tool[2], 0) + 3 * radius
+    height = max(links[:, 2].max(), 0) + radius
     free = places[room > POST_ROOM * reach][:count]
     return [f"post@{x:.4f},{y:.4f},{radius:.4f},{height:.4f}" for x, y in free]
 

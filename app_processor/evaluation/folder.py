@@ -8,6 +8,7 @@ from tickguard.app_processor.evaluation.plan import Outcome, Plan
 from tickguard.app_processor.record.folder import (
     EVALUATION,
     PARTS,
+    RECORD,
     check_new,
     part_folders,
     replacing,
@@ -47,7 +48,8 @@ class Folder:
         """An episode that was cut short is dropped if it is `reproducible`, and else kept."""
         counted = self.outcomes[-1].part if self.outcomes else 0
         for part in part_folders(self.path):
-            if reproducible and int(part.name) > counted:
+            empty = not ((part / RECORD).exists() and (part / RECORD).stat().st_size)
+            if (reproducible or empty) and int(part.name) > counted:
                 shutil.rmtree(part)
         last = max([counted, *(int(part.name) for part in part_folders(self.path))])
         return self.path / PARTS / f"{last + 1:06}"

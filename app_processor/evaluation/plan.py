@@ -1,16 +1,18 @@
 """What an evaluation is to do, what came of each episode, and which episode comes next."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
-from pydantic import Field, JsonValue
+from pydantic import AfterValidator, Field, JsonValue
 
 from tickguard.app_processor.stats.comparison import Comparison
 from tickguard.protocol.arrays import Bools
 from tickguard.protocol.config.tables import Table
+from tickguard.protocol.terminal import printable
 
 MOST_POLICIES, MOST_EPISODES = 10, 100_000
+MAX_DETAIL_CHARS = 500
 DRAWS = ("order", "start", "cycle", "conditions", "policy")
 
 
@@ -60,7 +62,7 @@ class Outcome(Table):
     conditions: dict[str, float] = Field(default_factory=dict)
     reached: bool  # whether it was judged a success, aided or not
     cause: str = ""  # of a failure
-    detail: str = ""
+    detail: Annotated[str, AfterValidator(lambda text: printable(text[:MAX_DETAIL_CHARS]))] = ""
     seconds: float = Field(ge=0)
     stops: tuple[str, ...] = ()
     takeovers: int = Field(0, ge=0)

@@ -260,7 +260,7 @@ class PolicySource(Source):
         self.policy.check_start(pose)
 
     def reset(self, seed: int) -> None:
-        self.policy.reset(seed)
+        self._steadied.reset(seed)
 
     def health(self) -> Health:
         if not isinstance(policy := self.policy, ProcessPolicy):

@@ -31,7 +31,7 @@ SMOOTHING, SEARCHES = 0.05, 30
 FEWEST_ROUNDS = 20  # before it gives up: the success rates are wanted too
 # What missing a difference costs, in whole evaluations, for a power near STEP's. It is less in one
 # that is too short to give up in.
-MISS = {FEWEST_ROUNDS: 0.8, 2 * FEWEST_ROUNDS: 2.5}
+MISS = {FEWEST_ROUNDS: 0.8, 2 * FEWEST_ROUNDS: 3.0}
 
 Boundary = list[tuple[Floats, Floats]]
 """For each round, two tables of [fewer, lead]: 1 where the leader is named, and where it ends."""

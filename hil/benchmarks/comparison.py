@@ -35,7 +35,10 @@ def measure(quick: bool) -> Result:
         ours, step = design(rounds, ALPHA), step_boundary(rounds)
         for share in SHARES:
             both, wins, losses = cells(worse + gaps, worse, share)
-            figures = _compare(endings(ours, wins, losses), step_endings(step, both, wins, losses))
+            ended, theirs = endings(ours, wins, losses), step_endings(step, both, wins, losses)
+            figures = compare(ended, theirs)
+            ended[1] = ended[0] + endings(ours, losses, wins)[0]
+            figures["ratio_without_giving_up"] = compare(ended, theirs)["ratio"]
             details[f"rounds_{rounds}_share_{share:g}"] = figures
         even = np.array([0.5])
         tied = endings(ours, even**2, even**2)[1, :-1]
@@ -84,10 +87,13 @@ def simulated_errors(rounds: int, rng: np.random.Generator) -> dict[str, float]:
 
 
 def step_boundary(rounds: int) -> list[Floats]:
-    """For each round, by the successes of each: the chance that STEP names the second policy."""
     with contextlib.redirect_stderr(io.StringIO()):
-        packed = run_step_policy_synthesis(rounds, ALPHA / 2, **STEP_DEFAULTS)[0]
-    boundary = [np.zeros((done + 1, done + 1)) for done in range(1, rounds + 1)]
+        return unpack(run_step_policy_synthesis(rounds, ALPHA / 2, **STEP_DEFAULTS)[0])
+
+
+def unpack(packed: list[list[Floats]]) -> list[Floats]:
+    """For each round, by the successes of each: the chance that STEP names the second policy."""
+    boundary = [np.zeros((done + 1, done + 1)) for done in range(1, len(packed))]
     for table, rows in zip(boundary, packed[1:], strict=True):
         for row, (never, *chances) in zip(table, rows, strict=False):
             row[:] = np.r_[np.zeros(int(never) + 1), chances, np.ones(len(row))][: len(row)]
@@ -108,7 +114,7 @@ def step_endings(boundary: list[Floats], both: Floats, wins: Floats, losses: Flo
     return np.stack(chances, axis=1)
 
 
-def _compare(ours: Floats, step: Floats) -> dict[str, float]:
+def compare(ours: Floats, step: Floats) -> dict[str, float]:
     """For equal power, the stronger test is cut off where it has the power of the other."""
     powers = np.array([ours[0].sum(axis=0), step[0].sum(axis=0)])
     equal = np.minimum(powers.min(axis=0), FULL_POWER)

@@ -27,9 +27,7 @@ from tickguard.app_processor.evaluation.plan import Plan
 from tickguard.app_processor.evaluation.results import summarize
 from tickguard.app_processor.evaluation.starts import Start
 from tickguard.app_processor.policies import FunctionPolicy, Observation, Policy
-from tickguard.app_processor.record import open_run
-from tickguard.app_processor.record.folder import new_folder, part_folders, replacing
-from tickguard.app_processor.record.summary import read_summary
+from tickguard.app_processor.record.folder import SUMMARY, new_folder, part_folders, replacing
 from tickguard.protocol.config.python_files import PREFIX, is_python
 from tickguard.protocol.config.tables import check_table
 from tickguard.protocol.errors import InputError, suggest
@@ -127,7 +125,7 @@ def evaluate(
     setup, profile = assembly.setup, assembly.envelope.profile
     task = Task(assembly, list(named.values()), scene, success, start, spread, conditions)
     operator = Operator(assembly, len(named) > 1, ask, progress, view, socket)
-    operator.check(judges=task.judge is None)
+    operator.check(judges=task.needs_person)
     starts = [task.starts.draw(number)[1].round(6) for number in range(1, STARTS_CHECKED + 1)]
     settings = {name: getattr(setup, name) for name in known if name not in FREE_TO_CHANGE}
     settings |= {"scene": scene, "success": success, "cameras": sorted(setup.cameras or ())}
@@ -144,7 +142,7 @@ def evaluate(
         "conditions": task.ranges,
         "settings": json.loads(json.dumps(settings, default=_name)),
         "digests": {
-            "the robot's profile": _digest(str(assembly.envelope.fingerprint)),
+            "the robot's profile": _digest(profile.model_dump_json()),
             "--start or --spread": _digest(str([pose.tolist() for pose in starts])),
             **{f"the policy {name}": _digest_files(each) for name, each in named.items()},
         },
@@ -196,7 +194,7 @@ def _digest_files(policy: Named) -> str:
 
 def _violations(part: Path) -> list[str]:
     try:
-        problems = read_summary(open_run(part))["problems"]
-    except InputError:  # a kill or a full disk came before the record's header
+        problems = json.loads((part / SUMMARY).read_bytes())["problems"]
+    except (OSError, ValueError, LookupError):  # it was killed; `tickguard report` judges it
         return []
     return [f"in part {part.name}, {p['text']}" for p in problems if p["verdict"] == "violated"]

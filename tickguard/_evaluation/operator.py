@@ -6,17 +6,18 @@ With several policies they are blind: nothing shown to them tells which one has 
 import sys
 import tempfile
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from tickguard._assembly import Assembly
-from tickguard.app_processor.daemon.commands import Answer, Arm, Commands, Jog, Mark
+from tickguard.app_processor.daemon.commands import Answer, Arm, Commands, Jog, Mark, Reset
 from tickguard.app_processor.daemon.server import ControlServer, check_socket
 from tickguard.app_processor.daemon.status import StatusBoard
 from tickguard.app_processor.daemon.view.address import show_address
 from tickguard.app_processor.daemon.view.process import ViewProcess
+from tickguard.app_processor.evaluation.plan import Outcome
 from tickguard.app_processor.record import JSON
 from tickguard.app_processor.runtime.control import Control
 from tickguard.app_processor.runtime.events import Entry
@@ -56,7 +57,7 @@ class Operator:
         self._server: ControlServer | None = None
         self._view: ViewProcess | None = None
         self._advice, self._awaited = "", False
-        self.in_episode = False
+        self.in_episode = self._listens = False
 
     def check(self, judges: bool) -> None:
         """Refuse what would need a person where there can be none."""
@@ -77,10 +78,7 @@ class Operator:
         log, held = self._assembly.log, list[str]()
         with ExitStack() as stack:
             if self.blind:
-                stack.callback(
-                    lambda: [warnings.warn(text, stacklevel=1) for text in dict.fromkeys(held)]
-                )
-                stack.enter_context(warnings.catch_warnings())
+                stack.enter_context(warnings.catch_warnings(action="always"))
                 warnings.showwarning = lambda text, *_, **__: held.append(str(text))
                 log.listeners.append(self._warn_if_neutral)
             if self._talks and not self._assembly.setup.virtual_time:
@@ -96,17 +94,19 @@ class Operator:
                 self._view = stack.enter_context(closing(view))
                 show_address(view.address)
             yield
+        for text in dict.fromkeys(held):
+            warnings.warn(text, stacklevel=1)
 
-    def join(self, loop: HostLoop, control: Control) -> None:
+    def join(self, loop: HostLoop, control: Control, outcomes: Sequence[Outcome]) -> None:
         """A loop that has connected."""
         if self._view:
             loop.watchers.append(self._view.tend)
         if self._server:
-            self._server.commands = self._commands(loop, control)
+            self._server.commands = self._commands(loop, control, outcomes)
 
     def tell(self, text: str, shown: bool = True) -> None:
         """On the terminal, and if it is to be `shown` at the top of the live view too."""
-        self._advice = text * shown
+        self._advice = text.replace("Enter", "Arm") * shown
         if self._talks and text:
             print(one_line(text), file=sys.stderr, flush=True)
 
@@ -128,10 +128,7 @@ class Operator:
             return bool(self._server or (self._keys and self._keys.is_alive()))
 
         loop.wait(lambda: answered() or loop.interrupted or loop.trouble or not is_there())
-        if loop.interrupted:
-            raise KeyboardInterrupt
-        if loop.trouble:
-            raise TickguardError(f"{loop.transport.name}: {loop.trouble}")
+        check_running(loop)
         if not answered():
             raise InputError(
                 NOBODY if self._awaited else "nobody can judge; add --view or --success"
@@ -144,20 +141,29 @@ class Operator:
         if control and self._assembly.loop and self._assembly.loop.marks.running:
             control.on_keys("".join(k for k in others if self.in_episode or k in MARK_KEYS))
 
-    def _commands(self, loop: HostLoop, control: Control) -> Commands:
-        """A daemon's, but Arm and Start only answer a question, and nothing else begins a move."""
+    def _commands(self, loop: HostLoop, control: Control, outcomes: Sequence[Outcome]) -> Commands:
+        """A daemon's, but `arm` only answers a question, and nothing else begins a move."""
         board = _Board(loop, self._assembly.setup.simulated)
         board.revise = lambda status: self._revise(loop, status)
-        board.sections["control"] = lambda _: control.status()
         commands = Commands(loop, control, board, has_policy=False)
+        board.sections["control"] = lambda _: control.status()
+        board.sections["episode"] = lambda _: {
+            "number": len(outcomes) + loop.marks.running,
+            "running": loop.marks.running,
+            "successes": sum(each.success for each in outcomes),
+            "failures": sum(not each.success for each in outcomes),
+        }
 
-        def go_on(_: object) -> None:
+        def refuse(_: object) -> NoReturn:
+            raise RefusedError("the evaluation does that by itself; when it asks, press Arm")
+
+        def go_on(order: Arm) -> None:
             if not self._awaited:
-                raise RefusedError("the evaluation starts each episode, and is not waiting now")
+                refuse(order)
             self._awaited = False
 
         def mark(order: Mark) -> None:
-            go_on(order) if order.kind == "start" else loop.marks.mark(order.kind, order.note)
+            refuse(order) if order.kind == "start" else loop.marks.mark(order.kind, order.note)
 
         def during_episode(act: Callable[[], None]) -> None:
             with loop.lock:
@@ -166,7 +172,8 @@ class Operator:
                 act()
 
         commands.order("arm", Arm, go_on, moves=True)
-        commands.order("mark", Mark, mark, moves=True)
+        commands.order("mark", Mark, mark)
+        commands.order("reset", Reset, refuse)
         commands.order("take_over", Answer, lambda _: during_episode(control.take_over), moves=True)
         commands.order("hand_back", Answer, lambda _: during_episode(control.hand_back), moves=True)
         commands.order("jog", Jog, lambda jog: control.jog(jog.keys), moves=True)
@@ -185,6 +192,14 @@ class Operator:
     def _warn_if_neutral(self, entry: Entry) -> None:
         if entry["level"] == "warning" and entry["event"] in NEUTRAL:
             print(one_line(f"warning: {entry['text']}"), file=sys.stderr, flush=True)
+
+
+def check_running(loop: HostLoop) -> None:
+    """Raise if the evaluation was interrupted, or has lost its governor. No policy is to blame."""
+    if loop.interrupted:
+        raise KeyboardInterrupt
+    if loop.trouble:
+        raise TickguardError(f"{loop.transport.name}: {loop.trouble}")
 
 
 class _Board(StatusBoard):

@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from tickguard._assembly import Assembly
-from tickguard._evaluation.operator import JUDGING, Operator
+from tickguard._evaluation.attempt import Attempt
+from tickguard._evaluation.operator import Operator, check_running
 from tickguard._evaluation.task import Task, way
 from tickguard._runs import ending, may_clear_fault, recorded, refusal_as_bad_input
 from tickguard.app_processor.evaluation.folder import Folder
@@ -21,8 +22,7 @@ from tickguard.app_processor.evaluation.plan import Outcome, Turn, generator, ne
 from tickguard.app_processor.policies import Policy
 from tickguard.app_processor.record import RunWriter
 from tickguard.app_processor.runtime.control import Control
-from tickguard.app_processor.runtime.episode import Episode
-from tickguard.app_processor.runtime.events import SWAPPED, Entry
+from tickguard.app_processor.runtime.events import SWAPPED
 from tickguard.app_processor.runtime.explain import describe
 from tickguard.app_processor.runtime.loop import HostLoop, RefusedError
 from tickguard.app_processor.runtime.supervisor import PolicySupervisor
@@ -32,7 +32,6 @@ from tickguard.protocol.errors import TickguardError
 from tickguard.protocol.signals import on_signals
 
 LEAST_FREE_BYTES = 20e6  # before an episode that cannot be run again to the same end
-MAX_DETAIL_CHARS = 300
 
 
 class Runner:
@@ -121,7 +120,7 @@ class Runner:
             loop.interrupted |= self._interrupted
             loop.connect()
             assert assembly.control
-            self._operator.join(loop, assembly.control)
+            self._operator.join(loop, assembly.control, self._folder.outcomes)
             with refusal_as_bad_input(loop):
                 self._acknowledge = may_clear_fault(loop, self._setup.acknowledge)
             ended_by = "error"
@@ -150,18 +149,18 @@ class Runner:
             raise TickguardError(f"{self._folder.path}: the disk is nearly full; make room")
         self._put_in(loop, self._supervisors[turn.policy], start)
         facts |= {"round": turn.round, "policy": turn.policy, "start": start.tolist()}
-        facts |= {"mark": loop.marks.number + 1, "seconds": 0.0}
+        facts |= {"mark": loop.marks.number + 1}
         try:
             self._go_to(loop, control, turn, start)
         except RefusedError as error:
-            self._check_sitting(loop)
-            if not (self._setup.simulated and loop.start_tick is not None):
+            check_running(loop)
+            if not self._setup.simulated or loop.start_tick is None:
                 raise
-            return Outcome(
-                **facts, reached=False, cause="reset", detail=str(error)[:MAX_DETAIL_CHARS]
-            )
-        verdict, found = self._try(loop, control, turn)
-        return None if verdict == "end" else Outcome(**facts | found, reached=verdict == "success")
+            return Outcome(**facts, reached=False, seconds=0, cause="reset", detail=str(error))
+        seed = int(generator(self._plan.seed, "policy", turn.round).integers(1 << 30))
+        attempt = Attempt(loop, control, self._operator, self._task.watch(loop))
+        found = attempt.run(self._plan.seconds, seed, f"round {turn.round}")
+        return Outcome(**facts, **found) if found else None
 
     def _put_in(self, loop: HostLoop, supervisor: PolicySupervisor, start: Floats) -> None:
         """Give the loop this policy, loaded anew if it has crashed."""
@@ -200,73 +199,8 @@ class Runner:
                     control.hold()
                 return
             except RefusedError as error:
-                self._check_sitting(loop)
+                check_running(loop)
                 if not operator.asks:
                     raise
                 loop.finish()
                 operator.tell(f"Not at the start: {error}.")
-
-    def _try(self, loop: HostLoop, control: Control, turn: Turn) -> tuple[str, dict[str, Any]]:
-        """From the start to the stop. Return the closing mark, and what else was found."""
-        supervisor, operator = self._supervisors[turn.policy], self._operator
-        marks, stops, takeovers = list[str](), list[str](), control.takeovers
-
-        def note(entry: Entry) -> None:
-            if entry["event"] == "episode" and entry["kind"] != "start":
-                marks.append(entry["kind"])
-            elif entry["event"] == "state" and entry["state"] in ("BRAKE", "FAULT"):
-                braked = entry["state"] == "FAULT" and stops[-1:] == [entry["cause"]]
-                stops.extend([entry["cause"]] * (operator.in_episode and not braked))
-
-        judge, said = self._task.watch(loop), list[str]()
-
-        def is_over() -> bool:
-            if not said and (verdict := judge()):
-                said.append(verdict)
-            return bool(said or marks or supervisor.is_down)
-
-        loop.log.listeners.append(note)
-        with loop.lock:
-            loop.marks.mark("start", f"round {turn.round}")
-            control.hand_back(
-                int(generator(self._plan.seed, "policy", turn.round).integers(1 << 30))
-            )
-            operator.in_episode = True
-        if not self._setup.virtual_time:
-            advice = [JUDGING * (self._task.judge is None), control.advice]
-            operator.tell(" ".join(["The episode is running.", *filter(None, advice)]))
-        loop.wait(lambda: loop.streaming is loop.source or not loop.armed or loop.interrupted)
-        episode = Episode(loop, self._plan.seconds)
-        loop.wait(
-            lambda: loop.tick >= episode.end_tick or not loop.armed or loop.interrupted or is_over()
-        )
-        with loop.lock:
-            operator.in_episode = False
-            seconds = min(max(loop.tick - episode.start_tick, 0) / 1000, self._plan.seconds)
-            cause, detail = "judged" if said or marks else "time", ""
-            if not (said or marks) and (supervisor.is_down or not loop.armed):
-                cause = "crash" if supervisor.is_down else codes.CAUSES[loop.state[wire.CAUSE]]
-                detail = supervisor.error if supervisor.is_down else loop.explain(loop.state)
-        if not (said or marks):
-            self._check_sitting(loop)
-        if not marks and (said or cause != "time" or self._task.judge):
-            loop.marks.mark(said[0] if said else "failure")
-        loop.finish()
-        if not marks:
-            operator.await_verdict(loop)
-            cause = "judged"
-        loop.log.listeners.remove(note)
-        return marks[0], {
-            "seconds": round(seconds, 3),
-            "cause": cause * (marks[0] == "failure"),
-            "detail": detail[:MAX_DETAIL_CHARS],
-            "stops": stops,
-            "takeovers": control.takeovers - takeovers,
-        }
-
-    def _check_sitting(self, loop: HostLoop) -> None:
-        """Neither is any policy's failure."""
-        if loop.interrupted:
-            raise KeyboardInterrupt
-        if loop.trouble:
-            raise TickguardError(f"{loop.transport.name}: {loop.trouble}")

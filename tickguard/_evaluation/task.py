@@ -42,16 +42,17 @@ class Task:
             self.seconds, usual_spread = found.seconds, found.spread
             self._scene = found.judge(assembly.envelope.profile)
         self._success = None if success is None else read_function("--success", success)
-        self.judge = "function" if self._success else "scene" if scene else None
-        """None where a person has to."""
+        self.needs_person = not (self._success or self._scene)
         given: Start = read_named(start) if isinstance(start, str) else start  # type: ignore[assignment]
         self.starts = Starts(
             assembly.envelope, setup.seed, given, spread, usual_spread, self._is_open
         )
         self._pool = ThreadPoolExecutor(1, "success")
 
-    def watch(self, loop: HostLoop) -> Callable[[], str | None]:
+    def watch(self, loop: HostLoop) -> Callable[[], str | None] | None:
         """For one episode: a function that never waits, and gives the verdict once there is one."""
+        if self.needs_person:
+            return None
         due, asked = -math.inf, Future[str | None]()
         asked.set_result(None)
 
@@ -63,7 +64,8 @@ class Task:
                 return asked.result()
             due = loop.state.tick + (FUNCTION_MS if self._success else SCENE_MS)
             if not self._success:
-                return self._scene(loop.pose) if self._scene else None
+                assert self._scene
+                return self._scene(loop.pose)
             offset = loop.tick - loop.transport.now()
             moment = Moment(loop.state.tick, loop.pose[None], 1.0, loop.start_tick or 0, offset)
             asked = self._pool.submit(self._ask, moment)

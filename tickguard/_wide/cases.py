@@ -37,6 +37,13 @@ def _run(job: Job) -> None:
     tickguard.run(ROBOT, hold, seconds=job.size, out=job.out, virtual_time=True)
 
 
+def _evaluate(path: Path, episodes: int) -> Path:
+    hold = tickguard.FunctionPolicy(lambda seen: seen.state[-1], rate_hz=10)
+    options: dict[str, Any] = {"seconds": 0.1, "spread": 0, "virtual_time": True}
+    tickguard.evaluate(ROBOT, hold, episodes=episodes, success=bool, out=path, **options)
+    return path
+
+
 def _predict(job: Job) -> None:
     policy = tickguard.load_policy(job.input, ROBOT)
     for _ in range(20):
@@ -199,6 +206,27 @@ SLOW = (  # `--quick` has no time for these
     Case("tune", 60, "s of data", f"{{input}} {ARM} --out {{out}}.toml", made_up.following),
     Case("budget", 300_000, "weights", f"{ARM} --policy {{input}} --calls 30", made_up.policy),
     Case("audit", 30_000, "weights", f"{{input}} {ARM}", made_up.policy),
+    Case(
+        "eval",
+        2,
+        "episodes",
+        f"--robot so101 --policy demo --sim --scene pillar --episodes {{size}} {VIRTUAL}",
+    ),
+    Case("tickguard.evaluate", 3, "episodes", lambda job: _evaluate(job.out, job.size)),
+    Case(
+        "tickguard.open_evaluation",
+        3,
+        "episodes",
+        lambda job: tickguard.open_evaluation(job.input).summary,
+        _evaluate,
+    ),
+    Case(
+        "Evaluation.write_report",
+        3,
+        "episodes",
+        lambda job: tickguard.open_evaluation(job.input).write_report(),
+        _evaluate,
+    ),
     Case("campaign", 4, "trials", f"{ARM} --trials {{size}} --jobs 1 --out {{out}}"),
     Case("campaign merge", 4, "trials", "{input}/1 {input}/2 --out {out}", made_up.shards),
     Case("report, among spheres", 3, "spheres", "{input}", made_up.run_in_cell),
@@ -261,6 +289,7 @@ UNSIZED = {
         "tickguard.TickguardError; tickguard.InputError"
     ),
     "It is what another case returns or loads.": (
+        "tickguard.Evaluation; "
         "tickguard.Run; tickguard.Ticks; tickguard.Profile; tickguard.Forecaster; tickguard.Episode"
     ),
     "The user writes it.": (

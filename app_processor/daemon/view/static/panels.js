@@ -149,5 +149,5 @@ export const panels = [
   { title: "Events", span: 12, build: buildEvents },
   { title: "Drift", hint: "Evidence of a change, by episode", span: 12, build: buildDrift,
     when: (status) => status.drift },
-  { title: "Record", span: 12, build: buildRecord },
+  { title: "Record", span: 12, build: buildRecord, when: (status) => status.record },
 ];
