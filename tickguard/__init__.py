@@ -15,6 +15,7 @@ if TYPE_CHECKING:
         evaluate as evaluate,
         open_evaluation as open_evaluation,
     )
+    from tickguard._holds import calibrate_hold as calibrate_hold
     from tickguard._live.arm import Arm as Arm
     from tickguard._live.environment import ArmEnv as ArmEnv
     from tickguard._locate import locate as locate
@@ -55,6 +56,7 @@ _HOMES = {
     "._api": ("replay", "run"),
     "._drift": ("monitor",),
     "._evaluation.api": ("Evaluation", "evaluate", "open_evaluation"),
+    "._holds": ("calibrate_hold",),
     "._live.arm": ("Arm",),
     "._live.environment": ("ArmEnv",),
     "._locate": ("locate",),

@@ -39,6 +39,7 @@ def run(
     int8: bool = False,
     threads: int = 1,
     monitor: str | Path | None = None,
+    holds: Calibrations = (),
     leaders: Leaders = (),
     leader_calibrations: Calibrations = (),
     leader_options: Sequence[str] = (),

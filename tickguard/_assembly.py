@@ -4,6 +4,7 @@ Every run, move, daemon and `Arm` is put together here. The test bench is import
 simulated arm or an injected fault.
 """
 
+import warnings
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, fields
@@ -18,6 +19,7 @@ from tickguard.app_processor.cameras.spec import Spec, parse_cameras
 from tickguard.app_processor.daemon.claims import claim_port
 from tickguard.app_processor.daemon.settings import Settings
 from tickguard.app_processor.forecasting.tubes.log import TubeLog
+from tickguard.app_processor.holds.guard import guard
 from tickguard.app_processor.monitors.online import OnlineMonitor
 from tickguard.app_processor.motion.barrier_filter import AtBarrier
 from tickguard.app_processor.motion.grid import check_line
@@ -82,6 +84,7 @@ class Setup:
     int8: bool = False
     threads: int = 1
     monitor: str | Path | None = None
+    holds: Calibrations = ()
     policy_memory_mb: float | None = None
     leaders: Leaders = ()
     leader_calibrations: Calibrations = ()
@@ -95,7 +98,7 @@ class Setup:
 
     @classmethod
     def of(cls, settings: Settings) -> Self:
-        repeated = "drive", "calibration", "leader", "leader_calibration", "leader_option"
+        repeated = "hold", "drive", "calibration", "leader", "leader_calibration", "leader_option"
         plural = {f"{name}s": getattr(settings, name) for name in repeated}
         return cls.pick(dict(settings) | plural | {"cameras": parse_cameras(settings.camera)})
 
@@ -223,7 +226,7 @@ class Assembly:
             name = str(first) if isinstance(first, str | Path) else type(first).__name__
 
             def load(spec: str) -> WarmSource:
-                return self._warm_up(self._load(first if spec is name else spec), cameras, tubes)
+                return self._warm_up(first if spec is name else spec, cameras, tubes)
 
             supervisor = PolicySupervisor(
                 name, load, self.log, seed=setup.seed, inline=setup.virtual_time
@@ -312,8 +315,8 @@ class Assembly:
             is_ending=lambda: self.loop and self.loop.interrupted,
         )
 
-    def _warm_up(self, policy: Policy, cameras: Cameras, tubes: TubeLog) -> WarmSource:
-        setup = self.setup
+    def _warm_up(self, spec: str | Path | Policy, cameras: Cameras, tubes: TubeLog) -> WarmSource:
+        setup, policy = self.setup, self._load(spec)
         with ExitStack() as on_failure:
             if isinstance(policy, ProcessPolicy):
                 on_failure.callback(policy.close)
@@ -325,6 +328,9 @@ class Assembly:
             if self.monitor:
                 self.monitor.attach(source)
             latency_ms = source.warm_up(self.envelope.profile.home, setup.seed)
+            source.holds.tell = lambda text: self.log.note("hold", text)
+            if guard(source, spec, setup.holds):  # its calls now take longer
+                latency_ms = source.warm_up(self.envelope.profile.home, setup.seed)
             on_failure.pop_all()
         if setup.virtual_time:
             usual = LATENCY_MS if source.setpoint_ms is None else 0.0
@@ -341,7 +347,12 @@ def open_for_timing(stack: ExitStack, setup: Setup, envelope: Envelope) -> Polic
     cameras = open_cameras(setup.cameras or {}, simulated_cameras(envelope.profile, setup.model))
     stack.callback(cameras.close)
     cameras.feeds |= {name: StandIn() for name in policy.cameras if name not in cameras.feeds}
-    return PolicySource(policy, envelope, setup.task, cameras)
+    source = PolicySource(policy, envelope, setup.task, cameras)
+    try:
+        guard(source, setup.policy, setup.holds)
+    except InputError as error:  # it may be timing other options than a run would have
+        warnings.warn(f"timed without its hold: {error}", stacklevel=1)
+    return source
 
 
 def simulated_cameras(profile: Profile | None, model: str | Path | None) -> Callable[[Spec], Feed]:

@@ -58,7 +58,7 @@ class StatusDisplay:
         text = one_line(entry["text"])
         if self._episode and entry["event"] == "state":
             self._note(_state(self._episode.loop))
-        elif entry["event"] in ("fault", "link"):
+        elif entry["event"] in ("fault", "link", "hold"):
             self._note(Text(text, "magenta" if entry["event"] == "fault" else "yellow"))
         elif entry["event"] == "control" and entry["level"] == "info":
             self._note(Text(f"the {text} has the arm", "bold cyan"))

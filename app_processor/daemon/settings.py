@@ -43,6 +43,7 @@ class Settings(Table):
     int8: bool = False
     threads: int = 1
     monitor: Path | None = None
+    hold: tuple[Path, ...] = ()
     leader: tuple[str, ...] = ()
     leader_calibration: tuple[Path, ...] = ()
     leader_option: tuple[str, ...] = ()
@@ -96,7 +97,7 @@ def _anchored(settings: Settings, folder: Path) -> dict[str, Any]:
             values[key] = anchored(name, folder)
         elif name and name.lower() not in built_in and "://" not in name:
             values[key] = str(folder / Path(name).expanduser())
-    for key in ("calibration", "leader_calibration"):
+    for key in ("calibration", "leader_calibration", "hold"):
         values[key] = [folder / path.expanduser() for path in values[key]]
     leaders = [anchored(spec, folder) if is_python(spec) else spec for spec in settings.leader]
     take_over = settings.take_over and anchored(settings.take_over, folder)

@@ -106,8 +106,9 @@ class StatusBoard:
         with self._loop.lock:
             streamer, supervisor = self._loop.streamer, self._loop.supervisor
             latency, warning = (streamer.latency_ms, streamer.warning) if streamer else (None, "")
+            idle = {} if streamer and not self._loop.override else {"hold": None}
         assert supervisor
-        return supervisor.status() | {"latency_ms": latency, "warning": warning}
+        return supervisor.status() | idle | {"latency_ms": latency, "warning": warning}
 
     def _link(self, states: Sequence[State]) -> JSON:
         state, connection = states[-1], self._loop.connection
@@ -138,4 +139,6 @@ def _policy_news(status: dict[str, JSON]) -> str:
     """What ails the policy, unless the state's own text says it."""
     policy = status["policy"]
     news = f"the policy failed: {policy['error']}" if policy["error"] else policy["warning"]
+    if hold := not news and policy.get("hold"):
+        news = f"holding still: {hold['text']}. It goes on when that ends"
     return "" if news in status["text"] else f"{news[0].upper()}{news[1:]}{'.' * (news[-1] != '?')}"

@@ -88,34 +88,50 @@ def read_demonstrations(
     `rate_hz` is that of the result; by default the data's own. `size` is the longer side of the
     frames, or the cameras to read with the height and width of each.
     """
+    episodes: list[Episode] = []
+    rows = pixels = 0
+    for path, pieces in each_demonstration(paths, profile, selection, rate_hz, size):
+        episodes += pieces
+        check_size(str(path), rows := rows + sum(len(piece.actions) for piece in pieces))
+        pixels += sum(frames.size for piece in pieces for frames in piece.images.values())
+        _check_pixels(str(path), pixels)
+    return episodes
+
+
+def each_demonstration(
+    paths: Sequence[Path],
+    profile: Profile,
+    selection: Selection,
+    rate_hz: float | None,
+    size: Sizes | int,
+) -> Iterator[tuple[Path, list[Episode]]]:
+    """The same, one recording at a time: its path, and the pieces that its gaps cut it into."""
     check_rate(selection.rate)
     if not isinstance(size, int):
         selection = replace(selection, cameras=list(size))
-    episodes: list[Episode] = []
+    first, count = "", 0
     notes: Counter[str] = Counter()
     first_of_kind: dict[str, str] = {}
-    rows = pixels = 0
     for path in paths:
-        before = len(episodes)
+        before = count
         for recording in _recordings(path, profile, selection, rate_hz):
-            if episodes and recording.cameras.keys() != episodes[0].images.keys():
+            if not isinstance(size, int) and recording.cameras.keys() != size.keys():
                 raise InputError(
-                    f"{recording.source}: its cameras are not those of {episodes[0].source}; "
+                    f"{recording.source}: its cameras are not those of {first}; "
                     "choose with --cameras"
                 )
             episode, remarks = _episode(recording, profile, selection, rate_hz, size)
-            episodes += (pieces := _cut_at_gaps(episode, recording.times))
+            pieces = _cut_at_gaps(episode, recording.times)
+            first, count = first or episode.source, count + 1
             if len(pieces) > 1:
                 remarks = [remark for remark in remarks if not remark.startswith("a gap")]
                 remarks.append(f"gaps in its time stamps cut it into {len(pieces)} episodes")
             rate_hz, size = episode.rate_hz, {n: x.shape[1:3] for n, x in episode.images.items()}
-            check_size(str(path), rows := rows + len(episode.actions))
-            pixels += sum(frames.size for frames in episode.images.values())
-            _check_pixels(str(path), pixels)
+            yield path, pieces
             for remark in remarks:  # warnings that differ only in their numbers are given once
                 notes[kind := re.sub(r"[\d.]+", "", remark)] += 1
                 first_of_kind.setdefault(kind, f"{episode.source}: {remark}")
-        if len(episodes) == before:
+        if count == before:
             raise InputError(
                 f"{path}: no episodes" + " among --episodes" * bool(selection.episodes)
             )
@@ -123,7 +139,6 @@ def read_demonstrations(
         warnings.warn(
             first_of_kind[kind] + f" (and {count - 1} more like it)" * (count > 1), stacklevel=2
         )
-    return episodes
 
 
 def _recordings(

@@ -10,7 +10,7 @@ from tickguard.app_processor.lerobot.cameras import complete_cameras, spare_came
 from tickguard.app_processor.lerobot.checkpoint import Checkpoint
 from tickguard.app_processor.lerobot.describe import describe
 from tickguard.app_processor.lerobot.packages import require_lerobot
-from tickguard.app_processor.policies.base import InspectedPolicy, Observation, Policy
+from tickguard.app_processor.policies.base import InspectedPolicy, Observation, Policy, stacked
 from tickguard.app_processor.policies.images import frames
 from tickguard.app_processor.policies.manifest import Manifest
 from tickguard.app_processor.policies.mapping import JointMap, action_columns
@@ -68,21 +68,17 @@ class TorchPolicy(InspectedPolicy):
 
     def predict(self, observation: Observation, **options: Any) -> Floats:
         """`options` go to LeRobot's `predict_action_chunk`."""
-        # Normalising and undoing it clamps joints that never moved in training to their data.
-        (numbers,) = self.trained_map.state(observation).values()
-        state, columns = np.zeros_like(numbers), self.trained_map.state_columns
-        state[:, : len(columns.index)] = columns.denormalise(numbers.astype(np.float64))
-        stacks = {self._model.checkpoint.dataset_key(STATE): state}
-        cameras = self._cameras + [c for c in self._spare_cameras if c.name in observation.images]
-        stacks |= {c.input: frames(c, observation, self.history) for c in cameras}
-        history = [{key: rows[i] for key, rows in stacks.items()} for i in range(self.history)]
-        actions = self._model.chunk(history, observation.task, **options)
+        actions = self._model.chunk(self._history(observation), observation.task, **options)
         chunk = self._map.positions(actions, observation)
         if not self._has_predicted and not self.trained_manifest.action.statistics:
             self._map.check_chunk()
         self._has_predicted, self.horizon, self.note = True, len(chunk), self._map.note
         self.moves_tool, self.way = self._map.moves_tool, self._map.way
         return chunk
+
+    def sample(self, observation: Observation, count: int) -> Floats:
+        history, task = self._history(observation), observation.task
+        return stacked(lambda: self._map.shares(self._model.chunk(history, task)), count)
 
     def reset(self, seed: int) -> None:
         import torch
@@ -93,6 +89,16 @@ class TorchPolicy(InspectedPolicy):
 
     def check_start(self, pose: Floats) -> None:
         self.trained_map.check_start(pose)
+
+    def _history(self, observation: Observation) -> list[dict[str, Any]]:
+        # Normalising and undoing it clamps joints that never moved in training to their data.
+        (numbers,) = self.trained_map.state(observation).values()
+        state, columns = np.zeros_like(numbers), self.trained_map.state_columns
+        state[:, : len(columns.index)] = columns.denormalise(numbers.astype(np.float64))
+        stacks = {self._model.checkpoint.dataset_key(STATE): state}
+        cameras = self._cameras + [c for c in self._spare_cameras if c.name in observation.images]
+        stacks |= {c.input: frames(c, observation, self.history) for c in cameras}
+        return [{key: rows[i] for key, rows in stacks.items()} for i in range(self.history)]
 
 
 def with_statistics(manifest: Manifest, model: "LeRobotModel", actions: int) -> Manifest:

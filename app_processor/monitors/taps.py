@@ -71,22 +71,30 @@ def correction_taps(limited: Ints) -> dict[str, Floats]:
     return {"corrections": (limited & CORRECTED != 0).astype(np.float64)}
 
 
-def image_taps(camera: str, frame: Image) -> dict[str, Floats]:
-    """From one RGB frame. It is subsampled, so a large one costs little more."""
-    lines = frame[:: max(len(frame) // LINES, 1)]
-    small = PilImage.fromarray(np.ascontiguousarray(lines[:, :: max(frame.shape[1] // LINES, 1)]))
-    bands = (band.convert("F").resize(LAYOUT, PilImage.Resampling.BOX) for band in small.split())
+def picture_taps(
+    camera: str, frame: Image, layout: tuple[int, int] = LAYOUT, lines: int = LINES
+) -> dict[str, Floats]:
+    """What one RGB frame shows. It is subsampled, so a large one costs little more."""
+    kept = frame[:: max(len(frame) // lines, 1), :: max(frame.shape[1] // lines, 1)]
+    small = PilImage.fromarray(np.ascontiguousarray(kept))
+    bands = (band.convert("F").resize(layout, PilImage.Resampling.BOX) for band in small.split())
     cells = np.array([np.asarray(band) for band in bands], np.float64).reshape(1, -1)
     brightness = cells.mean(keepdims=True)
+    return {
+        f"image.{camera}.layout": cells / (brightness + 1e-3),
+        f"image.{camera}.brightness": brightness,
+    }
+
+
+def image_taps(camera: str, frame: Image) -> dict[str, Floats]:
+    """`picture_taps`, and the sensor's noise."""
+    lines = frame[:: max(len(frame) // LINES, 1)]
     second_differences = np.abs(np.diff(lines[..., 1].astype(np.int16), 2, axis=1)).ravel()
     smooth = np.sort(second_differences, kind="stable")[
         : max(int(SMOOTH_SHARE * len(second_differences)), 1)
     ]
-    return {
-        f"image.{camera}.layout": cells / (brightness + 1e-3),
-        f"image.{camera}.brightness": brightness,
-        f"image.{camera}.noise": np.array([[smooth.sum() / max(len(smooth), 1)]]),
-    }
+    noise = np.array([[smooth.sum() / max(len(smooth), 1)]])
+    return picture_taps(camera, frame) | {f"image.{camera}.noise": noise}
 
 
 def live_taps(

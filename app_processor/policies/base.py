@@ -1,8 +1,8 @@
 """What the runtime asks of a policy."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -77,6 +77,25 @@ class InspectedPolicy(Policy):
     """For a single row of a slow tool action: the poses that lead to it, ending with that row."""
     velocity_joints: tuple[int, ...] = ()
     """Those whose rows are velocities summed from `commanded`, so that only their steps count."""
+
+    def sample(self, observation: Observation, count: int) -> Floats:
+        """Answers that heed no motion in flight, and leave no trace in later chunks.
+
+        They are [count, rows, columns] in shares of each column's range, or empty if it has none.
+        """
+        return np.empty((count, 1, 0))
+
+
+def stacked(draw: Callable[[], Floats], count: int) -> Floats:
+    """So many answers, each cut to the shortest."""
+    drawn = [draw() for _ in range(count)]
+    rows = min(map(len, drawn))
+    return np.array([each[:rows] for each in drawn])
+
+
+def afresh(observation: Observation) -> Observation:
+    """With only what the sensors give, as in a recording."""
+    return replace(observation, planned=None, delay_rows=0, droop=None)
 
 
 def velocity_joints(policy: Policy) -> tuple[int, ...]:

@@ -5,7 +5,13 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tickguard.app_processor.policies.base import InspectedPolicy, Observation, Policy
+from tickguard.app_processor.policies.base import (
+    InspectedPolicy,
+    Observation,
+    Policy,
+    afresh,
+    stacked,
+)
 from tickguard.app_processor.policies.manifest import MAX_HISTORY, MAX_RATE_HZ, Action, Manifest
 from tickguard.app_processor.policies.mapping import JointMap
 from tickguard.app_processor.policies.tool import carrying_joints
@@ -57,7 +63,7 @@ class FunctionPolicy(Policy):
                 f"{SOURCE}: mode '{self._action.mode}' needs a robot; "
                 "call what load_policy(policy, robot) returns"
             )
-        return _rows(self.function(observation), observation.state.shape[1])
+        return as_rows(self.function(observation), observation.state.shape[1])
 
     def for_robot(self, profile: Profile) -> Policy:
         """A policy that gives this robot's positions, whatever the mode."""
@@ -88,13 +94,17 @@ class _MappedFunction(InspectedPolicy):
         self.rate_hz, self.history, self.cameras = policy.rate_hz, policy.history, policy.cameras
 
     def predict(self, observation: Observation) -> Floats:
-        rows = _rows(self.function(observation), self._map.width, f", with {self._map.layout}")
+        rows = as_rows(self.function(observation), self._map.width, f", with {self._map.layout}")
         chunk = self._map.positions(rows, observation)
         self.note, self.moves_tool, self.way = self._map.note, self._map.moves_tool, self._map.way
         return chunk
 
+    def sample(self, observation: Observation, count: int) -> Floats:
+        seen, width = afresh(observation), self._map.width
+        return stacked(lambda: self._map.shares(as_rows(self.function(seen), width)), count)
 
-def _rows(result: ArrayLike, width: int, layout: str = "") -> Floats:
+
+def as_rows(result: ArrayLike, width: int, layout: str = "") -> Floats:
     """A function's result as [rows, width]. A 1-D array is one row."""
     expected = f"the policy should return numbers shaped [rows, {width}]{layout}"
     try:

@@ -83,6 +83,16 @@ def load_policy(
     return loaded if guided else with_seams(loaded, *seaming)
 
 
+def folder_of(policy: object) -> Path | None:
+    """The user's folder that `policy` names, if it names one."""
+    if not isinstance(policy, str | Path) or is_python(policy) or _is_url(policy):
+        return None
+    if isinstance(policy, str) and policy.lower() in DEMOS:
+        return None
+    path = expand_home(policy)
+    return path.parent if path.suffix.lower() == ".toml" and path.is_file() else path
+
+
 def _is_url(spec: str | Path) -> bool:
     return str(spec).lower().startswith(("ws://", "wss://"))
 

@@ -167,6 +167,14 @@ class JointMap:
             chunk, self.note = self._tool.solve(chunk, observation, command)
         return chunk
 
+    def shares(self, actions: Floats) -> Floats:
+        """A network's actions in shares of each column's range, to compare with each other."""
+        self._check_shape((numbers := np.atleast_2d(actions)).shape)
+        clip, columns = self._manifest.action.clip or math.inf, self._action
+        with np.errstate(invalid="ignore", over="ignore"):
+            values = columns.to_robot(columns.denormalise(numbers.clip(-clip, clip)))
+        return np.asarray(values / [joint.span for joint in columns.joints])[:, self.guided]
+
     def _origin(self, observation: Observation) -> Floats:
         """What each column of a relative action counts from."""
         pose = holding(observation) if self._manifest.action.lacks_droop else observation.state[-1]

@@ -105,6 +105,7 @@ class OnnxPolicy(InspectedPolicy):
 
     def reset(self, seed: int) -> None:
         self._rng, self._noise = np.random.default_rng(seed), {}
+        self._sample_rng = np.random.default_rng([seed, 1])
 
     def predict(self, observation: Observation) -> Floats:
         started = time.perf_counter()
@@ -122,6 +123,16 @@ class OnnxPolicy(InspectedPolicy):
         chunk = self._map.positions(actions[0], observation)
         self.note, self.moves_tool, self.way = self._map.note, self._map.moves_tool, self._map.way
         return chunk
+
+    def sample(self, observation: Observation, count: int) -> Floats:
+        rng, drawn = self._sample_rng, list[Floats]()
+        for _ in range(count):
+            if (noise := self._fresh_noise(rng)) or not drawn:
+                self.network.observe(self.encode(observation, noise))
+            with np.errstate(over="ignore", invalid="ignore"):
+                actions = samplers.sample(self._steps, self.network, self.signature.shape, rng)
+            drawn.append(self._map.shares(actions[0]))
+        return np.array(drawn)
 
     def check_start(self, pose: Floats) -> None:
         self._map.check_start(pose)
@@ -208,9 +219,9 @@ class OnnxPolicy(InspectedPolicy):
             self.network = exact
             warnings.warn(f"{self._graph}: keeping float32, since int8 {cause}", stacklevel=2)
 
-    def encode(self, observation: Observation) -> Tensors:
+    def encode(self, observation: Observation, noise: Tensors | None = None) -> Tensors:
         """The inputs of the model that come from an observation."""
-        feeds = self.signature.feeds(observation) | self._draw_noise(observation)
+        feeds = self.signature.feeds(observation) | (noise or self._draw_noise(observation))
         return feeds | self.encoder.run(feeds) if self.encoder else feeds
 
     def _draw_noise(self, observation: Observation) -> Tensors:
@@ -218,15 +229,16 @@ class OnnxPolicy(InspectedPolicy):
 
         It is redrawn after one chunk's duration: otherwise noise that means "wait" would never end.
         """
+        rows = (observation.time - self._noise_time) * self.manifest.rate_hz
+        if not self._noise or observation.planned is None or rows >= self.signature.shape[1]:
+            self._noise, self._noise_time = self._fresh_noise(self._rng), observation.time
+        return self._noise
+
+    def _fresh_noise(self, rng: np.random.Generator) -> Tensors:
         name, port = self.manifest.inputs.noise, self.signature.noise
         if name is None or port is None:
             return {}
-        rows = (observation.time - self._noise_time) * self.manifest.rate_hz
-        if not self._noise or observation.planned is None or rows >= self.signature.shape[1]:
-            shape = [size or 1 for size in port.shape]
-            self._noise = {name: self._rng.standard_normal(shape).astype(port.dtype)}
-            self._noise_time = observation.time
-        return self._noise
+        return {name: rng.standard_normal([size or 1 for size in port.shape]).astype(port.dtype)}
 
     def _guide(self, observation: Observation) -> samplers.Guide | None:
         if not self._guided or observation.planned is None:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tickguard.app_processor.policies.base import InspectedPolicy, Observation, Policy
+from tickguard.app_processor.policies.base import InspectedPolicy, Observation, Policy, stacked
 from tickguard.app_processor.policies.images import frames
 from tickguard.app_processor.policies.manifest import MAX_HORIZON, Camera, Manifest
 from tickguard.app_processor.policies.mapping import JointMap
@@ -67,22 +67,28 @@ class OpenpiPolicy(InspectedPolicy):
             self.horizon = manifest.horizon - manifest.action.first_row
 
     def predict(self, observation: Observation) -> Floats:
-        timeout_s = self._manifest.timeout_s
-        if not self._has_predicted:
-            timeout_s = max(timeout_s, FIRST_CALL_TIMEOUT_S)
-        reply = self._remote.request(encode(self._request(observation)), timeout_s)
-        chunk = self._map.positions(self._actions(reply), observation)
+        chunk = self._map.positions(self._ask(encode(self._request(observation))), observation)
         if not self._has_predicted:
             self._map.check_chunk()
         self._has_predicted, self.horizon, self.note = True, len(chunk), self._map.note
         self.moves_tool, self.way = self._map.moves_tool, self._map.way
         return chunk
 
+    def sample(self, observation: Observation, count: int) -> Floats:
+        request = encode(self._request(observation))
+        return stacked(lambda: self._map.shares(self._ask(request)), count)
+
     def check_start(self, pose: Floats) -> None:
         self._map.check_start(pose)
 
     def close(self) -> None:
         self._remote.close()
+
+    def _ask(self, request: bytes) -> Floats:
+        timeout_s = self._manifest.timeout_s
+        if not self._has_predicted:
+            timeout_s = max(timeout_s, FIRST_CALL_TIMEOUT_S)
+        return self._actions(self._remote.request(request, timeout_s))
 
     def _request(self, observation: Observation) -> dict[str, Any]:
         stacks: dict[str, Any] = self._map.state(observation)

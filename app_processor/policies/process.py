@@ -83,6 +83,10 @@ class ProcessPolicy(InspectedPolicy):
         self._last_call_s = time.monotonic() - began
         return np.asarray(positions)
 
+    def sample(self, observation: Observation, count: int) -> Floats:
+        seed, self._seed = self._seed, None
+        return np.asarray(self._call("sample", observation, count, seed, calls=count))
+
     def reset(self, seed: int) -> None:
         """It goes with the next call, and so does not wait. The first marks the end of warm-up."""
         self._seed = seed
@@ -122,12 +126,12 @@ class ProcessPolicy(InspectedPolicy):
             self.error, self._retry = "", None
         return result
 
-    def _call(self, name: str, *arguments: object) -> Any:
+    def _call(self, name: str, *arguments: object, calls: int = 1) -> Any:
         with self._lock:
             if not self.failure:
                 self._called_at = time.monotonic()
                 try:
-                    return self.child.call(name, *arguments, within_s=self._patience_s)
+                    return self.child.call(name, *arguments, within_s=calls * self._patience_s)
                 except ChildError as error:
                     self._failure = self._failure or error.cause
             raise TickguardError(self.failure)
@@ -162,12 +166,18 @@ class PolicyHost:
         return described | {"velocity_joints": velocity_joints(self._policy)}
 
     def predict(self, observation: Observation, seed: int | None) -> tuple[object, ...]:
+        positions = self._attempt(lambda: self._policy.predict(observation), seed)
+        return positions, *internals(self._policy)
+
+    def sample(self, observation: Observation, count: int, seed: int | None) -> Floats:
+        return self._attempt(lambda: self._policy.sample(observation, count), seed)
+
+    def _attempt(self, call: Callable[[], Floats], seed: int | None) -> Floats:
         if seed is not None:
             self._policy.reset(seed)
         try:
-            positions = np.asarray(self._policy.predict(observation), np.float64)
+            return np.asarray(call(), np.float64)
         except Exception as error:
             if not self._is_users:
                 raise
             raise TickguardError(describe_error(error)) from None  # it is dropped, with no restart
-        return positions, *internals(self._policy)

@@ -11,9 +11,12 @@ from tickguard.app_processor.policies.base import (
     InspectedPolicy,
     Observation,
     Policy,
+    afresh,
     internals,
+    stacked,
     velocity_joints,
 )
+from tickguard.app_processor.policies.function import as_rows
 from tickguard.app_processor.policies.manifest import ENSEMBLE_DECAY, SEAM_ROWS, Seams
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.errors import InputError, suggest
@@ -52,6 +55,10 @@ class Wrapper(InspectedPolicy):
         self.features, self.outlook, self.note, self.moves_tool, self.way = internals(self.inner)
         return chunk
 
+    def sample(self, observation: Observation, count: int) -> Floats:
+        assert isinstance(self.inner, InspectedPolicy)
+        return self.inner.sample(observation, count)
+
     def reset(self, seed: int) -> None:
         self.inner.reset(seed)
 
@@ -65,7 +72,12 @@ class Wrapper(InspectedPolicy):
 class _Steadied(Wrapper):
     def __init__(self, inner: Policy, profile: Profile) -> None:
         super().__init__(inner)
-        self._steadier = Steadier(profile.upper - profile.lower)
+        self._spans = profile.upper - profile.lower
+        self._steadier = Steadier(self._spans)
+
+    def sample(self, observation: Observation, count: int) -> Floats:
+        seen, width = afresh(observation), len(self._spans)
+        return stacked(lambda: as_rows(self.inner.predict(seen), width) / self._spans, count)
 
     def predict(self, observation: Observation) -> Floats:
         chunk, measured = (
@@ -77,7 +89,7 @@ class _Steadied(Wrapper):
         return self._steadier.steady(np.atleast_2d(chunk), measured, observation.droop)
 
 
-def steadied(policy: Policy, profile: Profile) -> Policy:
+def steadied(policy: Policy, profile: Profile) -> InspectedPolicy:
     """A user's policy with the droop added where it says to stay. Ours add it themselves."""
     return policy if isinstance(policy, InspectedPolicy) else _Steadied(policy, profile)
 

@@ -35,7 +35,7 @@ def merge(parts: list[Summary]) -> Summary:
     }
     for key in ("ticks_missing", "ticks_lost"):
         merged[key] = between + sum(part[key] for part in parts)
-    for key in ("chunks_refused", "dropped", "marks"):
+    for key in ("chunks_refused", "dropped", "marks", "holds"):
         merged[key] = _added(part.get(key, {}) for part in parts)
     videos = [part.get("video", {}) for part in parts]
     merged["video"] = {name: _added(v.get(name, {}) for v in videos) for name in _distinct(videos)}

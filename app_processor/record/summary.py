@@ -25,7 +25,7 @@ from tickguard.app_processor.record.measures import (
 from tickguard.app_processor.record.reader import Run
 from tickguard.app_processor.record.samples import ProposedSamples
 from tickguard.app_processor.record.verdict import Judge, Problem, decide, incomplete
-from tickguard.app_processor.runtime.events import SWAPPED
+from tickguard.app_processor.runtime.events import HOLDING, SWAPPED
 from tickguard.protocol import codes, wire
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.errors import InputError
@@ -173,13 +173,15 @@ class SummaryBuilder:
         first = self._run.about.get("policy")
         policies, injected, error = [first] if first else [], 0, None
         deaths: dict[str, Problem] = {}
-        marks = []
+        marks, holds = [], Counter[str]()
         for event in self._run.events():
             injected += event.kind == "fault"
             if event.kind == "policy" and event.text.startswith(SWAPPED):
                 policies.append(event.text.removeprefix(SWAPPED))
             elif event.kind in ("episode", "control"):
                 marks.append(event)
+            elif event.kind == "hold" and event.text.startswith(HOLDING):
+                holds[event.text.removeprefix(HOLDING).partition("): ")[0]] += 1
             elif event.kind == "error":
                 error = error or event.text
             elif event.kind in ("governor_died", "policy_died"):
@@ -190,6 +192,7 @@ class SummaryBuilder:
             "policies": list(dict.fromkeys(map(str, policies))),
             "policy_error": error,
             "faults_injected": injected,
+            "holds": dict(holds),
             "marks": count_marks(self._run, marks),
             "ticks_lost": self.judge.ticks_lost(injected > 0),
         }

@@ -47,7 +47,7 @@ def verdict(summary: dict[str, JSON]) -> Verdict:
     faults = [stop for stop in stops if stop["cause"] in LATCHING]
     if summary["final_state"] == "FAULT":
         faults = faults or stops[-1:]
-    held_back = _held_back(summary)
+    held_back = " ".join(filter(None, [_holds(summary), _held_back(summary)]))
     details = [held_back * bool(problems or stops), _stops(summary), _notes(summary)]
     if problems:
         headline, *more = problems
@@ -111,6 +111,12 @@ def plain(value: JSON) -> str:
 
 def _sentence(text: str) -> str:
     return f"{text[:1].upper()}{text[1:]}."
+
+
+def _holds(summary: dict[str, JSON]) -> str:
+    if not (holds := summary.get("holds")):
+        return ""
+    return f"The policy held still {_times(sum(holds.values()))} ({', '.join(holds)})."
 
 
 def _held_back(summary: dict[str, JSON]) -> str:

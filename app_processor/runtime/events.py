@@ -11,6 +11,7 @@ MAX_TEXT_CHARS = 1000
 RECENT = 40
 SWAPPED = "changed to "  # and the name, in an event of the kind "policy"
 TASKED = "the task is now: "  # and its text, in one of the kind "task"
+HOLDING = "holding still ("  # then the cause, `): ` and words, in one of the kind "hold"
 
 Entry = dict[str, Any]
 """`time`, `level`, `event`, `text` and `tick`, and any fields of that event's own."""

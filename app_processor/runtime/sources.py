@@ -31,6 +31,7 @@ from tickguard.app_processor.policies.base import (
 )
 from tickguard.app_processor.policies.process import ProcessPolicy
 from tickguard.app_processor.policies.seams import steadied
+from tickguard.app_processor.runtime.holds import Holds
 from tickguard.app_processor.runtime.slowdowns import Slowdowns
 from tickguard.protocol import wire
 from tickguard.protocol.arrays import Floats
@@ -200,13 +201,14 @@ class PolicySource(Source):
                 f"policy: rate_hz must be {RATES_HZ[0]:g} to {RATES_HZ[1]:g}, not {policy.rate_hz}"
             )
         self.policy, self.envelope, self.task = policy, envelope, task
-        self._steadied = steadied(policy, envelope.profile)
+        self.steadied = steadied(policy, envelope.profile)
         self.cameras = cameras or Cameras()
         self.cameras.require(policy.cameras)
         self.period = 1000 / policy.rate_hz
         """Ticks between rows, as the throttle last had them."""
         self.memory = self.period * (1 + (policy.history - 1) / SLOWEST)
         self.throttle = Throttle()
+        self.holds = Holds(self.throttle)
         self.observers: list[Observer] = []
         """Shown each prediction in flight, on the worker's thread. The chunk waits for them."""
         self.tubes = tubes or TubeLog()
@@ -245,6 +247,7 @@ class PolicySource(Source):
                     observation, planned=np.tile(pose, (self.rows, 1)), delay_rows=1
                 )
             self._predict(observation)
+            self.holds.judge(observation, True)
         except TickguardError as error:
             raise InputError(str(error)) from error
         except Exception as error:
@@ -260,7 +263,8 @@ class PolicySource(Source):
         self.policy.check_start(pose)
 
     def reset(self, seed: int) -> None:
-        self._steadied.reset(seed)
+        self.steadied.reset(seed)
+        self.holds.clear()
 
     def health(self) -> Health:
         if not isinstance(policy := self.policy, ProcessPolicy):
@@ -272,6 +276,10 @@ class PolicySource(Source):
         """A policy in this process is its caller's to close."""
         if isinstance(self.policy, ProcessPolicy):
             self.policy.close()
+
+    def status(self) -> dict[str, Any]:
+        doubt = self.holds.doubt
+        return {"hold": doubt and doubt._asdict(), "hold_file": self.holds.file}
 
     def outcome(self) -> dict[str, Any]:
         return self.tubes.outcome() | self.slowdowns.outcome()
@@ -287,7 +295,8 @@ class PolicySource(Source):
         observation = replace(
             seen,
             time=self._clock.read(round(origin), request.start_tick, speed),
-            planned=self._planned(request),
+            # Shown an arm at rest, a policy carries nothing of a held chunk into its next.
+            planned=None if self.holds.is_doubted else self._planned(request),
             droop=request.droop,
             delay_rows=0 if request.current is None else math.ceil(delay / self.period),
         )
@@ -297,6 +306,7 @@ class PolicySource(Source):
             if outlook.speed == 1:
                 self.throttle.release("tubes")
             self.tubes.add(observation.time, outlook)
+        self.holds.see(observation, sensed)
         self.slowdowns.see(internals(self.policy).note, sensed)
         for observer in self.observers:
             observer(request, observation, positions)
@@ -335,7 +345,7 @@ class PolicySource(Source):
         return np.clip(goal, command - reach, command + reach)[None]
 
     def _predict(self, observation: Observation) -> Floats:
-        positions = np.array(self._steadied.predict(observation), np.float64)
+        positions = np.array(self.steadied.predict(observation), np.float64)
         joints = len(self.envelope.joints)
         if positions.shape == (joints,):
             positions = positions[None]

@@ -13,8 +13,22 @@ import numpy as np
 from tickguard.app_processor.monitors.arrays import Taps
 from tickguard.app_processor.monitors.diagnosis import Cause, cause_of
 from tickguard.app_processor.monitors.offline import scan
-from tickguard.hil.benchmarks.life_cycle import FIRST_DEMOS, NEW_DEMOS, NOISY, life_cycles
-from tickguard.hil.benchmarks.reach import Episodes, ImagePool, LinearPolicy, ReachPolicy, World
+from tickguard.hil.benchmarks.life_cycle import (
+    FALSE_HOLDS,
+    FIRST_DEMOS,
+    NEW_DEMOS,
+    NOISY,
+    life_cycles,
+)
+from tickguard.hil.benchmarks.reach import (
+    MISS_MM,
+    Episodes,
+    Hold,
+    ImagePool,
+    LinearPolicy,
+    ReachPolicy,
+    World,
+)
 from tickguard.hil.benchmarks.result import Result
 
 SHIFTS: dict[Cause, World] = {
@@ -57,8 +71,9 @@ def measure(quick: bool) -> Result:
             **found,
             "false_alarms": sum(scan(*pair).first is not None for pair in clean_streams),
             "error_mm": interventions(pool, LinearPolicy.train, 1 if quick else 30, rng),
+            "first_episode": first_episodes(pool, 2 if quick else 50, np.random.default_rng(3)),
             "life_cycle": life_cycles(
-                pool, 1 if quick else 5, 200 if quick else 1000, np.random.default_rng(2)
+                pool, 1 if quick else 10, 200 if quick else 1000, np.random.default_rng(2)
             ),
             **({} if quick else _with_a_network(pool)),
         },
@@ -84,6 +99,28 @@ def detection(
             outcomes[method].append((min(right, default=MAX_DELAY), 100 * (found.cause == cause)))
     means = {method: np.mean(pairs, axis=0).round(1).tolist() for method, pairs in outcomes.items()}
     return {m: {"episodes": delay, "right_first": share} for m, (delay, share) in means.items()}
+
+
+def first_episodes(
+    pool: ImagePool, trials: int, rng: np.random.Generator
+) -> dict[str, dict[str, float]]:
+    """In %, what becomes of an episode just after each shift, under a hold.
+
+    A hold has no memory, so each episode stands for a first one. Each trial calibrates anew.
+    """
+    outcomes = defaultdict(list)
+    for _ in range(trials):
+        policy = LinearPolicy.train(pool.draw(World(), FIRST_DEMOS, rng, training=True))
+        hold = Hold(pool.draw(World(), REFERENCE, rng, training=False), FALSE_HOLDS)
+        for name, world in [("clean", World()), *SHIFTS.items()]:
+            episodes = pool.draw(world, TEST_EPISODES, rng, training=False)
+            held, misses = hold.holds(episodes.images), pool.errors_mm(policy, episodes) > MISS_MM
+            outcomes[name].append([held.mean(), misses.mean(), (misses & ~held).mean()])
+    keys = "held", "would_miss", "missed"
+    return {
+        name: dict(zip(keys, (100 * np.mean(shares, axis=0)).round(1).tolist(), strict=True))
+        for name, shares in outcomes.items()
+    }
 
 
 def interventions(

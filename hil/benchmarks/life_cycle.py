@@ -1,10 +1,13 @@
-"""A long deployment in which the sensor wears and the tray moves, under two kinds of maintenance.
+"""A long deployment in which the sensor wears and the tray moves, under three kinds of maintenance.
 
-Scheduled maintenance replaces the sensor and retrains, every time. Monitored maintenance does what
-the first alarm advises, and restarts the monitors with a new reference. That is either ready at
-once, as in the paper, from extra episodes that are not scored; or it is gathered in use.
+Scheduled maintenance replaces the sensor and retrains, every time. With `alarms` it does what the
+first drift alarm advises. With `holds` an unfamiliar picture is not acted on, and repeated holds
+call for the scheduled maintenance at once. Both then take a new reference, from extra episodes that
+are not scored, as in the paper.
 """
 
+import math
+from collections import deque
 from dataclasses import replace
 from typing import Literal, TypeAlias
 
@@ -12,22 +15,33 @@ import numpy as np
 
 from tickguard.app_processor.monitors.settings import Settings
 from tickguard.app_processor.monitors.state import MonitorState
-from tickguard.firmware_sim.arm.scenes import GOAL_RADIUS
-from tickguard.hil.benchmarks.reach import TRAY, Episodes, ImagePool, LinearPolicy, World
+from tickguard.hil.benchmarks.reach import (
+    MISS_MM,
+    TRAY,
+    Episodes,
+    Hold,
+    ImagePool,
+    LinearPolicy,
+    World,
+)
 from tickguard.protocol.arrays import Floats
 
 NOISY = 35.0  # grey levels, of a worn sensor
 FIRST_DEMOS, NEW_DEMOS = 300, 40  # demonstrations: at first, and with each retraining
-REFERENCE = 100  # episodes of a reference that is ready at once
+REFERENCE = 100  # episodes
+FALSE_HOLDS = 0.02
+HOLDS, WITHIN = 2, 4  # so many holds within so many episodes call for maintenance
 LEAST_MOVE = 0.25  # of the table
-PLANS = ((100, 100), (100, 50), (50, 50))  # mean episodes between shifts, and between maintenance
+GAPS = (100, 50)  # mean episodes between shifts
 
-Maintenance: TypeAlias = int | Literal["reference_at_hand", "reference_gathered"]
-MONITORED: tuple[Maintenance, ...] = ("reference_at_hand", "reference_gathered")
+Maintenance: TypeAlias = int | Literal["alarms", "holds"]
+Shifts: TypeAlias = dict[int, Floats | None]
+"""By episode: the tray's new place, or None where the sensor wears."""
+MONITORED: tuple[Maintenance, ...] = ("alarms", "holds")
 
 
 class Deployment:
-    """`maintenance` is a period in episodes, or else how the monitors get a reference."""
+    """`maintenance` is a period in episodes, or else what calls for it."""
 
     def __init__(self, pool: ImagePool, maintenance: Maintenance, rng: np.random.Generator) -> None:
         self.world, self.interventions = World(), 0
@@ -36,15 +50,20 @@ class Deployment:
         self._restart_monitors()
 
     def run_episode(self, number: int) -> float:
-        """One episode, and any maintenance after it. Return its error in mm."""
+        """One episode, and any maintenance after it. Return its error in mm, or NaN if it held."""
         episode = self._pool.draw(self.world, 1, self._rng, training=False)
-        error = float(self._pool.errors_mm(self._policy, episode)[0])
+        error, due = float(self._pool.errors_mm(self._policy, episode)[0]), False
         if isinstance(self._maintenance, int):
-            if (number + 1) % self._maintenance == 0:
-                self._replace_sensor()
-                self._retrain()
+            due = (number + 1) % self._maintenance == 0
+        elif self._maintenance == "holds":
+            self._held.append(bool(self._hold.holds(episode.images)[0]))
+            error, due = math.nan if self._held[-1] else error, sum(self._held) >= HOLDS
         elif cause := self._monitor(episode):
             (self._retrain if cause == "environment" else self._replace_sensor)()
+            self._restart_monitors()
+        if due:
+            self._replace_sensor()
+            self._retrain()
             self._restart_monitors()
         return error
 
@@ -56,10 +75,14 @@ class Deployment:
         return None
 
     def _restart_monitors(self) -> None:
-        ready = self._maintenance == "reference_at_hand"
-        self._monitors = MonitorState(Settings(reference=REFERENCE) if ready else Settings())
-        if ready:
-            self._monitor(self._pool.draw(self.world, REFERENCE, self._rng, training=False))
+        if isinstance(self._maintenance, int):
+            return
+        reference = self._pool.draw(self.world, REFERENCE, self._rng, training=False)
+        if self._maintenance == "holds":
+            self._hold, self._held = Hold(reference, FALSE_HOLDS), deque[bool](maxlen=WITHIN)
+        else:
+            self._monitors = MonitorState(Settings(reference=REFERENCE))
+            self._monitor(reference)
 
     def _replace_sensor(self) -> None:
         self.world = replace(self.world, noise=World().noise)
@@ -74,32 +97,37 @@ class Deployment:
 def life_cycles(
     pool: ImagePool, lives: int, length: int, rng: np.random.Generator
 ) -> dict[str, dict[str, dict[str, float]]]:
-    """Means over `lives`, for each plan. All kinds of maintenance meet the same shifts."""
-    gaps = dict.fromkeys(gap for gap, _ in PLANS)
-    schedules = {gap: [_shifts(gap, length, rng) for _ in range(lives)] for gap in gaps}
+    """Means over `lives`. All kinds of maintenance meet the same shifts.
 
-    def outcome(gap: int, maintenance: Maintenance) -> dict[str, float]:
-        runs = [_run(Deployment(pool, maintenance, rng), each, length) for each in schedules[gap]]
-        results = np.array(runs)
-        names = ("failures", "error_mm", "interventions")
-        figures = dict(zip(names, results.mean(axis=0).round(1).tolist(), strict=True))
-        return figures | {
-            "failures_standard_error": round(float(results[:, 0].std() / lives**0.5), 1)
-        }
-
-    monitored = {gap: {str(kind): outcome(gap, kind) for kind in MONITORED} for gap in gaps}
-    return {
-        f"shifts every {gap}, upkeep every {maintenance}": {
-            **monitored[gap],
-            "scheduled": outcome(gap, maintenance),
-        }
-        for gap, maintenance in PLANS
-    }
+    Each monitored kind is set against a schedule that has at least as many interventions.
+    """
+    found: dict[str, dict[str, dict[str, float]]] = {}
+    for gap in GAPS:
+        schedules = [_shifts(gap, length, rng) for _ in range(lives)]
+        found[f"shifts every {gap}"] = outcomes = {}
+        for kind in MONITORED:
+            outcomes[str(kind)] = monitored = _outcome(pool, kind, schedules, length, rng)
+            period = length // max(math.ceil(monitored["interventions"] / 2), 1)
+            scheduled = _outcome(pool, period, schedules, length, rng)
+            outcomes[f"scheduled, as many as {kind}"] = scheduled | {"every": period}
+    return found
 
 
-def _shifts(gap: int, length: int, rng: np.random.Generator) -> dict[int, Floats | None]:
-    """By episode: the tray's new place, or None where the sensor wears."""
-    shifts: dict[int, Floats | None] = {}
+def _outcome(
+    pool: ImagePool,
+    maintenance: Maintenance,
+    schedules: list[Shifts],
+    length: int,
+    rng: np.random.Generator,
+) -> dict[str, float]:
+    runs = np.array([_run(Deployment(pool, maintenance, rng), each, length) for each in schedules])
+    figures = *runs.mean(axis=0), *(runs[:, :2].std(axis=0) / len(runs) ** 0.5)
+    names = "missed", "held", "interventions", "missed_standard_error", "held_standard_error"
+    return dict(zip(names, np.round(figures, 1).tolist(), strict=True))
+
+
+def _shifts(gap: int, length: int, rng: np.random.Generator) -> Shifts:
+    shifts: Shifts = {}
     tray = np.zeros(2)
     for episode in np.flatnonzero(rng.random(length) < 1 / gap).tolist():
         shifts[episode] = None
@@ -109,10 +137,8 @@ def _shifts(gap: int, length: int, rng: np.random.Generator) -> dict[int, Floats
     return shifts
 
 
-def _run(
-    deployment: Deployment, shifts: dict[int, Floats | None], length: int
-) -> tuple[float, float, float]:
-    """Reaches that missed the ball, the mean error in mm, and interventions."""
+def _run(deployment: Deployment, shifts: Shifts, length: int) -> tuple[float, float, float]:
+    """Reaches that missed the ball, those that were held, and interventions."""
     errors = np.empty(length)
     for episode in range(length):
         if (tray := shifts.get(episode)) is not None:
@@ -120,5 +146,4 @@ def _run(
         elif episode in shifts:
             deployment.world = replace(deployment.world, noise=NOISY)
         errors[episode] = deployment.run_episode(episode)
-    misses = float((errors > 1000 * GOAL_RADIUS).sum())
-    return misses, float(errors.mean()), deployment.interventions
+    return float((errors > MISS_MM).sum()), float(np.isnan(errors).sum()), deployment.interventions

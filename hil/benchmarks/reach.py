@@ -11,13 +11,15 @@ from typing import Protocol
 
 import numpy as np
 
+from tickguard.app_processor.holds.scores import POSE, Rows, observed
+from tickguard.app_processor.holds.thresholds import fit
 from tickguard.app_processor.monitors.arrays import Taps
 from tickguard.app_processor.monitors.taps import image_taps
 from tickguard.firmware_sim.arm.render import Renderer
-from tickguard.firmware_sim.arm.scenes import PILLAR
+from tickguard.firmware_sim.arm.scenes import GOAL_RADIUS, PILLAR
 from tickguard.hil.pillar.expert import POSTURE_CURVE
 from tickguard.hil.pillar.task import ROBOT, Kinematics, start_pose
-from tickguard.protocol.arrays import Floats, Image
+from tickguard.protocol.arrays import Bools, Floats, Image
 from tickguard.protocol.robot.envelope import load_profile
 
 SIZE, CELL = 48, 4  # pixels: of an image's side, and of a cell that the policy sees
@@ -28,6 +30,7 @@ EXPOSURE, FLICKER = 0.75, 0.05  # the lamp's level, and its spread from episode 
 FEATURES = 32  # values that the policy's encoder gives
 RIDGE = 1e-3
 RECENT_WEIGHT = 20.0  # of each new demonstration, in a weighted retraining
+MISS_MM = 1000 * GOAL_RADIUS
 KEPT_DATASETS = 4  # the newest that a retraining uses, besides the first
 
 
@@ -131,6 +134,23 @@ class LinearPolicy:
         taps = {tap: np.concatenate([one[tap] for one in each]) for tap in sorted(each[0])}
         features = self._encode(_cells(images))
         return taps | {"features": features, "actions": self.predict(images)[:, :4]}
+
+
+class Hold:
+    """The hold's check of pictures, calibrated on `good` episodes. Each is one picture."""
+
+    def __init__(self, good: Episodes, false_holds: float) -> None:
+        self._scores, self._thresholds = fit(list(map(_seen, good.images)), false_holds)
+
+    def holds(self, images: Image) -> Bools:
+        return np.array([self._holds(_seen(image)) for image in images])
+
+    def _holds(self, taps: Rows) -> bool:
+        return any(self._scores.of(t, rows)[0] > self._thresholds[t] for t, rows in taps.items())
+
+
+def _seen(image: Image) -> Rows:
+    return {tap: rows for tap, rows in observed(np.zeros(1), {"top": image}).items() if tap != POSE}
 
 
 def _cells(images: Image) -> Floats:

@@ -249,5 +249,8 @@ def test_the_camera_experiments_find_each_cause_and_its_remedy():
         assert diagnosis.detection(clean, taps, cause, 0, 2, rng)["restart"]["right_first"] == 100
     for errors in diagnosis.interventions(table, LinearPolicy.train, 1, rng).values():
         assert errors["right"] < min(errors["none"], errors["wrong"])
-    lived = life_cycles(table, 1, 50, rng)["shifts every 50, upkeep every 50"]
-    assert lived["scheduled"]["interventions"] == 2
+    moved = diagnosis.first_episodes(table, 1, rng)["environment"]
+    assert moved["missed"] < 5 < 30 < moved["would_miss"] < moved["held"]
+    for lived in life_cycles(table, 1, 50, rng).values():
+        scheduled = lived["scheduled, as many as holds"]
+        assert scheduled["interventions"] >= max(lived["holds"]["interventions"], 2)

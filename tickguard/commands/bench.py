@@ -33,6 +33,7 @@ NAMES = (
     "takeover",
     "camera",
     "drift",
+    "hold",
     "tubes",
     "diagnosis",
     "comparison",

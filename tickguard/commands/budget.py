@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from tickguard.app_processor.budget.measure import Budget
 
 
-@flag.taking(flag.LOADING)
+@flag.taking(flag.LOADING, flag.HOLDS)
 def budget(
     robot: flag.Robot,
     policy: flag.Policy,

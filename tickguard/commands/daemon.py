@@ -19,7 +19,7 @@ ViewPort = Annotated[
 ]
 
 
-@flag.taking(flag.PLACE, flag.STREAM, flag.VIDEO, flag.LOADING, flag.LEADING)
+@flag.taking(flag.PLACE, flag.STREAM, flag.VIDEO, flag.LOADING, flag.HOLDS, flag.LEADING)
 def daemon(
     context: Context,
     config: flag.Config = None,

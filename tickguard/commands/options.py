@@ -109,6 +109,16 @@ Monitor = Annotated[
     Path | None,
     Option(metavar="FILE", help="Watch for drift, as this TOML file says.", rich_help_panel=POLICY),
 ]
+Holds = Annotated[
+    list[Path] | None,
+    Option(
+        "--hold",
+        metavar="FILE",
+        help="When to hold still, from calibrate-hold; one for each policy. "
+        "Default: the hold.npz in its folder, if there is one.",
+        rich_help_panel=POLICY,
+    ),
+]
 Device = Annotated[
     str, Option(help="Where it runs: cpu, cuda, tensorrt, coreml or mps.", rich_help_panel=POLICY)
 ]
@@ -243,6 +253,7 @@ LEADING: Flags = {
     "take_over": (TakeOver, None),
 }
 VIDEO: Flags = {"video": (Video, True)}
+HOLDS: Flags = {"hold": (Holds, None)}
 DATA: Flags = {
     name: (Annotated[kind | None, Option(help=text, metavar=value, rich_help_panel=READING)], None)
     for name, kind, value, text in (
@@ -275,7 +286,7 @@ def keywords(flags: Mapping[str, Any]) -> dict[str, Any]:
     from tickguard.app_processor.cameras.spec import parse_cameras
 
     repeated = "drive", "calibration", "camera", "leader", "leader_calibration", "leader_option"
-    plural = {name: f"{name}s" for name in repeated}
+    plural = {name: f"{name}s" for name in (*repeated, "hold")}
     given = {plural.get(name, name): value for name, value in flags.items() if value is not None}
     return given | ({"cameras": parse_cameras(given["cameras"])} if "cameras" in given else {})
 
@@ -289,6 +300,10 @@ def placed(flags: Mapping[str, Any], sim: bool, dry_run: bool, yes: bool) -> dic
 
 def names(text: str | None) -> list[str] | None:
     return [name.strip() for name in text.split(",")] if text else None
+
+
+def camera_names(text: str | None) -> list[str] | None:
+    return [] if text and text.strip().lower() == "none" else names(text)
 
 
 def selection(flags: Mapping[str, Any], cameras: list[str] | None) -> "Selection":

@@ -45,7 +45,14 @@ def demo(
 
 
 @flag.taking(
-    flag.PLACE, flag.ARMING, flag.STREAM, flag.BENCH, flag.VIDEO, flag.LOADING, flag.LEADING
+    flag.PLACE,
+    flag.ARMING,
+    flag.STREAM,
+    flag.BENCH,
+    flag.VIDEO,
+    flag.LOADING,
+    flag.HOLDS,
+    flag.LEADING,
 )
 def run(
     robot: flag.Robot,

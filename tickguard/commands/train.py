@@ -106,8 +106,7 @@ def train(
     numbers = {"steps": steps, "seed": seed, "half_life": half_life}
     numbers |= {"spectral_norm": spectral_norm, "correction_weight": correction_weight}
     keys = {key: value for key, value in {**named, **numbers}.items() if value is not None}
-    is_blind = cameras and cameras.strip().lower() == "none"
-    selection = flag.selection(flags, cameras=[] if is_blind else flag.names(cameras))
+    selection = flag.selection(flags, flag.camera_names(cameras))
     profile, start = load_profile(robot), checkpoint.load_model(init) if init else None
     plan = from_files.resolve_recipe(parse_settings(settings or []) | keys, recipe, start, profile)
     checks.check_folder(out, resume)

@@ -42,6 +42,12 @@ class TubePolicy(OnnxPolicy):
         super().reset(seed)
         self.outlook = None
 
+    def sample(self, observation: Observation, count: int) -> Floats:
+        """The likeliest mode each time: it is the tubes that tell of the others."""
+        features = self.encode(observation)["features"]
+        tubes = self._graphs.propose(features).tubes(np.zeros(self.horizon), self._graphs.scales)
+        return np.stack([self._map.shares(tubes.means[0, 0])] * count)
+
     def predict(self, observation: Observation) -> Floats:
         started = time.perf_counter()
         graphs, feeds = self._graphs, self.encode(observation)

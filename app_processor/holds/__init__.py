@@ -1,0 +1,1 @@
+"""Holding a policy still when it sees something unfamiliar, or when its samples disagree."""
