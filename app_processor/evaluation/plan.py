@@ -66,6 +66,7 @@ class Outcome(Table):
     seconds: float = Field(ge=0)
     stops: tuple[str, ...] = ()
     takeovers: int = Field(0, ge=0)
+    holds: int = Field(0, ge=0)
 
     @property
     def success(self) -> bool:

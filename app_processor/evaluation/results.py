@@ -95,6 +95,7 @@ def _policy(plan: Plan, outcomes: list[Outcome], fixed: bool) -> Facts:
         "stops": stops.total(),
         "stop_causes": dict(stops.most_common()),
         "takeovers": sum(each.takeovers for each in outcomes),
+        "holds": sum(each.holds for each in outcomes),
         "aided": sum(each.reached and not each.success for each in outcomes),
         "failures_share": _shared(plan, outcomes),
     }

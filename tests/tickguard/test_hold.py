@@ -119,6 +119,27 @@ def test_an_operator_takes_over_during_a_hold_and_the_policy_goes_on_after_it(go
     assert done.summary["stop_causes"] == []
 
 
+def test_an_evaluation_gives_each_policy_its_own_file_and_names_the_hold(good, tmp_path):
+    policies = {"slow": Wavering(), "fast": Wavering(speed=1.0)}
+    files = [
+        calibrated(policies["slow"], good, tmp_path),
+        calibrated(policies["fast"], good, good.parent),
+    ]
+    options = {"virtual_time": True, "ideal": True, "conditions": "none", "spread": 0}
+    result = tickguard.evaluate(
+        ROBOT,
+        policies,
+        episodes=1,
+        seconds=2,
+        success=lambda _: False,
+        holds=files,
+        out=tmp_path / "eval",
+        **options,
+    )
+    found = [(each["holds"], each["failure_causes"]) for each in result.summary["policies"]]
+    assert found == [(0, {"time": 1}), (1, {"hold": 1})]
+
+
 class Table(Feed):
     """A grey table, with a mug on it from 1 to 2 s."""
 

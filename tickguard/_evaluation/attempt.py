@@ -5,7 +5,7 @@ from typing import Any
 
 from tickguard._evaluation.operator import JUDGING, Operator, check_running
 from tickguard.app_processor.runtime.control import Control
-from tickguard.app_processor.runtime.events import Entry
+from tickguard.app_processor.runtime.events import HOLDING, Entry
 from tickguard.app_processor.runtime.loop import HostLoop
 from tickguard.protocol import codes, wire
 
@@ -21,7 +21,7 @@ class Attempt:
         assert loop.supervisor
         self._loop, self._control, self._operator, self._judge = loop, control, operator, judge
         self._supervisor = loop.supervisor
-        self._mark, self._stops = "", list[str]()
+        self._mark, self._stops, self._holds = "", list[str](), 0
 
     def run(self, seconds: float, seed: int, note: str) -> dict[str, Any] | None:
         """The fields of its `Outcome`, or None if it was marked `end`."""
@@ -35,7 +35,7 @@ class Attempt:
             cause, detail = self._ending()
         if not self._mark:
             check_running(loop)
-            if self._judge or cause != "time":
+            if self._judge or cause not in ("time", "hold"):
                 loop.marks.mark("failure", cause)
         loop.finish()
         if not self._mark:
@@ -43,7 +43,7 @@ class Attempt:
         loop.log.listeners.remove(self._hear)
         found = {"seconds": round(lasted, 3), "stops": self._stops, "detail": detail}
         found |= {"reached": self._mark == "success", "cause": cause * (self._mark == "failure")}
-        found |= {"takeovers": self._control.takeovers - takeovers}
+        found |= {"takeovers": self._control.takeovers - takeovers, "holds": self._holds}
         return None if self._mark == "end" else found
 
     def _begin(self, seed: int, note: str) -> int:
@@ -77,11 +77,14 @@ class Attempt:
             return "crash", self._supervisor.error
         if not loop.armed:
             return codes.CAUSES[loop.state[wire.CAUSE] or wire.CAUSE_STOP], loop.explain(loop.state)
-        return "time", ""
+        hold = None if loop.override else self._supervisor.latest.source.status().get("hold")
+        return ("hold", hold["text"]) if hold else ("time", "")
 
     def _hear(self, entry: Entry) -> None:
         if entry["event"] == "episode" and entry["kind"] != "start":
             self._mark = self._mark or entry["kind"]
+        elif entry["event"] == "hold":
+            self._holds += entry["text"].startswith(HOLDING)
         elif entry["event"] == "state" and self._operator.in_episode:
             latches = entry["state"] == "FAULT" and self._stops[-1:] != [entry["cause"]]
             if entry["state"] == "BRAKE" or latches:

@@ -180,6 +180,7 @@ class Operator:
         return commands
 
     def _revise(self, loop: HostLoop, status: dict[str, JSON]) -> dict[str, JSON]:
+        held = "The policy is holding still. " * bool(status["policy"].get("hold"))
         if self.blind:
             policy = {"name": HIDDEN, "task": status["policy"]["task"], "state": "ready"}
             policy |= {"restarts": 0, "error": "", "warning": "", "loading": None}
@@ -187,7 +188,7 @@ class Operator:
             status["events"] = [each for each in status["events"] if each["event"] in NEUTRAL]
             status["text"] = loop.trouble or describe(loop.state, loop.envelope.profile)
             status["advice"] = ""
-        return status | {"advice": self._advice or status["advice"]}
+        return status | {"advice": held + self._advice if self._advice else status["advice"]}
 
     def _warn_if_neutral(self, entry: Entry) -> None:
         if entry["level"] == "warning" and entry["event"] in NEUTRAL:

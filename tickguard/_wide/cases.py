@@ -32,9 +32,11 @@ class Case(NamedTuple):
     make: Callable[[Path, int], object] = lambda path, size: None
 
 
+HOLD = tickguard.FunctionPolicy(lambda seen: np.tile(seen.state[-1], (20, 1)), rate_hz=30)
+
+
 def _run(job: Job) -> None:
-    hold = tickguard.FunctionPolicy(lambda seen: np.tile(seen.state[-1], (20, 1)), rate_hz=30)
-    tickguard.run(ROBOT, hold, seconds=job.size, out=job.out, virtual_time=True)
+    tickguard.run(ROBOT, HOLD, seconds=job.size, out=job.out, virtual_time=True)
 
 
 def _evaluate(path: Path, episodes: int) -> Path:
@@ -202,6 +204,20 @@ SLOW = (  # `--quick` has no time for these
     Case("replay", 1000, "rows at 1 kHz", f"{{input}} {ARM} {VIRTUAL}", made_up.log),
     Case(
         "train", 50, "episodes", f"{{input}} {ARM} --steps 20 --out {{out}}", made_up.demonstrations
+    ),
+    Case(
+        "calibrate-hold",
+        10,
+        "episodes",
+        f"{{input}} {ARM} --policy python:{__name__}:HOLD --out {{out}}",
+        made_up.demonstrations,
+    ),
+    Case(
+        "tickguard.calibrate_hold",
+        10,
+        "episodes",
+        lambda job: tickguard.calibrate_hold(ROBOT, HOLD, job.input, out=job.out),
+        made_up.demonstrations,
     ),
     Case("tune", 60, "s of data", f"{{input}} {ARM} --out {{out}}.toml", made_up.following),
     Case("budget", 300_000, "weights", f"{ARM} --policy {{input}} --calls 30", made_up.policy),

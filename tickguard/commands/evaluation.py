@@ -13,7 +13,9 @@ from tickguard.protocol.terminal import one_line
 EPISODES, JUDGE = "The episodes", "Who judges: by default you, with + and -"
 
 
-@flag.taking(flag.PLACE, flag.ARMING, flag.STREAM, flag.VIDEO, flag.LOADING, flag.LEADING)
+@flag.taking(
+    flag.PLACE, flag.ARMING, flag.STREAM, flag.VIDEO, flag.LOADING, flag.HOLDS, flag.LEADING
+)
 def evaluate(
     robot: flag.Robot,
     policy: Annotated[
@@ -141,6 +143,7 @@ def end_with_results(evaluation: "tickguard.Evaluation", as_json: bool) -> None:
             "time": times.format(**each["seconds"]) if each["successes"] else "",
             "failures": results.tally(each["failure_causes"]),
             "stops": results.tally(each["stop_causes"]) or "0",
+            "holds": str(each["holds"] or ""),
             "takeovers": f"{each['takeovers']}"
             + f", in {each['aided']} aided successes" * bool(each["aided"]),
         }
