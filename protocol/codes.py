@@ -30,6 +30,7 @@ CAUSE_TEXT = {
     "stop": "the host asked for a stop",
     "disarm": "the host disarmed it",
     "barrier": "one more step could not have stopped clear of a barrier",
+    "obstacles": "no fresh list of the obstacles came",
     "heartbeat": "the host's heartbeats stopped",
     "estop": "the emergency stop opened",
     "following_error": "a joint did not follow its command",

@@ -39,6 +39,7 @@ DISARM = 6
 ACKNOWLEDGE = 7
 ASK = 8  # a question for a board: see `service`
 SETPOINT = 9
+OBSTACLES = 10
 REPORT = 0x81  # the STATE message
 ANSWER = 0x82
 
@@ -63,6 +64,16 @@ SETPOINT_SPAN = 4  # ticks until the next setpoint is expected
 SETPOINT_JUMPS = 5  # a bit for each joint whose line starts at the setpoint
 SETPOINT_STOPS = 6  # and for each that must not run past the line
 SETPOINT_KNOTS = 2  # the setpoint, and where its line ends
+OBSTACLES_EVIDENCE = 3  # the tick at which these were all that there was to see
+OBSTACLES_COUNT = 4
+OBSTACLES_FIRST = 5
+# Each obstacle opens with its frame, as in `barrier_layout`. Then:
+OBSTACLE_HALF = 12  # three words: of its core's edges
+OBSTACLE_RADIUS = 15
+OBSTACLE_SPEED = 16
+OBSTACLE_NEWER = 17  # ticks by which its own evidence follows the list's
+OBSTACLE_WORDS = 18
+MAX_OBSTACLES = 16
 
 # States.
 DISARMED = 0
@@ -78,6 +89,7 @@ CAUSE_LEASE = 2
 CAUSE_STOP = 3
 CAUSE_DISARM = 4
 CAUSE_BARRIER = 5
+CAUSE_OBSTACLES = 6
 CAUSE_HEARTBEAT = 16
 CAUSE_ESTOP = 17
 CAUSE_FOLLOWING_ERROR = 18
@@ -140,7 +152,8 @@ REFUSAL = 16  # the latest reason
 REFUSAL_OF = 17  # and the sequence number that it answered
 REFUSALS = 18  # CHUNK_REASONS counters, for reasons 1 and up
 LAYOUT = 28  # STATUS_WORDS | JOINT_WORDS << 8 of the sender: new words go at the end of either
-STATUS_WORDS = 29
+OBSTACLES_TAKEN = 29  # sequence number of the list that is in force; 0 for none
+STATUS_WORDS = 30
 # Then four words for each joint in turn.
 COMMAND = 0
 FRACTION = 1  # the exact command is COMMAND + FRACTION / window

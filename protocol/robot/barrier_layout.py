@@ -31,15 +31,24 @@ DOUBT_BITS = 2  # the arm may stray from its path by a quarter of the way that i
 PROBES_IN_A_PIECE = 8
 ROUNDS = 3  # searches for one rule and piece in a tick
 
+# A live obstacle may lie beyond MOST_LENGTH, so its shape is in coarse units, and so is its search.
+COARSE_BITS = 3
+MOST_CENTER = 16000  # coarse, along each axis
+MOST_HALF = 5501  # coarse: the arm's reach
+MOST_SWELL = 0x60000  # more than any gap
+UNKNOWN = 0x200000  # as a DISTANCE
+
 # Work is counted in checks of a rule over one piece. These are worth so many more:
 ARM_WORK = 1  # the same for the arm itself, with the first piece
 GROUP_WORK = 2  # a group's allowances
 SEARCH_WORK = 7
+LIST_WORK = 6  # taking a list of obstacles
 CHECK_WORK = 3  # the most that a piece takes, with the arm and the nearest place
 
 # Where each list of blocks starts and ends. The table is this one word if it guards nothing.
-STAGES_END = 0
-GROUPS = 1
+STAGES_END = 0  # also where the groups of the live obstacles start
+GROUPS = 1  # that are checked: from there while a list is in force, and else from FIXED
+FIXED = 12
 GROUPS_END = 2  # also where the speed limits start
 LIMITS_END = 3
 BASE = 4  # its frames
@@ -87,10 +96,24 @@ WHEN = 56  # the place along the CHORD
 POINT = 57
 SPOT = 48  # a solid of no size, whose origin is POINT. It needs no axes
 
-SINES = 64  # a turn and a quarter, with ZERO added
+COARSE = 64  # 1 while a search is in coarse units
+UNPROVEN = 65  # 1 if a piece rose along a direction that has yet to be shown the right one
+SMALL = 54  # the first solid in those units. It has only its HALF, at 66
+
+# Live obstacles.
+SLOTS = 69  # how many there may be
+OBSTACLES = 70
+OBSTACLES_END = 71  # of those in the list
+EVIDENCE = 72  # of the list
+LAPSE = 73  # the age beyond which that is too old
+REQUIRED = 74  # 1 if the arm never moves without a list
+SETTLING = 75  # ticks from the end of a stop until the arm itself is at rest
+SPENT = 76  # of this tick's work, on a new list
+
+SINES = 77  # a turn and a quarter, with ZERO added
 SINE_STEPS = 256  # in a turn
 TABLE_BITS = 18
-STAGES = 384
+STAGES = 397
 
 # A frame is three axes and an origin. A link has one for each pose, in the base's frame.
 ORIGIN = 9
@@ -149,6 +172,13 @@ STAGE_WORDS = 44
 HALF = 12  # three words: of its core's edges
 LINK = 15  # its frames
 SOLID_WORDS = 16
+# A live obstacle is a solid on the base, with:
+RADIUS = 16
+PACE = 17  # its fine travel in a tick, at most
+SEEN = 18  # the tick of its evidence
+SWELL = 19  # how far it can come before the arm is at rest
+LOSS = 20  # fine travel that its rules' SPARE has just lost
+OBSTACLE_WORDS = 21
 
 # A group holds the rules between two links, of which one may be the base.
 TERMS = 0  # a stage and its levers, for each joint between them
@@ -159,7 +189,8 @@ FREE = 4  # 1 if the second link moves in those, as another arm does
 NOISE = 5  # how far a computed gap may be from the true one
 USED = 6  # the fine travel of SHIFT, and 1 more, if a rule is due; else 0
 SECOND = 7  # where the second link's terms start
-GROUP_WORDS = 8
+LIVE = 8  # the words of its rules for each live obstacle, or 0 if it is fixed
+GROUP_WORDS = 9
 LEVER = 1  # on the distance between the solids
 ARM = 2  # on their places in the anchor's frame
 TERM_WORDS = 3
@@ -172,7 +203,8 @@ BEHIND = 5  # how far the other solid reaches along it
 LEAST = 6  # with the radii and errors
 CULPRIT = 7
 SOFT = 8  # the gap below which the solid may only recede
-TRIES = 9  # that the survey has left for it
+TRIES = 9  # that the survey has left for a fixed rule
+DISTANCE = 9  # that word of a live one: the most that its true gap was, as last found
 SPARE = 10  # fine travel that is left before it is due for a check
 NEAR = 11  # three words: the first core's nearest place, as last found
 RULE_WORDS = 14

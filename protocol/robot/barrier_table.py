@@ -12,14 +12,16 @@ from tickguard.protocol.robot import barrier_layout as bar
 from tickguard.protocol.robot.barrier_groups import Group, group_rules, lever_arms, sides
 from tickguard.protocol.robot.barrier_stages import Stage, plan_stages
 from tickguard.protocol.robot.barriers import MAX_PIECES
+from tickguard.protocol.robot.contact import TIME_CONSTANTS
 from tickguard.protocol.robot.droop import Droop
 from tickguard.protocol.robot.profile import Profile
-from tickguard.protocol.robot.rules import Rule, Solid
+from tickguard.protocol.robot.rules import ORIGIN, Rule, Solid, live_rules
 from tickguard.protocol.robot.units import NORMALIZED
 from tickguard.protocol.robot.workspace import Workspace
 
 BAND_M = 0.003
 DIP_M = 0.001
+USUAL_SLOTS = 4
 MOST_ERROR_M = 0.02  # of the fixed-point kinematics
 HEADROOM = 1.02  # of the longest length, for that error
 FAR_REACHES = 10  # a barrier so far beyond the arm's reach was probably not given in metres
@@ -48,23 +50,36 @@ class BarrierTable:
         paced = [n for n, body in enumerate(profile.bodies) if body.max_speed]
         self.paced = [n for n in paced if self.workspace.solids[n].link >= 0]
         """The bodies that have a speed limit."""
-        self._check_units()
+        wanted = live_rules(profile, self.workspace.solids, int(profile.obstacles.wanted))
+        self._check_units({rule.body for rule in wanted})
         self._reaches = [lever_arms(profile, chain, solid)[1] for solid in self.workspace.solids]
         self.rules = [rule for rule in self._changeable() if self._is_in_reach(rule)]
         self.solids = self._within_reach()
         self._known: dict[tuple[int, int], float] = {}
         self.groups = group_rules(profile, chain, self.solids, self.rules, self.paced)
-        carriers = {link for group in self.groups for link in (group.link, group.other)}
-        links = sorted({link for carrier in carriers for link in chain.ancestors(carrier)})
-        self.stages, self.link_frames = plan_stages(chain, links)
+        self.slots = self._count_slots()
+        live = live_rules(profile, self.solids, self.slots)
+        self.solids += [ORIGIN] * self.slots
+        self.live = group_rules(profile, chain, self.solids, live, [])
+        """The groups of the live obstacles, each with its rules in the order of the slots."""
+        self.stages, self.link_frames = plan_stages(chain, self._links(self.live + self.groups))
         spans = (self._span(group, rule) for group in self.groups for rule in group.rules)
-        longest = max(0.01, 0.0, *spans, *(self._reaches[body] for body in self.paced))
+        reaching = (*self.paced, *(rule.body for rule in live))
+        longest = max(0.01, 0.0, *spans, *(self._reaches[body] for body in reaching))
         self.unit = longest * HEADROOM / bar.MOST_LENGTH
         self.pieces = profile.stop_pieces or self._enough_pieces()
         self.errors = [self._error(group) for group in self.groups]
         """For each group, how far a computed gap may be above the true one."""
         self.error = max(self.errors, default=0.0)
-        if self.error > MOST_ERROR_M:
+        self.live_errors = [self._error(group) for group in self.live]
+        coarse = self.unit * (1 << bar.COARSE_BITS)
+        self.obstacle_error = coarse * (
+            CENTER_ERROR + EDGE_ERROR + EXTENT_ERROR * 2 * bar.MOST_HALF
+        )
+        """What an obstacle's own rounding adds to those."""
+        self.settling = TIME_CONSTANTS * max(joint.lag_ms or 0 for joint in profile.joints)
+        """Ticks after its command, by which the arm has lost 95% of its speed."""
+        if max(self.error, 0, *self.live_errors) > MOST_ERROR_M:
             raise InputError(
                 f"barrier: the arm and its barriers span {self.unit * bar.MOST_LENGTH:.3g} m, too "
                 "much for 32-bit kinematics; give lengths in metres, and a huge sphere as a plane"
@@ -84,9 +99,20 @@ class BarrierTable:
             if index not in used and max(far, 1) < margin < math.inf
         ]
 
-    def _check_units(self) -> None:
+    def _count_slots(self) -> int:
+        """Unless it says, a profile has them if the governor already places all its bodies."""
+        given, placed = self.profile.obstacles, {-1, *self._links(self.groups)}
+        carriers = {solid.link for solid in self.solids}
+        usual = given.required or (self.groups and carriers <= placed)
+        return USUAL_SLOTS * bool(usual) if given.slots is None else given.slots
+
+    def _links(self, groups: list[Group]) -> list[int]:
+        carriers = {link for group in groups for link in (group.link, group.other)}
+        return sorted({link for carrier in carriers for link in self.chain.ancestors(carrier)})
+
+    def _check_units(self, solids: set[int]) -> None:
         """Before any rule is left out: a joint without a real unit seems to move nothing."""
-        solids = {solid for rule in self.workspace.rules for solid in rule.solids} | {*self.paced}
+        solids |= {solid for rule in self.workspace.rules for solid in rule.solids} | {*self.paced}
         carriers = {self.workspace.solids[solid].link for solid in solids}
         for link in sorted({link for each in carriers for link in self.chain.ancestors(each)}):
             if (joint := self.profile.joints[self.chain.leaders[link]]).unit == NORMALIZED:
@@ -161,7 +187,8 @@ class BarrierTable:
         joints = self.profile.joints
         seconds = max(joint.max_velocity / joint.max_acceleration for joint in joints)
         stops = np.array([min(joint.max_velocity * seconds / 2, joint.span) for joint in joints])
-        sag = max((float(group.bend(self.chain, stops)) for group in self.groups), default=0) / 8
+        groups = self.groups or self.live
+        sag = max((float(group.bend(self.chain, stops)) for group in groups), default=0) / 8
         return int(np.clip(np.ceil(np.sqrt(sag / SAG_M)), 1, MAX_PIECES))
 
     def _error(self, group: Group) -> float:

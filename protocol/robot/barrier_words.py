@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Sequence
+from itertools import repeat
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,6 +17,10 @@ from tickguard.protocol.robot.barrier_table import BAND_M, DIP_M, BarrierTable
 from tickguard.protocol.robot.rules import Rule
 from tickguard.protocol.robot.workspace import culprit_word
 
+if TYPE_CHECKING:
+    from tickguard.protocol.robot.envelope import Envelope
+
+MOST_DITHER = 64  # counts a tick: a step that a barrier may leave out without braking
 PROBE_SHARE = 1 / 32  # of the longest lever: there bend and rounding hide a slope equally
 LONGEST_PROBE = 0.5  # rad
 MOST_WORK = 200  # in a tick: about 12 us of a PC
@@ -23,21 +29,25 @@ Block = dict[int, int | Sequence[int]]
 """Words by their offset. A list starts at its key and runs on."""
 
 
-def barrier_words(table: BarrierTable, zero: Floats, size: Floats, dither: int) -> tuple[int, ...]:
-    """`zero` and `size` turn a joint's count into its unit."""
-    return _Writer(table, zero, size).write(dither) if table.groups else (0,)
+def barrier_words(envelope: "Envelope", live: bool = True) -> tuple[int, ...]:
+    """Without `live`, it has no slots for obstacles."""
+    table = envelope.barriers
+    return _Writer(envelope, table, live).write() if table and table.stages else (0,)
 
 
 class _Writer:
-    def __init__(self, table: BarrierTable, zero: Floats, size: Floats) -> None:
+    def __init__(self, envelope: "Envelope", table: BarrierTable, live: bool) -> None:
+        self._envelope, zero, size = envelope, envelope.zero, envelope.count_size
+        self._live, self._slots = table.live * live, table.slots * live
         self._table, self._chain, self._unit = table, table.chain, table.unit
         self._counts = size
         gearing = np.abs(table.chain.gearing)
         self._zero, self._size = gearing @ zero, gearing @ size  # in each link's radians or metres
-        levers = [arms for group in table.groups for _, arms, _ in group.branches]
+        levers = [arms for group in table.live + table.groups for _, arms, _ in group.branches]
         self._levers = np.max(levers, axis=0)
         self._stage_at = {k: bar.STAGES + n * bar.STAGE_WORDS for n, k in enumerate(table.stages)}
-        self._groups_at = bar.STAGES + len(table.stages) * bar.STAGE_WORDS
+        self._live_at = bar.STAGES + len(table.stages) * bar.STAGE_WORDS
+        self._groups_at = self._live_at + len(self._live) * bar.GROUP_WORDS
         self._limits_at = self._groups_at + len(table.groups) * bar.GROUP_WORDS
         self._rest_at = self._limits_at + len(table.paced) * bar.LIMIT_WORDS
         self._rest: list[int] = []  # the blocks that only other blocks lead to
@@ -45,13 +55,18 @@ class _Writer:
         frames = self._frame(np.eye(4)) * poses
         self._frames_at = {key: self._add(frames) for key in (-1, *table.stages)}
         used = {solid for rule in table.rules for solid in rule.solids} | {*table.paced}
+        used |= {rule.body for group in self._live for rule in group.rules}
         self._solid_at = {index: self._add(self._solid(index)) for index in sorted(used)}
+        self._obstacles_at = self._add([])
+        for index in range(len(table.solids))[len(table.solids) - self._slots :]:
+            self._solid_at[index] = self._add(_block(bar.OBSTACLE_WORDS, {0: self._solid(index)}))
 
-    def write(self, dither: int) -> tuple[int, ...]:
-        table = self._table
+    def write(self) -> tuple[int, ...]:
+        table, joints = self._table, self._envelope.joints
         angles = 2 * math.pi / bar.SINE_STEPS * np.arange(bar.STAGES - bar.SINES)
         head: Block = {
-            bar.STAGES_END: self._groups_at,
+            bar.STAGES_END: self._live_at,
+            bar.FIXED: self._groups_at,
             bar.GROUPS: self._groups_at,
             bar.GROUPS_END: self._limits_at,
             bar.LIMITS_END: self._rest_at,
@@ -59,13 +74,19 @@ class _Writer:
             bar.PIECES: table.pieces,
             bar.BAND: math.ceil(BAND_M / self._unit),
             bar.DIP: math.ceil(DIP_M / self._unit),
-            bar.DITHER: dither,
+            bar.DITHER: min(MOST_DITHER, *(joint.acceleration // 8 for joint in joints)),
             bar.MOST_WORK: self._work(),
+            bar.SLOTS: self._slots,
+            bar.OBSTACLES: [self._obstacles_at] * 2,
+            bar.LAPSE: table.profile.obstacles.lapse_ms,
+            bar.REQUIRED: int(table.profile.obstacles.required),
+            bar.SETTLING: self._envelope.window + table.settling,
             bar.SINES: _signed(np.sin(angles) * (1 << bar.TABLE_BITS)),
         }
         blocks = (
             _block(bar.STAGES, head),
             *(self._stage(key, stage) for key, stage in table.stages.items()),
+            *map(self._group, self._live, table.live_errors, repeat(True)),
             *map(self._group, table.groups, table.errors),
             *map(self._speed_limit, table.paced),
             self._rest,
@@ -74,9 +95,11 @@ class _Writer:
 
     def _work(self) -> int:
         """Enough to check every rule, and to search for some, in every tick."""
-        rules, searches = self._table.rules, sum(not rule.flat for rule in self._table.rules)
+        groups = self._live + self._table.groups
+        rules = [rule for group in groups for rule in group.rules]
+        searches = sum(not rule.flat for rule in rules)
         work = len(rules) * (self._table.pieces + bar.ARM_WORK) + bar.CHECK_WORK
-        work += len(self._table.groups) * bar.GROUP_WORK
+        work += len(groups) * bar.GROUP_WORK
         return min(
             work + min(searches * bar.ROUNDS, 12) * (bar.SEARCH_WORK + bar.CHECK_WORK), MOST_WORK
         )
@@ -146,7 +169,7 @@ class _Writer:
         halves = [round(half / self._unit) for half in solid.half.tolist()]
         return [*self._frame(into @ solid.frame), *halves, self._frames_at[solid.link]]
 
-    def _group(self, group: Group, error: float) -> list[int]:
+    def _group(self, group: Group, error: float, live: bool = False) -> list[int]:
         terms: list[int] = []
         for end, arms, near in group.branches:
             second = len(terms)
@@ -164,6 +187,7 @@ class _Writer:
             bar.ANCHOR: self._frames_at[group.anchor],
             bar.FREE: int(group.other != group.anchor),
             bar.NOISE: math.ceil(error / self._unit),
+            bar.LIVE: len(rules) // self._slots if live else 0,
         }
         return _block(bar.GROUP_WORDS, words)
 

@@ -47,7 +47,6 @@ STILL_SHARE = 0.002  # of the range: what a standing joint may wander, 6 counts 
 GRAIN_SHARE = 2 * STILL_SHARE  # of the range: travel that always counts as progress
 CREEP_SHARE = 0.1  # of the velocity limit: the speed allowed outside the range
 RATED_LOAD = 0.3  # of a hobby servo's stall torque. An effort limit is a rating already
-MOST_DITHER = 64  # counts a tick: a step that a barrier may leave out without braking
 
 
 @dataclass(frozen=True)
@@ -87,12 +86,15 @@ class Envelope:
         self._lower = profile.lower
         self._upper = self.to_units(np.array([joint.upper for joint in self.joints]))
         self.barriers: BarrierTable | None = None
-        self.barrier_words: tuple[int, ...] = (0,)
         if profile.has_barriers:
             droops = np.array([joint.droop for joint in self.joints]) * self.count_size
             self.barriers = BarrierTable(profile, droops)
-            dither = min(MOST_DITHER, *(joint.acceleration // 8 for joint in self.joints))
-            self.barrier_words = barrier_words(self.barriers, self.zero, self.count_size, dither)
+        self.barrier_words = barrier_words(self)
+
+    @property
+    def slots(self) -> int:
+        """How many live obstacles its governor holds."""
+        return self.barrier_words[bar.STAGES_END] and self.barrier_words[bar.SLOTS]
 
     @property
     def lookahead(self) -> int:
@@ -156,6 +158,12 @@ class Envelope:
         thrifty.barrier_words = tuple(words)
         return thrifty
 
+    def without_slots(self) -> Self:
+        """The same, for a governor that has no room for live obstacles and refuses any list."""
+        small = copy.copy(self)
+        small.barrier_words = barrier_words(self, live=False)
+        return small
+
     def to_counts(self, positions: Floats) -> Ints:
         """Finite positions in joint units as counts, held within what the wire can carry."""
         counts = np.rint((positions - self.zero) / self.count_size)
@@ -194,6 +202,7 @@ def _geometry(profile: Profile) -> bytes:
     links = [(joint.origin, joint.rpy, joint.axis) for joint in profile.joints]
     parts = [part.model_dump(exclude_none=True) for part in (*profile.points, *profile.barriers)]
     parts += [part.model_dump(exclude_none=True) for part in (*profile.mimics, *profile.shapes)]
+    parts.append(profile.obstacles.model_dump())
     return json.dumps([profile.parents, links, parts, profile.stop_pieces], sort_keys=True).encode()
 
 

@@ -25,7 +25,7 @@ from tickguard.protocol.robot.barriers import (
     check_barriers,
 )
 from tickguard.protocol.robot.drives import DriveTable, check_drives
-from tickguard.protocol.wire import MAX_JOINTS
+from tickguard.protocol.wire import MAX_JOINTS, MAX_OBSTACLES
 
 BUILT_IN = Path(__file__).with_name("built_in")
 MAX_MIMICS = 32
@@ -73,6 +73,24 @@ class Contact(Table):
             return None
         mass = self.moving_mass_kg + self.payload_kg
         return min(self.max_impact_force / math.sqrt(mass * self.impact_stiffness), MAX_LENGTH)
+
+
+class Obstacles(Table):
+    """The live obstacles that a host may give the governor."""
+
+    slots: int | None = Field(None, ge=0, le=MAX_OBSTACLES)  # how many it holds
+    lapse_ms: int = Field(500, ge=20, le=60_000)  # the age at which a list no longer counts
+    required: bool = False  # the arm never moves without a fresh list
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.required and self.slots == 0:
+            raise ValueError("required: it needs slots of 1 or more")
+        return self
+
+    @property
+    def wanted(self) -> bool:
+        return bool(self.slots) or self.required
 
 
 class Joint(Table):
@@ -164,6 +182,7 @@ class Profile(Table):
     timing: Timing = Timing()
     link: Link = Link()
     contact: Contact = Contact()
+    obstacles: Obstacles = Obstacles()
     joints: tuple[Joint, ...] = Field(alias="joint")
     mimics: tuple[Mimic, ...] = Field((), alias="mimic", max_length=MAX_MIMICS)
     points: tuple[Point, ...] = Field((), alias="point")
@@ -188,6 +207,8 @@ class Profile(Table):
             raise ValueError(
                 "contact: max_impact_force limits the speed of points; add a [[point]]"
             )
+        if self.obstacles.wanted and all(body.joint == BASE for body in self.bodies):
+            raise ValueError("obstacles: there is no [[point]] or [[shape]] to keep out of them")
         if not 1 <= len(self.joints) <= MAX_JOINTS:
             raise ValueError(f"joint: {len(self.joints)} joints; a robot has 1 to {MAX_JOINTS}")
         for name, count in repeats(self.link_names):
@@ -293,8 +314,9 @@ class Profile(Table):
 
     @property
     def has_barriers(self) -> bool:
-        """A point's speed limit counts as one."""
-        return bool(self.barrier_names) or any(point.max_speed for point in self.points)
+        """A point's speed limit counts as one, and so does a slot for an obstacle."""
+        paced = any(point.max_speed for point in self.points)
+        return bool(self.barrier_names) or paced or self.obstacles.wanted
 
     def to_json(self) -> str:
         """The profile as `Profile.model_validate_json` reads it back."""

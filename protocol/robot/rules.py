@@ -1,7 +1,7 @@
 """A profile's barriers as rules, each on one solid and a plane, or on two solids."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,11 +26,14 @@ class Solid:
     radius: float  # with its allowance
 
 
+ORIGIN = Solid(-1, np.eye(4), np.zeros(3), 0.0)
+
+
 @dataclass(frozen=True)
 class Rule:
     """The core of a solid keeps `least` from that of an `other`, or that high along a `normal`.
 
-    Solids are given by index: the profile's bodies, and then its obstacles.
+    Solids are given by index: the profile's bodies, then its barriers', then live obstacles.
     """
 
     barrier: int
@@ -82,6 +85,19 @@ def list_rules(profile: Profile, chain: Chain) -> tuple[list[Solid], list[Rule]]
         if not (_joined(chain, solids[one], solids[other]) or _ignore(bodies[one], bodies[other])):
             rules.append(_apart(len(profile.barriers), solids, other, one))
     return solids, rules
+
+
+def live_rules(profile: Profile, solids: Sequence[Solid], slots: int) -> list[Rule]:
+    """Of each moving body with each of so many live obstacles, whose solids follow `solids`.
+
+    As barriers they follow the arm itself. An obstacle's own radius is not in `least`.
+    """
+    moving = [body for body in range(len(profile.bodies)) if solids[body].link >= 0]
+    return [
+        Rule(len(profile.barriers) + 1 + slot, body, solids[body].radius, len(solids) + slot)
+        for slot in range(slots)
+        for body in moving
+    ]
 
 
 def _apart(barrier: int, solids: list[Solid], body: int, other: int, more: float = 0.0) -> Rule:

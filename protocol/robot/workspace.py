@@ -9,12 +9,14 @@ from tickguard.protocol import wire
 from tickguard.protocol.arrays import Bools, Floats, Ints
 from tickguard.protocol.compiler.geometry import Call
 from tickguard.protocol.robot import kernel
+from tickguard.protocol.robot.barriers import SELF, barrier_names
 from tickguard.protocol.robot.kinematics import Chain
+from tickguard.protocol.robot.obstacles import Obstacle
 from tickguard.protocol.robot.profile import Profile
-from tickguard.protocol.robot.rules import Rule, Solid, list_rules
+from tickguard.protocol.robot.rules import ORIGIN, Rule, list_rules, live_rules
 
 SPEED_LIMIT = "speed limit"
-ORIGIN = Solid(-1, np.eye(4), np.zeros(3), 0.0)  # from which a plane's height is measured
+FAR_M = 1000.0  # the margin of a slot that holds no obstacle
 
 
 class Workspace:
@@ -24,15 +26,21 @@ class Workspace:
     and so is a margin beyond `within`, which is only known to be at least that.
     """
 
-    def __init__(self, profile: Profile, rules: Sequence[Rule] | None = None) -> None:
-        """With all the profile's rules, or only with these."""
+    def __init__(
+        self, profile: Profile, rules: Sequence[Rule] | None = None, slots: int = 0
+    ) -> None:
+        """With all the profile's rules, or only with these. `place` fills its `slots`."""
         self.chain = chain = Chain(profile)
-        self.names, self._bodies = profile.barrier_names, [body.name for body in profile.bodies]
+        self.names = all_names(profile, slots) if slots else profile.barrier_names
+        self._bodies = [body.name for body in profile.bodies]
         self._itself = len(profile.barriers)
         self.solids, own = list_rules(profile, chain)
+        own += live_rules(profile, self.solids, slots)
+        self._first_slot = len(self.solids)
+        self.solids += [ORIGIN] * slots
         self.rules = rules = tuple(own if rules is None else rules)
         self._barriers = np.array([rule.barrier for rule in rules], np.int64)
-        solids = [*self.solids, ORIGIN]
+        solids = [*self.solids, ORIGIN]  # from which a plane's height is measured
         links, mounts = [s.link for s in solids], np.array([s.frame for s in solids])
         self._frames = chain.follow(links[:-1], mounts[:-1])
         marks, halves = chain.marks(links, mounts), np.array([s.half for s in solids])
@@ -40,7 +48,7 @@ class Workspace:
         np.maximum.at(reaches, links, np.linalg.norm([mounts[:, :3, 3], halves], axis=2).sum(0))
         pairs = np.array([(*rule.solids, len(self.solids))[:2] for rule in rules], np.int64)
         normals = [(0, 0, 1, 0) if r.normal is None else (*r.normal, 0) for r in rules]
-        scene = kernel.Scene(
+        scene = self._scene = kernel.Scene(
             mounts=marks.vectors,
             halves=np.column_stack([halves, np.zeros(len(solids))]).ravel(),
             reaches=reaches,
@@ -61,6 +69,20 @@ class Workspace:
         self._survey = Call("survey", chain.tree, scene)
         self._measure = Call("measure", chain.tree, scene)
         self._project = Call("project", chain.tree, scene)
+        self._least = scene.least.copy()
+        self.slots = np.maximum(self._barriers - self._itself, 0)
+        """Of each rule's obstacle, from 1; 0 for a fixed barrier."""
+
+    def place(self, obstacles: Sequence[Obstacle], swells: Sequence[float] | Floats) -> None:
+        """Put obstacles in the first slots, each grown by so many metres, and empty the rest."""
+        scene, radii = self._scene, np.full(len(self.solids) - self._first_slot + 1, -FAR_M)
+        radii[0] = 0
+        for slot, (obstacle, swell) in enumerate(zip(obstacles, swells, strict=True)):
+            at = 4 * (self._first_slot + slot)
+            scene.mounts[at : at + 4, :3] = *obstacle.rotation.T, obstacle.center
+            scene.halves[at : at + 3] = obstacle.size / 2
+            radii[slot + 1] = obstacle.radius + swell
+        scene.least[:] = self._least + radii[self.slots]
 
     def parties(self, rule: Rule) -> tuple[str, str]:
         """The names of its body and of its barrier, or for the arm itself of both shapes."""
@@ -129,6 +151,12 @@ class Workspace:
         return margins, vectors, gradients
 
 
+def all_names(profile: Profile, slots: int = wire.MAX_OBSTACLES) -> tuple[str, ...]:
+    """Of whatever may be a rule's barrier."""
+    live = (f"obstacle {slot + 1}" for slot in range(slots))
+    return (*barrier_names(profile.barriers), SELF, *live)
+
+
 def name_culprit(profile: Profile, cause: int, culprit: int) -> dict[str, str]:
     """What a CULPRIT word stands for: a `joint`, a `barrier` and its `point`, or nothing.
 
@@ -140,7 +168,7 @@ def name_culprit(profile: Profile, cause: int, culprit: int) -> dict[str, str]:
     shapes, rest = divmod(culprit, 1 << wire.SHAPES_SHIFT)
     barrier, point = divmod(rest, 1 << wire.POINT_BITS)
     other, shape = divmod(shapes, 1 << wire.SHAPE_BITS)
-    barriers = dict(enumerate((SPEED_LIMIT, *profile.barrier_names)))
+    barriers = dict(enumerate((SPEED_LIMIT, *all_names(profile))))
     names = dict(enumerate((each.name for each in profile.shapes), 1))
     body = names.get(shape) or dict(enumerate((p.name for p in profile.points), 1)).get(point)
     if body is None or barrier not in barriers:

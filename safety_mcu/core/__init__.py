@@ -2,7 +2,8 @@
 
 Start at `governor.py`. Each tick runs receive, admit, heat, watch, interpolate, aim, limit,
 barrier, smooth and report. `states.py` is the state machine and `limit.py` is the guarantee.
-`contact.py` and `unload.py` look after a joint that something blocks.
+`contact.py` and `unload.py` look after a joint that something blocks, and `obstacles.py` the shapes
+that the host sends.
 
 The code keeps to what both `protocol.compiler` and MicroPython's viper turn into 32-bit machine
 arithmetic: every stored word lies in 0..2^30, every intermediate fits 32 signed bits, every divisor

@@ -4,12 +4,13 @@ from tickguard.protocol import service, wire
 from tickguard.safety_mcu.core import memory as at
 from tickguard.safety_mcu.core.limit import set_speed
 from tickguard.safety_mcu.core.native import micropython, ptr32
+from tickguard.safety_mcu.core.obstacles import take_obstacles
 from tickguard.safety_mcu.core.setpoint import begin_setpoint
 from tickguard.safety_mcu.core.states import acknowledge, arm, drop_waiting, refuse, stop
 
 
 @micropython.viper
-def admit(m: ptr32, w: ptr32) -> None:
+def admit(m: ptr32, w: ptr32, b: ptr32) -> None:
     """Act on the frame in the incoming slot, or record why not."""
     frame = m[at.INCOMING]
     kind = w[frame + wire.HEAD] >> 8 & 0xFF
@@ -33,6 +34,8 @@ def admit(m: ptr32, w: ptr32) -> None:
         m[wire.HEARD] = sequence
         if kind == wire.CHUNK or kind == wire.SETPOINT:
             reason = int(take_motion(m, w, words, kind))
+        elif kind == wire.OBSTACLES:
+            reason = int(take_obstacles(m, w, b, words))
         else:
             reason = int(take_echo(m, w, words, kind))
     if reason:
@@ -56,6 +59,7 @@ def greet(m: ptr32, w: ptr32, words: int) -> int:
     if m[wire.STATE] != wire.DISARMED and m[wire.STATE] != wire.FAULT:
         return wire.REFUSED_STATE
     m[wire.NONCE] = nonce
+    m[at.WATCHING] = 0
     m[wire.HEARD] = w[frame + wire.SEQUENCE]
     renew_link(m, nonce)
     return 0

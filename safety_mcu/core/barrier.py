@@ -12,6 +12,7 @@ from tickguard.safety_mcu.core.clearance import UNCHECKED, find_broken, spend_sp
 from tickguard.safety_mcu.core.limit import limit
 from tickguard.safety_mcu.core.line import cut_line, draw_line, size_up
 from tickguard.safety_mcu.core.native import micropython, ptr32
+from tickguard.safety_mcu.core.obstacles import swell_obstacles
 from tickguard.safety_mcu.core.speeding import find_speeding
 from tickguard.safety_mcu.core.states import brake
 from tickguard.safety_mcu.core.unload import give_back_strides
@@ -56,6 +57,8 @@ def check_step(b: ptr32, m: ptr32) -> int:
         return 0
     if b[bar.SURVEYING]:
         return UNCHECKED
+    if m[wire.OBSTACLES_TAKEN]:
+        swell_obstacles(b, m)
     draw_line(b, m)
     cut_line(b)
     spend_spares(b)

@@ -9,7 +9,7 @@ from tickguard.protocol.robot import barrier_layout as bar
 from tickguard.safety_mcu.core.kinematics import dot, lowest_at, turned
 from tickguard.safety_mcu.core.line import place_line
 from tickguard.safety_mcu.core.native import micropython, ptr32
-from tickguard.safety_mcu.core.separation import carry, copy, search
+from tickguard.safety_mcu.core.separation import carry, copy, reach_behind, search
 from tickguard.safety_mcu.core.travel import bend, travel
 
 UNCHECKED = wire.WRAP  # a culprit that names nothing: there was no time to check the step
@@ -18,25 +18,28 @@ SOON = 4  # ticks: a rule that would be due again by then is worth a search
 
 @micropython.viper
 def spend_spares(b: ptr32) -> None:
-    """Take the line's SHIFT from each rule's SPARE."""
-    b[bar.DUE] = 0
+    """Take the line's SHIFT from each rule's SPARE, and what its obstacle has swollen by."""
+    due = 0
     for g in range(b[bar.GROUPS], b[bar.GROUPS_END], bar.GROUP_WORDS):
         used = int(travel(b, g, bar.SHIFT))
-        due = 0
+        before = due
+        live = b[g + bar.LIVE]
         for r in range(b[g + bar.RULES], b[g + bar.RULES_END], bar.RULE_WORDS):
             spare = b[r + bar.SPARE] - used
+            if live:
+                spare -= b[b[r + bar.OTHER] + bar.LOSS]
             if spare <= 0:
                 spare = 0
-                due = used + 1
-                b[bar.DUE] = b[bar.DUE] + 1
+                due += 1
             b[r + bar.SPARE] = spare
-        b[g + bar.USED] = due
+        b[g + bar.USED] = used + 1 if due > before else 0
+    b[bar.DUE] = due
 
 
 @micropython.viper
 def find_broken(b: ptr32) -> int:
     """The CULPRIT of the first rule that the line may break, or 0."""
-    b[bar.WORK] = b[bar.MOST_WORK]
+    b[bar.WORK] = b[bar.MOST_WORK] - b[bar.SPENT]
     for g in range(b[bar.GROUPS], b[bar.GROUPS_END], bar.GROUP_WORDS):
         if b[g + bar.USED] == 0 or int(travel(b, g, bar.SPEED)) == 0:
             continue
@@ -75,6 +78,8 @@ def check_rule(b: ptr32, g: int, r: int) -> int:
     b[bar.DUE] = b[bar.DUE] - 1
     owed = b[bar.DUE] * (b[bar.PIECES] + bar.ARM_WORK + bar.GROUP_WORK) + 2 * bar.SEARCH_WORK
     least = bar.ZERO
+    if b[g + bar.LIVE]:
+        reach_behind(b, r)
     for pose in range(bar.LINE_POSE, b[bar.LINE_END], bar.FRAME_WORDS):
         if b[bar.WORK] < bar.CHECK_WORK:
             return UNCHECKED
@@ -91,6 +96,8 @@ def check_rule(b: ptr32, g: int, r: int) -> int:
             return b[r + bar.CULPRIT]
         least = spare if spare < least else least
     b[r + bar.SPARE] = least << bar.FINE_BITS
+    if least and b[g + bar.LIVE]:
+        b[r + bar.DISTANCE] = bar.UNKNOWN
     return 0
 
 
@@ -102,7 +109,10 @@ def improve(b: ptr32, g: int, r: int, pose: int, spare: int) -> int:
     y = b[r + bar.NORMAL + 1]
     z = b[r + bar.NORMAL + 2]
     behind = b[r + bar.BEHIND]
-    search(b, g, r, pose)
+    if b[bar.UNPROVEN]:
+        find_distance(b, g, r, pose)
+    else:
+        search(b, g, r, pose)
     found = int(judge(b, g, r, pose))
     if found >= spare:
         return found
@@ -111,6 +121,21 @@ def improve(b: ptr32, g: int, r: int, pose: int, spare: int) -> int:
     b[r + bar.NORMAL + 2] = z
     b[r + bar.BEHIND] = behind
     return spare
+
+
+@micropython.viper
+def find_distance(b: ptr32, g: int, r: int, pose: int) -> None:
+    """Search at the start of a piece alone, and set a live rule's DISTANCE there.
+
+    Near a live obstacle the gap may be far below zero. Any direction would then do to rise along,
+    so a piece only recedes along one whose gap comes within BAND of the true one.
+    """
+    share = b[bar.SHARE]
+    b[bar.SHARE] = 0
+    search(b, g, r, pose)
+    b[bar.SHARE] = share
+    apart = b[bar.NEAREST] - b[b[r + bar.OTHER] + bar.RADIUS] << bar.COARSE_BITS
+    b[r + bar.DISTANCE] = apart - b[r + bar.LEAST] + 2 * bar.ZERO
 
 
 @micropython.viper
@@ -124,6 +149,8 @@ def judge(b: ptr32, g: int, r: int, pose: int) -> int:
     start = int(gap(b, g, r, solid, pose))
     rise = int(gap(b, g, r, solid, pose + bar.FRAME_WORDS)) - start
     low = start if rise > 0 else start + (rise * b[bar.SHARE] >> bar.SHARE_BITS)
+    unproven = low + b[bar.BAND] + bar.ZERO < b[r + bar.DISTANCE]
+    b[bar.UNPROVEN] = 0
     low -= b[bar.MARGIN]
     if b[r + bar.OTHER]:  # smoothing cuts the corner of a path round a solid
         corner = b[bar.CORNER]
@@ -139,11 +166,12 @@ def judge(b: ptr32, g: int, r: int, pose: int) -> int:
         soft = soft if soft < band else band
         b[r + bar.SOFT] = soft + bar.ZERO
         b[bar.DROP] = 0
-    spare = low - b[bar.SAG] - soft
+    kept = b[bar.BAND] + b[b[r + bar.OTHER] + bar.SWELL] if b[g + bar.LIVE] else soft
+    spare = low - b[bar.SAG] - kept
     if b[bar.UNLOADING] == 0:
         spare -= b[bar.UNSURE] + b[bar.DROP]
         if spare > 0 and pose == bar.LINE_POSE:
-            measured = int(measure_arm(b, g, r, start + rise)) - b[bar.UNSURE] - soft
+            measured = int(measure_arm(b, g, r, start + rise)) - b[bar.UNSURE] - kept
             spare -= b[bar.DROP]
             spare = spare if spare < measured else measured
     if spare > 0:
@@ -153,7 +181,10 @@ def judge(b: ptr32, g: int, r: int, pose: int) -> int:
         low -= b[bar.SAG]
         if b[r + bar.OTHER] and low >= floor:
             rise = int(rise_of_nearest(b, g, r, pose))
-    return 0 if low >= floor and rise >= b[bar.CLIMB] else spare - 1
+    if low < floor or rise < b[bar.CLIMB]:
+        return spare - 1
+    b[bar.UNPROVEN] = int(unproven)
+    return spare - 1 if unproven else 0
 
 
 @micropython.viper

@@ -21,6 +21,7 @@ from tickguard.safety_mcu.core.heat import (
 from tickguard.safety_mcu.core.interpolate import interpolate
 from tickguard.safety_mcu.core.limit import limit
 from tickguard.safety_mcu.core.native import as_words, micropython, new_words, ptr8, ptr32
+from tickguard.safety_mcu.core.obstacles import watch_obstacles
 from tickguard.safety_mcu.core.receive import receive
 from tickguard.safety_mcu.core.report import OUTBOX_BYTES, begin_report, encode_report
 from tickguard.safety_mcu.core.smooth import smooth
@@ -53,8 +54,10 @@ def run_tick(m: ptr32, w: ptr32, b: ptr32, frames: ptr8, inbox: ptr8, outbox: pt
     if idle or m[at.STOPPED]:
         watch_standstill(m)
 
+    if b[bar.STAGES_END]:
+        b[bar.SPENT] = 0
     if m[at.UNREAD] and int(receive(m, frames, inbox)):
-        admit(m, w)
+        admit(m, w, b)
 
     watch_heat(m)
     if m[wire.STATE] != wire.DISARMED and m[wire.STATE] != wire.FAULT:
@@ -63,6 +66,8 @@ def run_tick(m: ptr32, w: ptr32, b: ptr32, frames: ptr8, inbox: ptr8, outbox: pt
             watch_droop(b, m)
             survey(b, m)
         interpolate(m, w)
+        if b[bar.STAGES_END]:
+            watch_obstacles(b, m)
         if m[wire.STATE] != wire.HOLD:
             moving = 1  # tracking or unloading, and not only braking
             if m[wire.STATE] == wire.TRACK:

@@ -35,6 +35,7 @@ ENVELOPE_WORDS = 13
 LINK = 56
 ECHOED = 57  # the newest tick that a heartbeat proved the host to have seen
 NOISE = 58  # a leaky bucket of bad frames, in thousandths of one
+WATCHING = 59  # 1 once this host has given a list of obstacles
 
 # The state machine.
 STOPPED = 60  # 1 from an operator's stop until the next arming

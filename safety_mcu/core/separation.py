@@ -24,6 +24,7 @@ def search(b: ptr32, g: int, r: int, pose: int) -> None:
     zero = bar.ZERO
     one = b[r + bar.SOLID]
     other = b[r + bar.OTHER]
+    b[bar.COARSE] = int(b[g + bar.LIVE] > 0)
     for axis in range(3):
         copy(b, one + 3 * axis, bar.POINT)
         relate(b, r, pose, 0)
@@ -38,6 +39,11 @@ def search(b: ptr32, g: int, r: int, pose: int) -> None:
         chord = int(within(chord, MOST_CHORD))
         b[bar.CHORD + row] = chord + zero
         b[bar.POINT + row] = b[bar.POINT + row] + (chord >> 1)
+    if b[bar.COARSE]:
+        coarsen(b, r + bar.NEAR)
+        for axis in range(3):
+            b[bar.SMALL + bar.HALF + axis] = b[one + bar.HALF + axis] >> bar.COARSE_BITS
+        one = bar.SMALL
     b[bar.WHEN] = zero
     slide(b, bar.CHORD, bar.WHEN, bar.SINE_HALF, other)
     for axis in range(3):
@@ -52,6 +58,27 @@ def search(b: ptr32, g: int, r: int, pose: int) -> None:
     if b[g + bar.FREE]:
         carry(b, b[other + bar.LINK] + pose, 0)
     set_normal(b, r)
+    if b[bar.COARSE]:
+        for axis in range(3):
+            b[r + bar.NEAR + axis] = (b[r + bar.NEAR + axis] - zero << bar.COARSE_BITS) + zero
+        reach_behind(b, r)
+
+
+@micropython.viper
+def coarsen(b: ptr32, place: int) -> None:
+    for row in range(3):
+        b[place + row] = (b[place + row] - bar.ZERO >> bar.COARSE_BITS) + bar.ZERO
+
+
+@micropython.viper
+def reach_behind(b: ptr32, r: int) -> None:
+    """Set a live rule's BEHIND, from where its obstacle now is."""
+    o = b[r + bar.OTHER]
+    x = bar.ZERO - b[r + bar.NORMAL]
+    y = bar.ZERO - b[r + bar.NORMAL + 1]
+    z = bar.ZERO - b[r + bar.NORMAL + 2]
+    reach = b[o + bar.RADIUS] - int(lowest(b, o, x, y, z))
+    b[r + bar.BEHIND] = (reach << bar.COARSE_BITS) + bar.ZERO
 
 
 @micropython.viper
@@ -68,6 +95,8 @@ def relate(b: ptr32, r: int, pose: int, is_place: int) -> None:
     carry(b, b[b[r + bar.SOLID] + bar.LINK] + pose, is_place)
     if b[other + bar.LINK] != b[bar.BASE]:
         fetch(b, b[other + bar.LINK] + pose, is_place)
+    elif is_place & b[bar.COARSE]:
+        coarsen(b, bar.POINT)
     fetch(b, other, is_place)
 
 

@@ -30,8 +30,8 @@ def survey(b: ptr32, m: ptr32) -> None:
         b[s + bar.LAST_DROOP] = bar.MOST_COUNTS
     place_links(b, bar.LINE_POSE, bar.START, 0)
     b[bar.SHARE] = b[bar.UNSURVEYED] = 0
-    b[bar.WORK] = b[bar.MOST_WORK]
-    for g in range(b[bar.GROUPS], b[bar.GROUPS_END], bar.GROUP_WORDS):
+    b[bar.WORK] = b[bar.MOST_WORK] - b[bar.SPENT]
+    for g in range(b[bar.FIXED], b[bar.GROUPS_END], bar.GROUP_WORDS):
         for r in range(b[g + bar.RULES], b[g + bar.RULES_END], bar.RULE_WORDS):
             if armed_anew:
                 b[r + bar.TRIES] = TRIES

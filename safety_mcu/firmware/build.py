@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 
 from tickguard.protocol import service, wire
@@ -92,9 +93,16 @@ class Firmware:
 
     @cached_property
     def bound(self) -> TickBound:
-        """With as much work on barriers as the board has time for, or else the least."""
-        for work in BOARD_WORK:
-            envelope = self.envelope.with_work(work)
+        """With as much work on barriers as the board has time for, or else the least.
+
+        Slots for obstacles that the profile did not ask for go if there is no time for them, and
+        on a Nucleo, which is short of memory.
+        """
+        choices = [self.envelope]
+        if self.envelope.slots and not self.envelope.profile.obstacles.wanted:
+            choices = [*choices * (self.board.port == "rp2"), self.envelope.without_slots()]
+        for whole, work in product(choices, BOARD_WORK):
+            envelope = whole.with_work(work)
             bound = TickBound(self._code_for(envelope), envelope, self.loads, self.link == "usb")
             if self.virtual or not envelope.barriers or bound.computes_in_time(self.board):
                 break
@@ -203,6 +211,7 @@ class Firmware:
             "drive": ", ".join(kind for kind, _, _ in self.loads),
             "bench": isinstance(self.drive, str),
             "link": self.link,
+            "obstacle_slots": self.bound.envelope.slots,
         }
 
 

@@ -24,7 +24,7 @@ from tickguard.safety_mcu.firmware.machine_code import MachineCode
 
 BUDGET_US = 900  # the rest of the period is for what the emulator leaves out: flash and USB
 PERIOD_US = 1000  # a drive's rare peak may take that rest: the next tick catches up
-BOARD_WORK = 38, 32, 26, 20, 16  # on barriers in a tick; the last is enough for one search
+BOARD_WORK = 38, 32, 29, 26, 20, 16  # on barriers in a tick; the last is enough for one search
 WAITING_US = 700  # of each tick, at most, for UARTs whose `write` waits
 
 # Estimates for an STM32, which was not timed.
@@ -115,7 +115,7 @@ class TickBound:
         if self.worst_us(board) - self._link_waiting_us(board) < PERIOD_US < self.worst_us(board):
             choices.append("a longer link.state_ms")
         if self.envelope.barriers and self.envelope.barriers.groups:
-            choices.append("fewer points, barriers or stop_pieces")
+            choices.append("fewer points, barriers, obstacles.slots or stop_pieces")
         return choices
 
     def _link_waiting_us(self, board: BoardType) -> float:

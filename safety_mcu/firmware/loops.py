@@ -62,9 +62,19 @@ def tick_limits(
         ("search", bar.SEARCH_WORK),
         ("survey_rule", 1),
         ("rise_of_nearest", 1),
+        ("take_list", bar.LIST_WORK),
     )
     also = tuple((mark_name(name), work) for name, work in dearer)
     yield Limit(mark_name("judge"), b[bar.MOST_WORK], also=also)
+    # Each rule that is checked is judged, but for the last. A tick that surveys draws no line.
+    yield Limit(mark_name("check_rule"), 1, also=((mark_name("judge"), -1),))
+    fixed = len(_rules(b)) - _live_rules(b)
+    yield Limit(mark_name("survey", 3), fixed, also=((mark_name("draw_line"), fixed),))
+    # A group's travel is worked out twice, and thrice more with its allowances.
+    terms = [_terms(b, g) for g in _groups(b)]
+    longest = max(terms, default=0)
+    thrice = ((mark_name("set_allowances"), -3 * longest),)
+    yield Limit(mark_name("travel", 1), 2 * (sum(terms) + longest * len(_limits(b))), also=thrice)
     free = any(b[g + bar.FREE] for g in _groups(b))
     yield Limit(mark_name("lowest_at"), 1 + free, mark_name("gap"))
     for name in code.entries:
@@ -108,6 +118,7 @@ def _calls(envelope: Envelope, servos: int) -> dict[str, int]:
         "place_links": b[bar.PIECES] + 3,
         "weigh": 2,
         "survey": int(b[bar.STAGES_END] > 0),
+        "take_list": int(b[bar.SLOTS] > 0),
         "set_allowances": len(_groups(b)),
         "measure_arm": b[bar.MOST_WORK] // (1 + bar.ARM_WORK),
         "check_rule": min(len(_rules(b)), b[bar.MOST_WORK] // (1 + bar.ARM_WORK) + 1),
@@ -142,6 +153,9 @@ def _turns_in_a_call(envelope: Envelope, servos: int, received: int) -> Turns:
         "longest_chord": (b[bar.PIECES],),
         "check_rule": (b[bar.PIECES], b[bar.PIECES] * bar.ROUNDS),
         "find_speeding": (len(_limits(b)),),
+        "take_list": (b[bar.SLOTS], b[bar.SLOTS]),
+        "swell_obstacles": (b[bar.SLOTS],),
+        "renew_rules": (len(_live(b)), _live_rules(b)),
         "write_answer": (words, service.STATUS_WORDS),
         "check_word": (service.SAMPLE_COMMANDS + 2 * joints,),
         "scan_poses": (READ_BYTES,),
@@ -162,7 +176,7 @@ def _turns_in_a_tick(envelope: Envelope, servos: int) -> Turns:
     return {
         "spend_spares": (groups, rules),
         "find_broken": (groups, rules),
-        "survey": (_stages(b), groups, rules),
+        "survey": (_stages(b), groups - len(_live(b)), rules - _live_rules(b)),
         "encode": (ENCODE_BYTES + wire.CRC_BYTES,),
         "take_from_ring": (wire.RECEIVE_BYTES + READ_BYTES,),
         "start_sending": (sent // 4 + 2,),
@@ -181,7 +195,15 @@ def _stages(b: Sequence[int]) -> int:
 
 
 def _groups(b: Sequence[int]) -> range:
-    return range(b[bar.GROUPS], b[bar.GROUPS_END], bar.GROUP_WORDS)
+    return range(b[bar.STAGES_END], b[bar.GROUPS_END], bar.GROUP_WORDS)
+
+
+def _live(b: Sequence[int]) -> range:
+    return range(b[bar.STAGES_END], b[bar.FIXED], bar.GROUP_WORDS)
+
+
+def _live_rules(b: Sequence[int]) -> int:
+    return sum(b[g + bar.LIVE] for g in _live(b)) * b[bar.SLOTS] // bar.RULE_WORDS
 
 
 def _rules(b: Sequence[int]) -> list[int]:

@@ -49,7 +49,7 @@ class Core:
         for place, word in enumerate(words, m[at.INCOMING]):
             self.w[place] = word
         m[at.RX_WILD], m[wire.REFUSAL] = wild, 0
-        self.changed = self.changes(admit, self.w)
+        self.changed = self.changes(admit, self.w, self.governor.b)
         return codes.REFUSALS[m[wire.REFUSAL]] if m[wire.REFUSAL] else None
 
     def chunk(self, age=0, wait=0, phase=0, rate=1 << 20, knots=5, joints=2, points=None):
