@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from tickguard.app_processor.record.episodes import Episode as Episode
     from tickguard.protocol.errors import InputError as InputError, TickguardError as TickguardError
     from tickguard.protocol.robot.envelope import load_profile as load_profile
+    from tickguard.protocol.robot.obstacles import Obstacle as Obstacle
     from tickguard.protocol.robot.profile import Profile as Profile
     from tickguard.protocol.robot.python_drive import PythonDrive as PythonDrive
 
@@ -51,6 +52,7 @@ _HOMES = {
     ".app_processor.record.episodes": ("Episode",),
     ".protocol.robot.envelope": ("load_profile",),
     ".protocol.errors": ("InputError", "TickguardError"),
+    ".protocol.robot.obstacles": ("Obstacle",),
     ".protocol.robot.profile": ("Profile",),
     ".protocol.robot.python_drive": ("PythonDrive",),
     "._api": ("replay", "run"),

@@ -12,6 +12,7 @@ from tickguard.app_processor.cameras.opening import CameraSource
 from tickguard.app_processor.datasets import read_motion
 from tickguard.app_processor.motion.barrier_filter import AtBarrier
 from tickguard.app_processor.policies import Policy
+from tickguard.app_processor.runtime.tracking import Tracker
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.robot.profile import Profile
 
@@ -44,6 +45,7 @@ def run(
     leader_calibrations: Calibrations = (),
     leader_options: Sequence[str] = (),
     take_over: TakeOver = None,
+    obstacles: Tracker | None = None,
     virtual_time: bool = False,
     seed: int = 0,
     governor: str = "python",
@@ -65,6 +67,7 @@ def run(
     Their frames are kept in the folder, unless `video` is false.
     `leaders` is what an operator takes over with: as `--leader` spells it, a function from an
     `Observation` to positions, or a `Policy`. It leads while `take_over(observation)` is true.
+    `obstacles` is a tracker: a function from the time in seconds to a list of `Obstacle`.
     """
     assembly = Assembly(Setup.pick(locals()))
     about = {"command": "run"}

@@ -33,6 +33,7 @@ from tickguard.app_processor.runtime.loop import HostLoop, StreamOptions
 from tickguard.app_processor.runtime.replay import ReplaySource
 from tickguard.app_processor.runtime.sources import Observer, PolicySource
 from tickguard.app_processor.runtime.supervisor import PolicySupervisor, WarmSource
+from tickguard.app_processor.runtime.tracking import Tracker, check_tracker, track
 from tickguard.app_processor.runtime.transport import ProcessTransport, SerialTransport, Transport
 from tickguard.app_processor.runtime.video import VideoClock, VideoRecorder, open_video
 from tickguard.app_processor.runtime.workers import LATENCY_MS
@@ -90,6 +91,7 @@ class Setup:
     leader_calibrations: Calibrations = ()
     leader_options: Sequence[str] = ()
     take_over: TakeOver = None
+    obstacles: Tracker | None = None
 
     @classmethod
     def pick(cls, values: Mapping[str, Any]) -> Self:
@@ -155,6 +157,7 @@ class Assembly:
     def __init__(self, setup: Setup) -> None:
         self.setup, self.log = setup, EventLog()
         self.envelope, self.wirings = fit_arm(setup)
+        check_tracker(self.envelope, setup.obstacles)
         self.speed = 1.0 if setup.port is None else setup.speed
         """The share to arm with. A governor that is started here has lower limits instead."""
         self.monitor: OnlineMonitor | None = None
@@ -289,6 +292,8 @@ class Assembly:
             if setup.virtual_time:
                 loop.watchers.append(lambda _: video.step())
         self.control = Control(loop, self._leader)
+        if setup.obstacles:
+            stack.callback(track(loop, setup.obstacles).close)
         if self.bench:
             self.bench.inject_faults(loop, self.cameras)
         if monitor := self.monitor:

@@ -5,12 +5,15 @@ import socket
 import time
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgpack
 
 from tickguard.protocol.config.python_files import anchored, is_python
 from tickguard.protocol.errors import InputError, TickguardError
+
+if TYPE_CHECKING:
+    from tickguard.protocol.robot.obstacles import Obstacle
 
 Status = dict[str, Any]
 
@@ -100,6 +103,16 @@ class Client:
     def mark(self, kind: str, note: str = "") -> Status:
         """Record an episode's `start`, or the `success`, `failure` or `end` of one that runs."""
         return self.request("mark", kind=kind, note=note)
+
+    def set_obstacles(
+        self, obstacles: "Iterable[Obstacle] | None", *, age: float = 0.0, name: str = "a client"
+    ) -> Status:
+        """Replace what the feeder `name` sees, as `Arm.set_obstacles` does."""
+        from tickguard.protocol.robot.obstacles import read_age, read_obstacles  # slow to import
+
+        given = None if obstacles is None else [o.to_json() for o in read_obstacles(obstacles)]
+        fields = {"obstacles": given, "age": read_age(age), "name": str(name)}
+        return self.request("obstacles", **fields, **self._answer_now())
 
     def request(self, /, command: str, **fields: object) -> Status:
         """Send any command, and return its result.

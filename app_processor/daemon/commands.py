@@ -16,6 +16,7 @@ from tickguard.app_processor.runtime.marks import Kind
 from tickguard.protocol import wire
 from tickguard.protocol.config.tables import Table
 from tickguard.protocol.errors import InputError, TickguardError
+from tickguard.protocol.robot.obstacles import Obstacle, read_age
 from tickguard.protocol.robot.poses import read_pose
 
 
@@ -46,6 +47,23 @@ class Reset(Arm):
     pose: tuple[StrictFloat | StrictInt, ...] | None = None
 
 
+class Shape(Table):
+    """The fields of an `Obstacle`, which checks them."""
+
+    center: Any
+    size: Any = (0, 0, 0)
+    rotation: Any = ((1, 0, 0), (0, 1, 0), (0, 0, 1))
+    radius: Any = 0
+    speed: Any
+    name: Any = ""
+
+
+class Obstacles(Answer):
+    obstacles: tuple[Shape, ...] | None
+    age: Any = 0
+    name: StrictStr = Field("a client", max_length=100)
+
+
 class Jog(Answer):
     keys: StrictStr = Field(max_length=64)
 
@@ -70,6 +88,7 @@ class Commands(dict[str, Command]):
         self.order("stop", Table, lambda _: loop.halt(wire.STOP))
         self.order("disarm", Answer, self._disarm)
         self.order("acknowledge", Answer, self._acknowledge, moves=True)
+        self.order("obstacles", Obstacles, self._see)
         self.order("mark", Mark, lambda mark: loop.marks.mark(mark.kind, mark.note))
         if has_policy and (supervisor := loop.supervisor):
             self.order("swap", Swap, self._swap, moves=True)
@@ -127,6 +146,15 @@ class Commands(dict[str, Command]):
                 self._loop.halt(wire.STOP)
             raise
         self._loop.halt(wire.DISARM)
+
+    def _see(self, order: Obstacles) -> None:
+        """A list that was held up on its way counts as that much older."""
+        if order.obstacles is None:
+            self._loop.obstacles.remove(order.name)
+            return
+        shapes = [Obstacle(**dict(each)) for each in order.obstacles]
+        age = read_age(order.age) + self.board.stamps.age("take obstacles", order.answers)
+        self._loop.obstacles.update(order.name, shapes, self._loop.tick - 1000 * age)
 
     def _swap(self, swap: Swap) -> None:
         self._loop.swap(swap.policy)

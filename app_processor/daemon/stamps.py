@@ -30,11 +30,7 @@ class Stamps:
         """Refuse a stamp that is old or overtaken. An order without one is taken as it comes."""
         if stamp is None:
             return
-        daemon, _, seconds = stamp.partition("@")
-        try:
-            seen = float(seconds)
-        except ValueError:
-            raise InputError(f"{verb}: answers: should be the stamp of a status") from None
+        daemon, seen = _read(verb, stamp)
         age, (when, what) = time.monotonic() - seen, self._overtaken
         if daemon != self._daemon:
             cause = "the daemon has restarted since the status that it answers"
@@ -46,7 +42,22 @@ class Stamps:
             return
         raise TickguardError(f"did not {verb}: {cause}; look again, then repeat it")
 
+    def age(self, verb: str, stamp: str | None) -> float:
+        """The seconds since a stamp was made."""
+        daemon, seen = _read(verb, stamp or self.make())
+        if daemon != self._daemon or not 0 <= (age := time.monotonic() - seen) < math.inf:
+            raise TickguardError(f"did not {verb}: it answers no status of this daemon")
+        return age
+
     def _hear(self, entry: Entry) -> None:
         faulty = entry.get("state") == "FAULT" or entry.get("hazard", "none") != "none"
         if what := "a fault" if faulty else OVERTAKING.get(entry["event"]):
             self._overtaken = time.monotonic(), what
+
+
+def _read(verb: str, stamp: str) -> tuple[str, float]:
+    daemon, _, seconds = stamp.partition("@")
+    try:
+        return daemon, float(seconds)
+    except ValueError:
+        raise InputError(f"{verb}: answers: should be the stamp of a status") from None

@@ -37,6 +37,7 @@ class StatusBoard:
             "joints": self._joints,
             "evidence": self._evidence,
             "barriers": self._barriers,
+            "obstacles": lambda _: loop.obstacles.status(),
             "inside_barrier": lambda _: inside_barrier_warning(loop.envelope, loop.pose),
             "policy": self._policy,
             "link": self._link,

@@ -10,6 +10,14 @@ from tickguard.protocol.arrays import Floats
 from tickguard.protocol.robot.envelope import Envelope
 
 APPROACH_SHARE = 0.1  # of the velocity and acceleration limits
+BEHIND_S = 0.1  # of such a move: a command that trails it by more is being held up
+WAIT_S, RETRY_S = 30.0, 0.25  # for live obstacles to let it through, and between two tries
+
+
+def is_held_up(envelope: Envelope, command: Floats, due: Floats) -> bool:
+    """Such a move has to begin again, or the arm would rush to catch up once the way is clear."""
+    most = [joint.max_velocity * APPROACH_SHARE * BEHIND_S for joint in envelope.profile.joints]
+    return bool((np.abs(command - envelope.clamp(due)) > most).any())
 
 
 def is_at(envelope: Envelope, command: Floats, goal: Floats) -> bool:

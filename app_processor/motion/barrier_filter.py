@@ -6,19 +6,21 @@ the step recedes. Without that the governor would stop the arm. It never relies 
 """
 
 from collections import deque
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from tickguard.app_processor.motion.closing import closing_step, largest
-from tickguard.app_processor.motion.estimate import Trail
+from tickguard.app_processor.motion.estimate import ArmEstimate, Trail
 from tickguard.app_processor.motion.reserve import SAFETY_FACTOR, Reserve, StepBounds
 from tickguard.protocol import wire
 from tickguard.protocol.arrays import Bools, Floats
 from tickguard.protocol.messages import State
 from tickguard.protocol.robot.envelope import Envelope
 from tickguard.protocol.robot.kinematics import Tool
-from tickguard.protocol.robot.workspace import SPEED_LIMIT
+from tickguard.protocol.robot.obstacles import Zones
+from tickguard.protocol.robot.workspace import SPEED_LIMIT, Workspace
 
 KNOWN_FACTOR = 1.08  # in place of SAFETY_FACTOR, for a motion whose velocity is known at each pose
 SPEED_SHARE = 0.7  # of a point's speed limit; the governor's bound on a speed is not tight
@@ -44,7 +46,7 @@ class Correction(NamedTuple):
 
 def make_filter(envelope: Envelope, at_barrier: AtBarrier = "slide") -> "BarrierFilter | None":
     """None if the governor guards nothing."""
-    guarded = envelope.barriers and envelope.barriers.groups
+    guarded = envelope.barriers and envelope.barriers.stages
     return BarrierFilter(envelope, at_barrier) if guarded else None
 
 
@@ -52,15 +54,16 @@ class BarrierFilter:
     """Positions are in the joints' units, and times in ticks. Let it `see` every STATE."""
 
     def __init__(self, envelope: Envelope, at_barrier: AtBarrier) -> None:
-        self._reserve = reserve = Reserve(envelope)
-        self.arm = reserve.arm
+        assert envelope.barriers
+        self.arm = ArmEstimate(envelope)
+        reserve = Reserve(envelope, self.arm, live=not envelope.barriers.groups)
+        self._reserve = self._fixed = reserve
         self.correction: Correction | None = None
         """What the latest `reshape` had to do."""
         profile, self._envelope = envelope.profile, envelope
         self._brakes = self._asked_to_brake = at_barrier == "brake"
         self._arming: int | None = None
         self._inside = np.zeros(len(reserve.band), bool)  # the rules that it has yet to leave
-        self._workspace = reserve.workspace
         self._profile, self._count = profile, envelope.count_size
         self._lower, self._upper = profile.lower, profile.upper
         self._cost = np.maximum(reserve.weights, LEAST_WEIGHT) * reserve.scale
@@ -74,6 +77,20 @@ class BarrierFilter:
         limits = [profile.bodies[index].max_speed for index in self._paced]
         self._speeds = np.array(limits, float) / 1000 * SPEED_SHARE
 
+    @property
+    def _workspace(self) -> Workspace:
+        return self._reserve.workspace
+
+    @cached_property
+    def _live(self) -> Reserve:
+        return Reserve(self._envelope, self.arm, live=True)
+
+    def avoid(self, zones: Zones) -> None:
+        """These live obstacles, in place of the last. Without any it costs no time."""
+        self._reserve = self._live if zones.obstacles else self._fixed
+        if zones.obstacles:
+            self._live.avoid(zones)
+
     def see(self, state: State) -> None:
         """Braking would trap an arm that was armed inside a barrier, so that one slides out."""
         self.arm.see(state)
@@ -81,8 +98,8 @@ class BarrierFilter:
         self._arming = state[wire.ARMING]
         if self._asked_to_brake and (is_new or not self._brakes):
             command = self._envelope.to_units(state.joints(wire.COMMAND))
-            (margins,) = self._workspace.margins(command[None], 2 * LED_OUT_M)
-            inside = margins < self._reserve.band
+            (margins,) = self._fixed.workspace.margins(command[None], 2 * LED_OUT_M)
+            inside = margins < self._fixed.band
             self._inside = inside if is_new else self._inside & (margins < LED_OUT_M)
             self._brakes = not self._inside.any()
 

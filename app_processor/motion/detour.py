@@ -14,11 +14,13 @@ from tickguard.protocol.arrays import Floats
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.robot.barrier_table import BAND_M
 from tickguard.protocol.robot.envelope import Envelope
+from tickguard.protocol.robot.obstacles import NO_ZONES, Zones
+from tickguard.protocol.robot.workspace import Workspace
 
 ROOM_M = 0.01  # beyond the filter's standoff, so that it leaves a detour alone
 GRAZE_M = 5e-4  # by which a line may dip, since the filter slides the arm over that
 SAMPLES = 1000  # at which a line is checked, over a joint's whole range
-TRIES = 2000
+TRIES, LIVE_TRIES = 2000, 400
 WIDENING = 300  # tries, over which the search spreads from the straight line to all poses
 BACKING_STEPS, BACKING_SHARE = 20, 0.02  # of a joint's range, in each
 SHORTENINGS = 4
@@ -26,19 +28,26 @@ SHORTENINGS = 4
 Way = list[Floats]
 
 
-def find_way(envelope: Envelope, start: Floats, goal: Floats) -> Way:
+def find_way(envelope: Envelope, start: Floats, goal: Floats, zones: Zones = NO_ZONES) -> Way:
     """The poses through which to go, in straight lines; none if the straight line is clear.
 
     A goal inside a barrier is gone toward as far as may be. Otherwise no way is an `InputError`.
+    If only live obstacles leave no way, they are ignored: the arm will wait for them there.
     """
+    if zones.obstacles:
+        search = _Search(envelope, start, goal, zones)
+        if search.is_clear(start, goal):
+            return []
+        if search.is_free(goal) and (way := search.run(LIVE_TRIES)) is not None:
+            return way
     if not (envelope.barriers and envelope.barriers.workspace.rules):
         return []
-    search = _Search(envelope, start, goal)
+    search = _Search(envelope, start, goal, NO_ZONES)
     if search.is_clear(start, goal):
         return []
     line, workspace = search.line(start, goal), search.workspace
     rule = workspace.rules[(workspace.margins(line) - search.least).min(axis=0).argmin()]
-    way = search.run()
+    way = search.run(TRIES)
     if way is None and workspace.clearance(goal[None])[0] > 0:
         body, other = workspace.parties(rule)
         raise InputError(
@@ -49,11 +58,14 @@ def find_way(envelope: Envelope, start: Floats, goal: Floats) -> Way:
 
 
 class _Search:
-    def __init__(self, envelope: Envelope, start: Floats, goal: Floats) -> None:
+    def __init__(self, envelope: Envelope, start: Floats, goal: Floats, zones: Zones) -> None:
         assert envelope.barriers
         profile, self._ends = envelope.profile, np.array([start, goal])
         self.workspace, self._span = envelope.barriers.workspace, profile.upper - profile.lower
         self._standoff = BAND_M + envelope.barriers.error + STANDOFF_M
+        if zones.obstacles:
+            self.workspace = Workspace(profile, slots=len(zones.obstacles))
+            self.workspace.place(zones)
         self.least = self._least(self._ends, self._standoff)
         """For each rule, the margin that a line has to keep."""
         # A gripper may be holding something, so it goes nowhere but from its start to its goal.
@@ -68,12 +80,16 @@ class _Search:
     def is_clear(self, start: Floats, end: Floats) -> bool:
         return self._advance(start, end) is end
 
-    def run(self) -> Way | None:
+    def is_free(self, pose: Floats) -> bool:
+        """Of the live obstacles."""
+        return bool(self.workspace.margins(pose[None])[0, self.workspace.slots > 0].min() > 0)
+
+    def run(self, tries: int) -> Way | None:
         wanted, random = self._standoff + ROOM_M, np.random.default_rng(0)
         start, goal = (self._backed_off(pose, wanted) for pose in self._ends)
         self.least = self._least(np.array([start, goal]), wanted)
         trees = [[start]], [[goal]]  # each node is the way to it
-        for attempt in range(TRIES):
+        for attempt in range(tries):
             near = start + random.random() * (goal - start)
             anywhere = random.uniform(self._lower, self._upper)
             target = near + min(attempt / WIDENING, 1) * (anywhere - near)

@@ -48,8 +48,11 @@ def inside_barrier_warning(envelope: Envelope, pose: Floats) -> str:
     return ""
 
 
-def held_back(envelope: Envelope, command: Floats, goal: Floats) -> str:
-    """What keeps a command that has come to rest from its goal; empty if it is there."""
+def held_back(envelope: Envelope, command: Floats, goal: Floats, live: str = "") -> str:
+    """What keeps a command that has come to rest from its goal; empty if it is there.
+
+    `live` names live obstacles that may be the cause.
+    """
     profile, gaps = envelope.profile, np.abs(command - goal)
     # An arm hangs from its command, so one that is held back by less than that has arrived.
     near = np.array([max(joint.still, joint.droop) for joint in envelope.joints])
@@ -57,8 +60,9 @@ def held_back(envelope: Envelope, command: Floats, goal: Floats) -> str:
         return ""
     worst = int(np.lexsort([shares, (shares > 1) & [not j.gripper for j in profile.joints]])[-1])
     joint, gap = profile.joints[worst], gaps[worst]
-    text = f"a barrier is in the way: {joint.name} holds {gap:.3g} {joint.unit} from its goal"
-    if margins := margins_at(envelope, (command + goal) / 2):
+    cause = live or "a barrier is in the way"
+    text = f"{cause}: {joint.name} holds {gap:.3g} {joint.unit} from its goal"
+    if not live and (margins := margins_at(envelope, (command + goal) / 2)):
         name, nearest = min(margins.items(), key=lambda item: item[1]["margin_mm"])
         text += f" ({nearest['point']} at {nearest.get('other', name)})"
     return text

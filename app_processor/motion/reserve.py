@@ -9,6 +9,7 @@ from tickguard.protocol.arrays import Bools, Floats
 from tickguard.protocol.robot.barrier_layout import DOUBT_BITS
 from tickguard.protocol.robot.barrier_table import BAND_M, DIP_M
 from tickguard.protocol.robot.envelope import Envelope
+from tickguard.protocol.robot.obstacles import Zones
 from tickguard.protocol.robot.workspace import Workspace
 
 STANDOFF_M = 0.0015  # beyond the governor's band and the error of its kinematics
@@ -33,12 +34,15 @@ class Allowances(NamedTuple):
 class Reserve:
     """It mirrors `safety_mcu.core.clearance`. Positions are in the joints' units."""
 
-    def __init__(self, envelope: Envelope) -> None:
+    def __init__(self, envelope: Envelope, arm: ArmEstimate, live: bool) -> None:
+        """With `live`, it has the rules of the obstacles that it is told to `avoid` as well."""
         assert envelope.barriers is not None
         table, self._envelope = envelope.barriers, envelope
-        chain, groups = table.chain, table.groups
+        chain, groups = table.chain, table.groups + table.live * live
         rules = [rule for group in groups for rule in group.rules]
-        self.workspace, self.arm = Workspace(envelope.profile, rules), ArmEstimate(envelope)
+        self.workspace, self.arm = Workspace(envelope.profile, rules, table.slots * live), arm
+        self.swells = np.zeros(len(rules))
+        """The part of each rule's margin that is only there for its obstacle to move in."""
         self._range = envelope.profile.lower, envelope.profile.upper
         self._groups = np.repeat(np.arange(len(groups)), [len(group.rules) for group in groups])
         levers = np.array([group.levers(chain) for group in groups])
@@ -51,7 +55,7 @@ class Reserve:
         self.weights = weights / max(weights.max(), 1e-9)
         """How much a radian or a metre of each joint counts, up to 1."""
         self._anchors = np.array([group.anchor for group in groups])[self._groups]
-        self.errors = np.array(table.errors)[self._groups]
+        self.errors = np.array(table.errors + table.live_errors)[self._groups]
         self.band = BAND_M + self.errors
         self.standoff = self.band + STANDOFF_M
         self._askew = ASKEW * self.levers.T * [not rule.flat for rule in rules]
@@ -72,6 +76,10 @@ class Reserve:
 
         words = [(joint.velocity, joint.acceleration) for joint in envelope.joints]
         self.velocity, self.acceleration = np.transpose(words) * envelope.count_size
+
+    def avoid(self, zones: Zones) -> None:
+        self.workspace.place(zones)
+        self.swells = np.append(0, zones.swells).take(self.workspace.slots, mode="clip")
 
     def doubt(self, unrest: Floats) -> Floats:
         """[..., rules]: how far the arm may stray from its path."""
@@ -133,7 +141,7 @@ class Reserve:
         if not close.any():
             return np.zeros(len(poses), bool)
         recedes = np.minimum(2 * (middle - start), end - start) >= climb
-        recedes &= factor * smoothing <= np.maximum(start - self.errors, DIP_M)
+        recedes &= factor * smoothing <= np.maximum(start + self.swells - self.errors, DIP_M)
         moves = np.abs(velocities) @ self.levers.T > 0
         return np.asarray((close & moves & ~recedes).any(axis=1))
 
@@ -181,7 +189,7 @@ class StepBounds:
         """
         velocity = step / self._period
         stop, smoothing, sag = self._reserve.allowances(velocity, 0 * step)
-        room = np.maximum(self._margins - self._reserve.errors, DIP_M)
+        room = np.maximum(self._margins + self._reserve.swells - self._reserve.errors, DIP_M)
         rise = stop * np.maximum(self.gradients @ velocity, self._reserve.climbs @ np.abs(velocity))
         bent = (self._room <= 0) * 4 * sag / (rise + STILL_M)
         used = np.maximum(SAFETY_FACTOR * smoothing / room, bent)

@@ -20,6 +20,7 @@ from tickguard.protocol.arrays import Floats
 from tickguard.protocol.messages import Setpoint, State
 from tickguard.protocol.robot.envelope import Envelope
 
+BARRED = wire.CAUSE_BARRIER, wire.CAUSE_OBSTACLES  # the governor took a setpoint, and then braked
 LEAD_MS = 20  # between the setpoints that lead the arm
 CREEP = 0.25  # of the velocity limits, on the way to a leader that stands elsewhere
 NEAR_MS = 50.0  # of such creeping: from there on it follows at speed
@@ -83,7 +84,7 @@ class SetpointPlanner:
             self._creeping, self._newcomer = not self._is_near(action, self._end), False
         if self._latest is None:
             self.correction, self._crept = None, False
-            if state[wire.CAUSE] == wire.CAUSE_BARRIER or self._creeping:
+            if state[wire.CAUSE] in BARRED or self._creeping:
                 if state[wire.STATE] != wire.TRACK:
                     self._start_from(command)
             elif self._is_smooth(line, command):
@@ -105,8 +106,8 @@ class SetpointPlanner:
         if state.tick + LEAD_MS > evidence + self._envelope.profile.timing.lease_ms:
             self._latest, self._creeping = None, False
             return None
-        self._stopped |= state[wire.CAUSE] == wire.CAUSE_BARRIER
-        if state[wire.STATE] == wire.BRAKE or state[wire.CAUSE] == wire.CAUSE_BARRIER:
+        self._stopped |= state[wire.CAUSE] in BARRED
+        if state[wire.STATE] == wire.BRAKE or state[wire.CAUSE] in BARRED:
             self._start_from(self._envelope.to_units(state.joints(wire.COMMAND)))
         pose, velocity = (
             self._motion(now)

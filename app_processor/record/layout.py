@@ -12,6 +12,7 @@ import orjson
 import pybase64
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, model_validator
 
+from tickguard.app_processor.runtime.events import OBSTACLES_TOPIC
 from tickguard.protocol import codes, wire
 from tickguard.protocol.arrays import Floats, Ints, Words
 from tickguard.protocol.robot.envelope import LOWER, Envelope
@@ -297,6 +298,9 @@ def schemas(profile: Profile) -> dict[str, JSON]:
             period=number,
             latency_ms=number,
             positions=by_joint({"type": "array", "items": number}),
+        ),
+        OBSTACLES_TOPIC: table(
+            tick=whole, sequence=whole, age_ms=whole, obstacles={"type": "array", "items": table()}
         ),
         VIDEO_TOPIC: table(tick=whole, camera=text, frames=whole, lost=whole),
         TICKS_TOPIC: table(

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Literal
 
+from tickguard.app_processor.motion.approach import RETRY_S, WAIT_S, is_held_up
 from tickguard.app_processor.motion.margins import held_back
 from tickguard.app_processor.runtime.episode import Episode
 from tickguard.app_processor.runtime.keyboard import MARK_KEYS, TAKE_OVER_KEY
@@ -126,16 +127,16 @@ class Control:
             goal = envelope.clamp(pose)
             if loop.marks.running:
                 loop.marks.mark("end")
-            move = WarmSource(ReplaySource(goal[None], 1.0, envelope, loop.options.speed))
-            with ThreadPoolExecutor(1) as pool:  # the search may outlast a heartbeat
-                search = pool.submit(move.source.check_start, start)
-                loop.wait(lambda: search.done() or loop.transport.virtual)
-                search.result()
-            self._follow(move, after=holding)
-            Episode(loop).run(until=lambda: not self._runs(move))
-            loop.wait(lambda: not self._runs(move), SETTLING_MS)
-            if why := held_back(envelope, self._hold(after=move)[1], goal):
-                raise RefusedError(f"the reset fell short, as {why}")
+            deadline = math.inf
+            while True:
+                move, live = self._go_toward(goal, start, holding)
+                holding, start = self._hold(after=move)
+                if not (why := held_back(envelope, start, goal, live)):
+                    return
+                deadline = min(deadline, loop.transport.now() + 1000 * WAIT_S)
+                if not live or loop.transport.now() > deadline:
+                    raise RefusedError(f"the reset fell short, as {why}")
+                loop.wait(lambda: not loop.armed, 1000 * RETRY_S)
         finally:
             self._resetting.release()
 
@@ -146,6 +147,31 @@ class Control:
             "moving": self._resetting.locked(),
             "leader": self.leader and self.leader.source.status(),
         }
+
+    def _go_toward(self, goal: Floats, start: Floats, after: WarmSource) -> tuple[WarmSource, str]:
+        """Until it is there or is held up. Return the move, and what live cause there may be."""
+        loop, live = self._loop, self._loop.obstacles.hindrance()
+        source = ReplaySource(goal[None], 1.0, loop.envelope, loop.options.speed)
+        with ThreadPoolExecutor(1) as pool:  # the search may outlast a heartbeat
+            search = pool.submit(source.check_start, start, loop.obstacles.zones())
+            loop.wait(lambda: search.done() or loop.transport.virtual)
+            search.result()
+        self._follow(move := WarmSource(source), after)
+        episode = Episode(loop)
+
+        def is_over() -> bool:
+            nonlocal live
+            live, due = (
+                loop.obstacles.hindrance() or live,
+                source.due(loop.tick - episode.start_tick),
+            )
+            return not self._runs(move) or (
+                bool(live) and is_held_up(loop.envelope, loop.command, due)
+            )
+
+        episode.run(until=is_over)
+        loop.wait(is_over, SETTLING_MS)
+        return move, live
 
     def _press(self) -> None:
         """A key that is held takes over, and never hands back."""

@@ -20,6 +20,7 @@ from tickguard.app_processor.runtime.explain import describe, hazard_text
 from tickguard.app_processor.runtime.heat import HeatWarner
 from tickguard.app_processor.runtime.link import Link
 from tickguard.app_processor.runtime.marks import Marks
+from tickguard.app_processor.runtime.obstacles import ObstacleFeed
 from tickguard.app_processor.runtime.streamer import Streamer
 from tickguard.app_processor.runtime.supervisor import PolicySupervisor, WarmSource
 from tickguard.app_processor.runtime.transport import HOST_PERIOD, Transport
@@ -81,6 +82,7 @@ class HostLoop:
         self.recorder, self.log = recorder or Recorder(), log or EventLog()
         self.options, self.marks = options or StreamOptions(), Marks(self.log)
         self.connection = Connection(envelope, transport, self.log, self.options.seed, reopen)
+        self.obstacles = ObstacleFeed(envelope, self.connection, self.log, self.recorder)
         self.driver = threading.current_thread()
         self.lock = threading.RLock()
         """Over everything here. Hold it briefly."""
@@ -143,7 +145,8 @@ class HostLoop:
 
     def explain(self, state: State) -> str:
         """The governor's account of its state, with what the host knows of the reason."""
-        why = self._why.get(state[wire.CAUSE])
+        lapsed = state[wire.CAUSE] == wire.CAUSE_OBSTACLES
+        why = self.obstacles.trouble if lapsed else self._why.get(state[wire.CAUSE])
         return describe(state, self.envelope.profile) + (f" ({why})" if why else "")
 
     def turn(self) -> None:
@@ -158,6 +161,7 @@ class HostLoop:
                 self.supervisor.tend(now)
                 if self.armed:
                     self._stream(now)
+            self.obstacles.tend(now)  # behind any motion on the line
             data = connection.link.transmit(now)
         data = connection.exchange(data)
         with self.lock:
@@ -389,13 +393,13 @@ class HostLoop:
                 self._why[wire.CAUSE_STOP] = why = f"no motion came: {self._lack() or 'no answer'}"
                 self.log.alert("stop", f"stopped, as {why}")
                 self._send_halt(wire.STOP)
-        if self.streamer:
+        if self.streamer and not self.obstacles.holds_up(state):
             self.streamer.step(now)
 
     def _lack(self) -> str:
         """Why no motion comes, if that is known."""
         if self.streamer:
-            return self.streamer.warning
+            return self.obstacles.trouble or self.streamer.warning
         error = self.supervisor and self.supervisor.error
         return f"the policy failed: {error}" if error else ""
 
@@ -438,6 +442,7 @@ class HostLoop:
             at_barrier=self.options.at_barrier,
             synchronous=self.options.synchronous,
             speed=self.options.speed,
+            zones=self.obstacles.zones,
         )
 
     def _end_stream(self) -> None:

@@ -10,6 +10,7 @@ from tickguard.app_processor.motion.grid import regrid
 from tickguard.app_processor.runtime.sources import MotionRequest, Proposal, Source
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.robot.envelope import Envelope
+from tickguard.protocol.robot.obstacles import NO_ZONES, Zones
 
 
 class ReplaySource(Source):
@@ -31,8 +32,8 @@ class ReplaySource(Source):
         self._way: list[Floats] = []  # through which they go
         self.duration = (len(self._samples) - 1) * self._period
 
-    def check_start(self, pose: Floats) -> None:
-        self._way = find_way(self.envelope, pose, self.envelope.clamp(self._samples[0]))
+    def check_start(self, pose: Floats, zones: Zones = NO_ZONES) -> None:
+        self._way = find_way(self.envelope, pose, self.envelope.clamp(self._samples[0]), zones)
 
     def approach(self, pose: Floats) -> int:
         """A real arm stands anywhere, and is taken slowly to the first sample."""
@@ -46,6 +47,11 @@ class ReplaySource(Source):
         rows = self._samples.take(np.arange(self._rows) + (first + self._before), 0, mode="clip")
         due = request.start_tick + first * self._period
         return Proposal(rows, due, self._period, request.sensed)
+
+    def due(self, ticks: float) -> Floats:
+        """The row that is due so long after `start_tick`."""
+        row = math.floor(ticks / self._period) + self._before
+        return np.asarray(self._samples.take(row, 0, mode="clip"))
 
     def has_arrived(self, command: Floats) -> bool:
         return is_at(self.envelope, command, self._samples[-1])

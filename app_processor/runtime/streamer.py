@@ -3,6 +3,7 @@
 import math
 import statistics
 from collections import Counter, deque
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -21,7 +22,7 @@ from tickguard.app_processor.motion.barrier_filter import AtBarrier, Correction,
 from tickguard.app_processor.motion.droop import DroopEstimate
 from tickguard.app_processor.motion.grid import setpoint_ticks, way_ms
 from tickguard.app_processor.motion.planner import LEAST_ROWS, ChunkPlanner
-from tickguard.app_processor.motion.setpoints import SetpointPlanner
+from tickguard.app_processor.motion.setpoints import BARRED, SetpointPlanner
 from tickguard.app_processor.motion.trajectory import Trajectory
 from tickguard.app_processor.motion.velocity import VelocityRamp
 from tickguard.app_processor.runtime.events import Recorder
@@ -32,6 +33,7 @@ from tickguard.protocol import wire
 from tickguard.protocol.arrays import Floats, Ints
 from tickguard.protocol.errors import describe_error
 from tickguard.protocol.messages import Chunk, Setpoint, State
+from tickguard.protocol.robot.obstacles import NO_ZONES, Zones
 
 WARN_EVERY = 1000  # ticks between two warnings of one kind
 CATCH_UP_MS = 6.0  # a call for a setpoint that is no later than this does not delay the next
@@ -61,6 +63,7 @@ class Streamer:
         at_barrier: AtBarrier = "slide",
         synchronous: bool = False,
         speed: float = 1.0,
+        zones: Callable[[], Zones] = lambda: NO_ZONES,
     ) -> None:
         self.dropped: Counter[str] = Counter()
         """Answers that were never sent, by reason."""
@@ -69,7 +72,7 @@ class Streamer:
         self.droop = DroopEstimate(link.envelope)
         self._link, self._recorder, self._synchronous = link, recorder, synchronous
         envelope = link.envelope.slowed(speed)
-        self._barriers = make_filter(envelope, at_barrier)
+        self._barriers, self._zones = make_filter(envelope, at_barrier), zones
         self._planner = ChunkPlanner(envelope, host_filter, self._barriers)
         self._setpoints = SetpointPlanner(envelope, host_filter, source.creeps, self._barriers)
         self._ramp = VelocityRamp(envelope)
@@ -131,6 +134,7 @@ class Streamer:
         self.droop.see(state)
         if self._barriers:
             self._barriers.see(state)
+            self._barriers.avoid(self._zones())
         sent = self._waiting
         if sent and state[wire.ACTIVE] == sent.sequence:
             self._outgoing, self._running, self._waiting = self._running, sent, None
@@ -283,7 +287,7 @@ class Streamer:
         """The next setpoint makes up for one that was lost, but there may be none."""
         if self._link.has_heard(sequence) and state[wire.STATE] != wire.BRAKE:
             self._unconfirmed = None
-            taken = state[wire.ACTIVE] == sequence or state[wire.CAUSE] == wire.CAUSE_BARRIER
+            taken = state[wire.ACTIVE] == sequence or state[wire.CAUSE] in BARRED
             if not taken and self._resends < RESENDS:
                 self._resends += 1
                 self._send_setpoint(setpoint, now)

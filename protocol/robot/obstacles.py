@@ -1,6 +1,8 @@
 """Live obstacles, as a camera or a tracker gives them. Lengths are in metres."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -12,9 +14,10 @@ from tickguard.protocol.robot.barriers import in_radians
 from tickguard.protocol.robot.kinematics import from_rpy
 from tickguard.protocol.robot.rules import capsule
 
-MAX_METRES = 20.0  # a greater length was probably given in millimetres
+MAX_METRES = 50.0  # a greater length was probably given in millimetres
 MAX_SPEED = 10.0  # m/s
 MAX_NAME = 100
+MAX_GIVEN = 1000  # obstacles from one feeder
 SQUARE_WITHIN = 1e-4  # of a rotation's products
 
 
@@ -95,6 +98,33 @@ class ObstacleList(NamedTuple):
 
     evidence: int
     sightings: tuple[Sighting, ...]
+
+
+class Zones(NamedTuple):
+    """Obstacles, each with the metres by which it is swollen."""
+
+    obstacles: tuple[Obstacle, ...]
+    swells: Floats
+
+
+NO_ZONES = Zones((), np.zeros(0))
+
+
+def read_obstacles(given: object) -> tuple[Obstacle, ...]:
+    wanted = "obstacles: should be a list of tickguard.Obstacle"
+    if not isinstance(given, Iterable) or isinstance(given, str | dict):
+        raise InputError(f"{wanted}, not {type(given).__name__}")
+    obstacles = tuple(islice(given, MAX_GIVEN + 1))
+    for each in obstacles:
+        if not isinstance(each, Obstacle):
+            raise InputError(f"{wanted}, and holds {each!r:.60}")
+    if len(obstacles) > MAX_GIVEN:
+        raise InputError(f"obstacles: there are over {MAX_GIVEN}; gather them into larger shapes")
+    return obstacles
+
+
+def read_age(given: object) -> float:
+    return float(_numbers("age", given, (), 0, 3600, "in seconds since it was seen"))
 
 
 def _numbers(

@@ -11,7 +11,7 @@ from tickguard.protocol.compiler.geometry import Call
 from tickguard.protocol.robot import kernel
 from tickguard.protocol.robot.barriers import SELF, barrier_names
 from tickguard.protocol.robot.kinematics import Chain
-from tickguard.protocol.robot.obstacles import Obstacle
+from tickguard.protocol.robot.obstacles import Zones
 from tickguard.protocol.robot.profile import Profile
 from tickguard.protocol.robot.rules import ORIGIN, Rule, list_rules, live_rules
 
@@ -72,12 +72,13 @@ class Workspace:
         self._least = scene.least.copy()
         self.slots = np.maximum(self._barriers - self._itself, 0)
         """Of each rule's obstacle, from 1; 0 for a fixed barrier."""
+        scene.least[self.slots > 0] -= FAR_M
 
-    def place(self, obstacles: Sequence[Obstacle], swells: Sequence[float] | Floats) -> None:
-        """Put obstacles in the first slots, each grown by so many metres, and empty the rest."""
+    def place(self, zones: Zones) -> None:
+        """Put these in the first slots, and empty the rest."""
         scene, radii = self._scene, np.full(len(self.solids) - self._first_slot + 1, -FAR_M)
         radii[0] = 0
-        for slot, (obstacle, swell) in enumerate(zip(obstacles, swells, strict=True)):
+        for slot, (obstacle, swell) in enumerate(zip(*zones, strict=True)):
             at = 4 * (self._first_slot + slot)
             scene.mounts[at : at + 4, :3] = *obstacle.rotation.T, obstacle.center
             scene.halves[at : at + 3] = obstacle.size / 2

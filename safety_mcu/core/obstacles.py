@@ -8,7 +8,7 @@ from tickguard.protocol.robot import barrier_layout as bar
 from tickguard.safety_mcu.core import memory as at
 from tickguard.safety_mcu.core.line import grow, renew
 from tickguard.safety_mcu.core.native import micropython, ptr32
-from tickguard.safety_mcu.core.states import brake
+from tickguard.safety_mcu.core.states import brake, settle
 from tickguard.safety_mcu.core.watch import LONG_AGO
 
 ASKEW = 0x40000  # a thousandth, in a product of two halved axes
@@ -126,6 +126,8 @@ def watch_obstacles(b: ptr32, m: ptr32) -> None:
     lapsed = age > b[bar.LAPSE] or m[wire.OBSTACLES_TAKEN] == 0
     if lapsed and m[at.WATCHING] | b[bar.REQUIRED] and m[wire.STATE] == wire.TRACK:
         brake(m, wire.CAUSE_OBSTACLES, 0)
+        if m[at.QUIET] == m[at.WINDOW]:  # fresh motion only renews the lease of an arm that waits
+            settle(m)
 
 
 @micropython.viper

@@ -453,14 +453,13 @@ def test_only_a_step_that_is_taken_while_braking_is_an_unloading():
 
 def test_a_tick_guards_only_while_tracking_and_only_with_a_table(monkeypatch):
     for state, stages in product((wire.DISARMED, wire.HOLD, wire.TRACK, wire.BRAKE), (0, 1)):
-        calls = stub(monkeypatch, governor, guard=0, watch_droop=0, survey=0)
+        calls = stub(monkeypatch, governor, guard=0, watch_droop=0, survey=0, watch_obstacles=0)
         core = Core().set({wire.STATE: state, at.QUIET: 0, at.BRAKE_TICKS: 1})
-        core.governor.b[bar.STAGES_END] = stages
+        core.governor.b[:] = [stages] * bar.SINES
         core.governor.tick()
         armed, tracking = state != wire.DISARMED, state == wire.TRACK
-        assert calls == [("watch_droop",), ("survey",)] * (armed and stages) + [("guard",)] * (
-            tracking and stages
-        )
+        watches = [("watch_droop",), ("survey",), ("watch_obstacles",)]
+        assert calls == watches * (armed and stages) + [("guard",)] * (tracking and stages)
 
 
 def test_a_tick_bounds_the_push_before_the_limits_and_plans_a_way_back_only_at_rest(monkeypatch):

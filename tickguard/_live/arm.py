@@ -23,7 +23,7 @@ from tickguard._results import Run
 from tickguard.app_processor.cameras import Moment
 from tickguard.app_processor.cameras.opening import CameraSource
 from tickguard.app_processor.daemon.settings import Settings
-from tickguard.app_processor.motion.approach import is_at, slow_path
+from tickguard.app_processor.motion.approach import RETRY_S, WAIT_S, is_at, is_held_up, slow_path
 from tickguard.app_processor.motion.barrier_filter import AtBarrier
 from tickguard.app_processor.motion.detour import find_way
 from tickguard.app_processor.motion.droop import Steadier
@@ -32,12 +32,14 @@ from tickguard.app_processor.policies import Observation
 from tickguard.app_processor.record.folder import new_folder
 from tickguard.app_processor.runtime.keyboard import wait_for_enter
 from tickguard.app_processor.runtime.sources import MotionRequest, observe
+from tickguard.app_processor.runtime.tracking import NAME, Tracker, Tracking, check_tracker
 from tickguard.app_processor.runtime.transport import HOST_PERIOD
 from tickguard.protocol import wire
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.child import START_S, Child
 from tickguard.protocol.errors import InputError, TickguardError
 from tickguard.protocol.robot.envelope import STILL_SHARE
+from tickguard.protocol.robot.obstacles import Obstacle, read_age, read_obstacles
 from tickguard.protocol.robot.poses import beyond_range, read_pose, read_positions
 from tickguard.protocol.robot.profile import Profile
 from tickguard.protocol.signals import signals_deferred
@@ -93,12 +95,14 @@ class Arm:
         at_barrier: AtBarrier = "slide",
         model: str | Path | None = None,
         ideal: bool = False,
+        obstacles: Tracker | None = None,
         approach: bool = False,
         socket: str | Path | None = None,
         view: bool = False,
     ) -> None:
-        setup = Setup.pick(locals())
+        setup = Setup.pick(locals() | {"obstacles": None})  # a tracker stays in this process
         assembly = Assembly(setup)
+        check_tracker(assembly.envelope, obstacles)
         for fault in assembly.bench.faults if assembly.bench else ():
             if fault.where == "policy":
                 raise InputError(f"--fault {fault.kind}: it strikes a policy, and here is none")
@@ -142,6 +146,8 @@ class Arm:
         try:
             if self._video:
                 self._video.start(partial(self._call, "poll_video"))
+            if obstacles:
+                self._track(obstacles)
             if ask and not setup.simulated:
                 wait_for_enter(f"Press Enter to arm {self.profile.name}.")
             self.view = self._call("start")
@@ -229,20 +235,30 @@ class Arm:
     def move_to(self, positions: ArrayLike) -> None:
         """Go slowly, in a straight line of the joints if that is clear, and return once there.
 
-        It then holds for as long as you like. If there is no way, it raises `TickguardError`.
+        It then holds for as long as you like. If there is no way, it raises `TickguardError`; for
+        a live obstacle, only after waiting 30 s.
         """
         goal = read_pose(self.profile, "positions", positions)
         self._steadier = Steadier(self._spans)
-        start, goal = self.command, self._envelope.clamp(self._steady(goal))
-        self._call("hold")  # the search may outlast a lease
-        poses = [start, *find_way(self._envelope, start, goal), goal]
-        for row in slow_path(self._envelope, poses, 1000 / MOVE_HZ, self._speed):
-            self._call("act", row, None)
-            self.pace(MOVE_HZ)
-        self._settle_at(goal)
-        self._call("hold")
-        if why := held_back(self._envelope, self.command, goal):
-            raise TickguardError(why)
+        goal, deadline = self._envelope.clamp(self._steady(goal)), math.inf
+        while True:
+            live = self._go_toward(goal)
+            if not (why := held_back(self._envelope, self.command, goal, live)):
+                return
+            deadline = min(deadline, self._now_ms() + 1000 * WAIT_S)
+            if not live or self._now_ms() > deadline:
+                raise TickguardError(why)
+            self.sleep(RETRY_S)
+
+    def set_obstacles(
+        self, obstacles: Iterable[Obstacle] | None, *, age: float = 0.0, name: str = "the script"
+    ) -> None:
+        """Replace what the feeder `name` sees. They were seen `age` seconds ago.
+
+        From then on the arm moves only while that is fresh. With None, the feeder leaves.
+        """
+        shapes = None if obstacles is None else read_obstacles(obstacles)
+        self._call("see", str(name), shapes, self._call("clock")[0] - 1000 * read_age(age))
 
     def mark(self, kind: str, note: str = "") -> None:
         """Record an episode's `start`, or the `success`, `failure` or `end` of one that runs."""
@@ -288,6 +304,29 @@ class Arm:
         if self._now_ms() - self._warned_at >= WARN_EVERY_MS:
             self._warned_at = self._now_ms()
             warnings.warn(text, stacklevel=3)
+
+    def _track(self, tracker: Tracker) -> None:
+        self.set_obstacles((), age=3600, name=NAME)
+        clock, give = partial(self._call, "clock"), partial(self._call, "see", NAME)
+        loop = self._host.loop if isinstance(self._host, ArmHost) else None
+        self._stack.callback(Tracking(tracker, clock, give, warnings.warn, loop).close)
+
+    def _go_toward(self, goal: Floats) -> str:
+        """Until it is there or is held up, and hold. Return what live cause there may be."""
+        envelope, start = self._envelope, self.command
+        self._call("hold")  # the search may outlast a lease
+        zones, live = self._call("in_the_way")
+        poses = [start, *find_way(envelope, start, goal, zones), goal]
+        for row in slow_path(envelope, poses, 1000 / MOVE_HZ, self._speed):
+            self._call("act", row, None)
+            self.pace(MOVE_HZ)
+            live = self._call("in_the_way")[1] or live
+            if live and is_held_up(envelope, self.command, row):
+                break
+        else:
+            self._settle_at(goal)
+        self._call("hold")
+        return str(live)
 
     def _settle_at(self, goal: Floats) -> None:
         """Until the arm stands still there, or the command has long stood still anywhere."""

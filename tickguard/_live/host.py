@@ -29,6 +29,7 @@ from tickguard.protocol import wire
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.errors import TickguardError
 from tickguard.protocol.robot.fitting import unparked
+from tickguard.protocol.robot.obstacles import Obstacle, Zones
 from tickguard.protocol.signals import ENDINGS, on_signals
 
 
@@ -75,6 +76,10 @@ class ArmHost:
             self._stack = stack.pop_all()
         if not loop.transport.virtual:
             self._run_in_background()
+
+    @property
+    def loop(self) -> HostLoop:
+        return self._loop
 
     def start(self) -> str | None:
         """Arm, and return at `start_tick` with the address of the live view, if there is one."""
@@ -135,6 +140,23 @@ class ArmHost:
 
     def now(self) -> float:
         return self._loop.transport.now()
+
+    def clock(self) -> tuple[float, float]:
+        """The governor's tick, and the time of an observation that is made now."""
+        tick = self._loop.tick
+        return tick, 0.0 if self._loop.start_tick is None else max(
+            tick - self._start_tick, 0
+        ) / 1000
+
+    def see(self, feeder: str, obstacles: tuple[Obstacle, ...] | None, tick: float) -> None:
+        """With None the feeder leaves."""
+        if obstacles is None:
+            self._loop.obstacles.remove(feeder)
+        else:
+            self._loop.obstacles.update(feeder, obstacles, tick)
+
+    def in_the_way(self) -> tuple[Zones, str]:
+        return self._loop.obstacles.zones(), self._loop.obstacles.hindrance()
 
     def mark(self, kind: str, note: str) -> None:
         self._loop.marks.mark(kind, note)
