@@ -49,7 +49,7 @@ def cover(
         cuts = {index: best_cut(group) for index, group in enumerate(groups) if len(group) > 1}
         index = max(cuts, key=lambda index: cuts[index][0])
         groups[index : index + 1] = cuts[index][1]
-    return [_merged([sightings[n] for n in group], boxes[group].max(axis=0)) for group in groups]
+    return [_merged([sightings[n] for n in g.tolist()], boxes[g].max(axis=0)) for g in groups]
 
 
 def _merged(group: list[Sighting], box: Floats) -> Sighting:

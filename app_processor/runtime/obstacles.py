@@ -129,7 +129,7 @@ class ObstacleFeed:
         table = slotted(self._envelope)
         rest = tick + self._envelope.stopping_ticks + table.settling
         swells = [each.speed * (rest - seen) / 1000 for each, seen in sightings]
-        return np.array(swells) + table.obstacle_error
+        return np.asarray(np.add(swells, table.obstacle_error))
 
     def _send(self, state: State, now: float) -> None:
         link, table = self._connection.link, slotted(self._envelope)

@@ -13,7 +13,8 @@ from tickguard.hil.campaign.capture import DECODE_MS, UNHEARD, Capture
 from tickguard.protocol import codes, wire
 from tickguard.protocol.arrays import Ints
 from tickguard.protocol.messages import Chunk, Setpoint
-from tickguard.protocol.robot.envelope import JOIN_SHARE, MOST_DITHER
+from tickguard.protocol.robot.barrier_words import MOST_DITHER
+from tickguard.protocol.robot.envelope import JOIN_SHARE
 from tickguard.protocol.trace import Trace
 
 EXACT = ("start",)  # equalities, which have no margin to show

@@ -15,6 +15,7 @@ from tickguard.protocol.robot.envelope import load_profile
 from tickguard.protocol.robot.profile import (
     Joint,
     Link,
+    Obstacles,
     Profile,
     Timing,
     built_in_names,
@@ -161,6 +162,7 @@ def test_real_servos_stay_within_the_following_errors_of_so101(shared):
 def test_the_manual_names_every_key_and_its_example_loads(read):
     manual = MANUAL.read_text()
     pages = {"profiles": (Profile, Timing, Link, Joint), "barriers": (Point,)}
+    pages |= {"obstacles": (Obstacles,)}
     for page, tables in (pages | {"drives": (DriveTable,)}).items():
         text = MANUAL.with_stem(page).read_text()
         for name, field in (item for table in tables for item in table.model_fields.items()):

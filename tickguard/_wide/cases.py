@@ -277,7 +277,7 @@ UNSIZED = {
         "status; view; arm; stop; disarm; acknowledge; swap; task; mark; tickguard.Client; "
         "Client.status; Client.arm; Client.stop; Client.disarm; Client.acknowledge; Client.swap; "
         "Client.set_task; Client.mark; Client.request; take-over; hand-back; Client.take_over; "
-        "Client.hand_back"
+        "Client.hand_back; Client.set_obstacles"
     ),
     "It lasts until it is told to end. See `bench soak` and `bench jitter`.": "daemon; governor",
     "The arm's speed sets how long it takes.": (
@@ -286,7 +286,7 @@ UNSIZED = {
     "It is a step of a live loop, whose record is written as that of `run` is.": (
         "teleop; tickguard.Arm; Arm.get_observation; Arm.send_action; Arm.sleep; Arm.pace; "
         "Arm.move_to; Arm.stop; Arm.resume; Arm.close; tickguard.ArmEnv; ArmEnv.reset; "
-        "ArmEnv.step; ArmEnv.close; Arm.mark"
+        "ArmEnv.step; ArmEnv.close; Arm.mark; Arm.set_obstacles"
     ),
     "It is the decoding that `train` and `export` do.": "Episode.frames",
     "It is measured with `tickguard.ClearanceMap`.": (
@@ -297,12 +297,14 @@ UNSIZED = {
     "A board's memory caps its input, and the board or its compiler sets the pace.": (
         "firmware build; firmware deploy; firmware selftest; firmware history; firmware emulator"
     ),
-    "It is a short formula, or a fixed text.": "stats link; stats deadline; systemd-unit",
+    "It is a short formula, or a fixed text.": (
+        "stats link; stats deadline; systemd-unit; Obstacle.distance"
+    ),
     "It needs LeRobot, and a checkpoint has the size of its architecture.": "import",
     "It is this measurement.": "bench",
     "It only holds what it is given.": (
         "tickguard.FunctionPolicy; tickguard.Observation; tickguard.Frame; tickguard.Tubes; "
-        "tickguard.TickguardError; tickguard.InputError"
+        "tickguard.TickguardError; tickguard.InputError; tickguard.Obstacle"
     ),
     "It is what another case returns or loads.": (
         "tickguard.Evaluation; "
