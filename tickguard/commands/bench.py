@@ -32,6 +32,7 @@ NAMES = (
     "teleop",
     "takeover",
     "camera",
+    "depth",
     "drift",
     "hold",
     "tubes",
