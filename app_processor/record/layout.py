@@ -12,7 +12,7 @@ import orjson
 import pybase64
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, model_validator
 
-from tickguard.app_processor.runtime.events import OBSTACLES_TOPIC
+from tickguard.app_processor.runtime.events import MAP_TOPIC, OBSTACLES_TOPIC
 from tickguard.protocol import codes, wire
 from tickguard.protocol.arrays import Floats, Ints, Words
 from tickguard.protocol.robot.envelope import LOWER, Envelope
@@ -301,6 +301,13 @@ def schemas(profile: Profile) -> dict[str, JSON]:
         ),
         OBSTACLES_TOPIC: table(
             tick=whole, sequence=whole, age_ms=whole, obstacles={"type": "array", "items": table()}
+        ),
+        MAP_TOPIC: table(
+            tick=whole,
+            lower={"type": "array", "items": number},
+            voxel=number,
+            shape={"type": "array", "items": whole},
+            cells=text | {"contentEncoding": "base64"},
         ),
         VIDEO_TOPIC: table(tick=whole, camera=text, frames=whole, lost=whole),
         TICKS_TOPIC: table(

@@ -20,6 +20,7 @@ from zstandard import ZstdError
 from tickguard.app_processor.record import layout, scan
 from tickguard.app_processor.record.folder import RECORD, TICKS, part_folders
 from tickguard.app_processor.record.layout import JSON, Event, Proposal, ProposalBatch, StoredScale
+from tickguard.app_processor.runtime.events import MAP_TOPIC, OBSTACLES_TOPIC
 from tickguard.protocol.arrays import Words
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.robot.profile import Profile
@@ -119,7 +120,7 @@ class Run:
         With `brief` it has only those proposals that may hold a value that is not finite.
         """
         keep = {layout.EVENTS_TOPIC: b"", layout.PROPOSALS_TOPIC: b"null" if brief else b""}
-        keep[layout.VIDEO_TOPIC] = b""
+        keep |= dict.fromkeys((layout.VIDEO_TOPIC, OBSTACLES_TOPIC, MAP_TOPIC), b"")
         return self if self._shared else replace(self, _shared=scan.Messages(self.path, keep))
 
     @property

@@ -17,6 +17,7 @@ from tickguard.app_processor.report.drift import DriftChart
 from tickguard.app_processor.report.episodes import pictures, spans
 from tickguard.app_processor.report.pages import write_page
 from tickguard.app_processor.report.signals import TimeSeries
+from tickguard.app_processor.report.surroundings import surroundings
 from tickguard.app_processor.report.tubes import tube_figures
 from tickguard.app_processor.report.wording import (
     LIMITED_TEXT,
@@ -96,7 +97,10 @@ def write_report(folder: Path, anew: bool = False) -> Path:
         )
     data = signals.plotted(zero)
     data |= {"marks": timeline, "timed": summary["lateness_us"]["max"] > 0}
-    data["spans"] = spans(((parts[i], zero - shift) for i, shift in shifts.items()), data["range"])
+    plotted = [(parts[index], zero - shift) for index, shift in shifts.items()]
+    data["spans"] = spans(plotted, data["range"])
+    if scene := signals.poses.scene(zero):
+        scene |= surroundings(plotted, [s.time for s in stops[:LISTED] if s.time is not None])
     write_page(
         home / REPORT,
         "run.html",
@@ -116,7 +120,7 @@ def write_report(folder: Path, anew: bool = False) -> Path:
         plotted_from=summaries[min(shifts)].get("part"),
         listed=listed,
         unlisted=total - len(listed),
-        scene=signals.poses.scene(zero),
+        scene=scene,
         drift=drift and DriftChart(drift),
         tubes=tubes,
         tube_figures=tubes and tube_figures(tubes),

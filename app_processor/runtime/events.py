@@ -11,6 +11,7 @@ MAX_TEXT_CHARS = 1000
 RECENT = 40
 SWAPPED = "changed to "  # and the name, in an event of the kind "policy"
 OBSTACLES_TOPIC = "/obstacles"
+MAP_TOPIC = "/map"
 TASKED = "the task is now: "  # and its text, in one of the kind "task"
 HOLDING = "holding still ("  # then the cause, `): ` and words, in one of the kind "hold"
 

@@ -79,7 +79,8 @@ class Scene:
 
 def stage_files() -> dict[str, str]:
     """By name. The script is one module."""
-    scripts = ((STATIC / name).read_text("utf-8") for name in ("three.js", "labels.js", "stage.js"))
+    names = "three.js", "labels.js", "surroundings.js", "stage.js"
+    scripts = ((STATIC / name).read_text("utf-8") for name in names)
     return {"stage.js": "\n".join(scripts), "stage.css": (STATIC / "stage.css").read_text("utf-8")}
 
 

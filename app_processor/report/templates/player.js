@@ -16,6 +16,8 @@ function seek(wanted) {
   const stop = stops.find(([at]) => at === time);
   const [, , state, cause] = run.states.findLast(([start]) => start <= time);
   stage.show(moments, shown, !unpowered.has(shown));
+  const latest = (news) => news.findLast(([at]) => at <= time)?.[1];
+  stage.surround({ map: latest(scene.maps), obstacles: latest(scene.lists)?.obstacles });
   slider.value = time;
   byId("now").value = slider.ariaValueText = `${time.toFixed(3)} s`;
   byId("moment").textContent = stop ? `Stop: ${stop[3]}` : cause ? `${state}, after ${cause.replaceAll("_", " ")}` : state;

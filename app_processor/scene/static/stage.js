@@ -1,5 +1,5 @@
 // The 3-D view. It draws the parts of page.py at the frames that page.py gives, and knows no
-// kinematics. Pages get it joined to three.js and labels.js. After using a new name of THREE,
+// kinematics. Pages get it joined to the other scripts here. After using a new name of THREE,
 // run `make vendor`.
 
 const FIELD = 28; // degrees, from top to bottom
@@ -64,7 +64,8 @@ export class Stage {
   #camera = new THREE.PerspectiveCamera(FIELD);
   #world = new THREE.Scene();
   #layers = {};
-  #element; #canvas; #renderer; #controls; #parts; #measured; #command; #shadow; #materials;
+  #seen = {};
+  #element; #canvas; #renderer; #controls; #parts; #measured; #command; #shadow; #materials; #surroundings;
   #labels; #footer; #facing; #moment; #powered; #blamed; #steered; #dragged; #stale; #drawing;
 
   constructor(element, { parts, links, note, still }) {
@@ -87,6 +88,7 @@ export class Stage {
     sky.position.set(0, 0, 1);
     this.#world.add(this.#measured, this.#command, sky, this.#camera.add(lamp, lamp.target));
     this.#materials = materials();
+    this.#world.add((this.#surroundings = new Surroundings(this.#materials)));
     if (context && isFinite(this.#shadow.position.z)) {
       const above = new THREE.Plane(new THREE.Vector3(0, 0, 1), 0.001 - this.#shadow.position.z);
       this.#materials.wall.clippingPlanes = this.#materials.outline.clippingPlanes = [above];
@@ -133,6 +135,16 @@ export class Stage {
     this.#draw();
   }
 
+  /** The `map` and the live `obstacles`, if there are any. */
+  surround(seen) {
+    if (JSON.stringify(seen) === JSON.stringify(this.#seen)) return;
+    const { Occupied, Unseen, Obstacles } = this.#layers;
+    if (seen.map) Occupied.parentNode.hidden = Unseen.parentNode.hidden = false;
+    if (seen.obstacles?.length) Obstacles.parentNode.hidden = false;
+    this.#seen = seen;
+    this.#draw();
+  }
+
   #build(part) {
     const { kind, link, triangles, lines } = part;
     const vertices = unpack(part.vertices);
@@ -158,6 +170,9 @@ export class Stage {
       ["Meshes", "arm", has("mesh") && has("shape")],
       ["Guard", "guard", has("mesh") || has("point")],
       ["Command", "blue", !still],
+      ["Occupied", "occupied", false],
+      ["Unseen", "unknown", false],
+      ["Obstacles", "live", false],
       ["Labels", "soft", true],
     ]) {
       const label = add(this.#footer, "label", { hidden: !offered });
@@ -193,6 +208,7 @@ export class Stage {
       await new Promise(requestAnimationFrame);
       const began = performance.now();
       this.#stale = false;
+      await this.#surroundings.update(this.#seen);
       await this.#paint();
       const rest = 3 * (performance.now() - began - SMOOTH_MS);
       if (rest > 0 && !this.#dragged) await pause(Math.min(rest, MOST_REST_MS));
@@ -252,7 +268,9 @@ export class Stage {
 
   /** A link is its meshes, or else its shapes. The rest of the guard is see-through. */
   #dress() {
-    const { Meshes, Guard, Command } = this.#layers;
+    const { Meshes, Guard, Command, Occupied, Unseen, Obstacles } = this.#layers;
+    const { occupied, unknown, live } = this.#surroundings;
+    [occupied.visible, unknown.visible, live.visible] = [Occupied.checked, Unseen.checked, Obstacles.checked];
     const { measured, command, pair } = this.#moment;
     const { arm, limp, fault, guard, near } = this.#materials;
     const meshed = new Set(this.#parts.filter(({ kind }) => kind === "mesh" && Meshes.checked).map(({ link }) => link));
@@ -284,6 +302,9 @@ function materials() {
     guard: sheer("guard", 0.25, { side: THREE.BackSide }), // so that it does not tint the mesh within
     near: sheer("near", 0.3),
     obstacle: sheer("obstacle", 0.55),
+    occupied: lit("occupied"),
+    unknown: sheer("unknown", 0.12, both),
+    live: new THREE.LineBasicMaterial({ name: "live", transparent: true, opacity: 0.7 }),
     wall: flat("obstacle", { transparent: true, opacity: 0.06 }),
     floor: flat("floor"),
     shadow: flat("shadow", both),

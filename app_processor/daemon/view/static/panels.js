@@ -16,11 +16,12 @@ function buildArm(section, profile) {
   let show;
   import("./stage.js").then(({ Moments, Stage }) => {
     let stage;
-    show = ({ moment, torque, joint }) => {
+    show = ({ moment, torque, joint, map, obstacles }) => {
       if (!moment || !profile.scene) return;
       const moments = new Moments(moment);
       stage ??= new Stage(element, profile.scene);
       stage.include(moments);
+      stage.surround({ map, obstacles });
       stage.show(moments, 0, torque, profile.joint.findIndex(({ name }) => name === joint));
     };
   });
