@@ -18,7 +18,7 @@ from tickguard.protocol.robot.profile import Profile
 
 PAYLOAD_SHARE = 0.05  # of the links' mass: the heaviest that is drawn by default
 # Of the tool's distance from the base: how far out posts stand, their radius, and their room.
-POST_FIELD, POST_RADIUS, POST_ROOM = 2.0, 0.05, 0.4
+POST_FIELD, POST_RADIUS, POST_ROOM = 1.5, 0.05, 0.4
 POST_TRIES = 100
 
 Ranges = dict[str, tuple[float, float]]

@@ -54,14 +54,13 @@ def headline(summary: Facts) -> tuple[str, str]:
         (only,) = policies
         said = f"{only['policy']} succeeded in {only['successes']} of {only['episodes']} episodes"
         return said, f"Its rate of success is {rate_text(only)}, with 95% confidence."
-    after = f"{rounds} of at most {most} matched starts"
     if summary["better"] is not None:
         chance = f"A policy is named wrongly with a chance of at most {100 * summary['alpha']:g}%."
-        return f"{summary['better']} is better", f"It took {after}. {chance}"
-    why = (
-        "One was unlikely to show in the rest." if rounds < most else "More episodes may show one."
-    )
-    return "No policy was shown to be the best", f"No clear lead came in {after}. {why}"
+        return f"{summary['better']} is better", f"It took {rounds} matched starts. {chance}"
+    why = "More episodes may show one."
+    if rounds < most:
+        why = f"One was unlikely to come by {most}; --no-stop-early runs them all."
+    return "No policy was shown to be the best", f"No clear lead in {rounds} matched starts. {why}"
 
 
 def rate_text(policy: Facts) -> str:

@@ -53,9 +53,9 @@ class PolicyClock:
 
     def read(self, tick: int, start_tick: int, speed: float) -> float:
         """Seconds from `start_tick`. From `tick` on it runs at `speed`."""
-        if start_tick != self._start_tick:
-            self._start_tick, self._ticks, self._lost = start_tick, 0.0, 0.0
         ticks = max(tick - start_tick, 0)
+        if start_tick != self._start_tick or 2 * ticks < self._ticks:  # or with a new governor
+            self._start_tick, self._ticks, self._lost = start_tick, 0.0, 0.0
         self._lost += (1 - self._speed) * (ticks - self._ticks)
         self._ticks, self._speed = ticks, speed
         return (ticks - self._lost) / 1000

@@ -5,6 +5,7 @@ With several policies they are blind: nothing shown to them tells which one has 
 
 import sys
 import tempfile
+import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
@@ -35,7 +36,9 @@ from tickguard.protocol.terminal import one_line
 
 HIDDEN = "hidden until the end"
 # The kinds of event whose words never come from a policy.
-NEUTRAL = {"arm", "acknowledge", "barrier", "control", "episode", "heat", "link", "mark", "view"}
+NEUTRAL = {"acknowledge", "arm", "barrier", "control", "episode", "governor", "governor_died"}
+NEUTRAL |= {"heat", "link", "mark", "record", "stall", "video", "view"}
+HELD_S = 0.12  # an Enter that comes this soon after the last is a key held down, and no answer
 JUDGING = "Press + for a success, or - for a failure."
 
 
@@ -56,6 +59,8 @@ class Operator:
         self._keys: Keys | None = None
         self._server: ControlServer | None = None
         self._view: ViewProcess | None = None
+        self._stack, self._entered_at = ExitStack(), 0.0
+        self._warnings: dict[str, bool] | None = None  # and whether each was held back
         self._advice, self._awaited = "", False
         self.in_episode = self._listens = False
 
@@ -75,12 +80,7 @@ class Operator:
     @contextmanager
     def attending(self, interrupt: Callable[[], object]) -> Iterator[None]:
         """Within it, keys and orders are taken. A blind operator gets warnings at its end."""
-        log, held = self._assembly.log, list[str]()
-        with ExitStack() as stack:
-            if self.blind:
-                stack.enter_context(warnings.catch_warnings(action="always"))
-                warnings.showwarning = lambda text, *_, **__: held.append(str(text))
-                log.listeners.append(self._warn_if_neutral)
+        with self._stack as stack:
             if self._talks and not self._assembly.setup.virtual_time:
                 self._keys = stack.enter_context(reading_keys(interrupt, self._listens))
             if self._keys:
@@ -90,15 +90,21 @@ class Operator:
             if self._socket:
                 self._server = stack.enter_context(closing(ControlServer(self._socket, {})))
             if self._socket and self._shows_view:
-                view = ViewProcess(self._socket.absolute(), 0, log)
+                view = ViewProcess(self._socket.absolute(), 0, self._assembly.log)
                 self._view = stack.enter_context(closing(view))
                 show_address(view.address)
             yield
-        for text in dict.fromkeys(held):
+        for text in (text for text, held in (self._warnings or {}).items() if held):
             warnings.warn(text, stacklevel=1)
 
     def join(self, loop: HostLoop, control: Control, outcomes: Sequence[Outcome]) -> None:
-        """A loop that has connected."""
+        """A loop that has connected. Until the first, warnings are of no episode, and are shown."""
+        if self.blind and self._warnings is None:
+            seen = self._warnings = {}
+            self._stack.enter_context(warnings.catch_warnings(action="always"))
+            warnings.showwarning = lambda text, *_, **__: seen.setdefault(str(text), True)  # type: ignore[assignment]
+        if self.blind:
+            loop.log.listeners.append(self._warn_if_neutral)
         if self._view:
             loop.watchers.append(self._view.tend)
         if self._server:
@@ -137,7 +143,8 @@ class Operator:
     def _on_keys(self, typed: str) -> None:
         control, others = self._assembly.control, [k for k in typed if MARK_KEYS.get(k) != "start"]
         if len(others) < len(typed):
-            self._awaited = False
+            before, self._entered_at = self._entered_at, time.monotonic()
+            self._awaited &= self._entered_at - before < HELD_S
         if control and self._assembly.loop and self._assembly.loop.marks.running:
             control.on_keys("".join(k for k in others if self.in_episode or k in MARK_KEYS))
 
@@ -192,6 +199,8 @@ class Operator:
 
     def _warn_if_neutral(self, entry: Entry) -> None:
         if entry["level"] == "warning" and entry["event"] in NEUTRAL:
+            assert self._warnings is not None
+            self._warnings[entry["text"]] = False
             print(one_line(f"warning: {entry['text']}"), file=sys.stderr, flush=True)
 
 

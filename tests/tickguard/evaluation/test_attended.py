@@ -40,8 +40,9 @@ class Session:
                 return line
         pytest.fail(f"it never said '{words}', only: {self.said}")
 
-    def press(self, keys, after):
-        self.hear(after)
+    def type(self, keys, after=""):
+        if after:
+            self.hear(after)
         os.write(self._keyboard, keys)
 
 
@@ -68,22 +69,22 @@ def test_on_a_real_arm_each_move_waits_for_enter_and_a_fault_for_a_person(tmp_pa
         session.hear("Press Enter to move to the start of episode 1")
         time.sleep(0.4)
         assert sum(servo.writes for servo in arm.servos) == 0
-        os.write(session._keyboard, b"\n")
+        session.type(b"\n")
         session.hear("Set a new scene")
         time.sleep(0.4)
         status, start = api.Client(tmp_path / "s").status(), arm.pose
         assert (status["armed"], status["torque"], status["state"]) == (False, True, "HOLD")
-        os.write(session._keyboard, b"\n")
-        session.press(b"+", after="The time is up")
+        session.type(b"\n")
+        session.type(b"+", after="The time is up")
         session.hear("Press Enter to move to the start of episode 2")
         assert arm.pose[0] == pytest.approx(HOME[0] - 0.2, abs=0.03)
-        os.write(session._keyboard, b"\n")
+        session.type(b"\n")
         session.hear("Set a new scene")
         arm.servos[1].put(63, "B", 90)  # its temperature
         wait(lambda: api.Client(tmp_path / "s").status()["hazard"])
-        os.write(session._keyboard, b"\n")
+        session.type(b"\n")
         session.hear("Not at the start")
-        session.press(b" ", after="Press Enter")
+        session.type(b" ", after="See to the arm")
         session.hear("resumes it")
         assert session.process.wait(PATIENCE_S) == 130
         assert all(servo.torque for servo in arm.servos)
@@ -93,6 +94,7 @@ def test_on_a_real_arm_each_move_waits_for_enter_and_a_fault_for_a_person(tmp_pa
     assert [each.outcome for each in api.open_run(tmp_path / "e").episodes()] == ["success"]
 
 
+@pytest.mark.filterwarnings("ignore:so101 has no table")
 def test_on_a_real_arm_a_blocked_joint_fails_the_episode_and_then_needs_a_person(tmp_path):
     far = api.FunctionPolicy(lambda _: HOME - np.array([1.2, 0, 0, 0, 0, 0]), 10)
     with bench_arm(tmp_path) as arm:
@@ -107,6 +109,7 @@ def test_on_a_real_arm_a_blocked_joint_fails_the_episode_and_then_needs_a_person
     assert episode["cause"] in ("contact", "following_error")
 
 
+@pytest.mark.filterwarnings("ignore:so101 has no table")
 def test_without_anyone_to_press_enter_nothing_moves_and_no_folder_is_left(tmp_path, monkeypatch):
     with bench_arm(tmp_path) as arm, open(os.devnull) as nobody:  # noqa: PTH123
         monkeypatch.setattr("sys.stdin", nobody)
@@ -138,5 +141,6 @@ def test_in_the_live_view_a_person_runs_and_judges_two_policies_blind(tmp_path, 
         output, later = session.process.stdout.read(), session.process.stderr.read()
     assert "secret" not in session.said + json.dumps(shown)
     assert "secret_b stumbles" in later
+    assert "has no table" in session.said  # what bears on safety is not held back
     assert [each["successes"] for each in json.loads(output)["policies"]] == [1, 0]
     assert [error for error in errors if "stage.js" not in error] == []

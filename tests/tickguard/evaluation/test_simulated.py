@@ -143,11 +143,25 @@ def test_a_takeover_is_counted_and_is_no_unaided_success(tmp_path):
     assert all("operator" in each.control for each in api.open_run(tmp_path).episodes())
 
 
-def test_each_episode_starts_its_policys_clock_anew(tmp_path):
-    times = []
-    evaluate(tmp_path, lambda seen: times.append(seen.time) or SO101.home, spread=0, speed=0.5)
-    assert 0.15 < max(times) <= 0.25
-    assert min(times) == 0
+def test_each_episode_has_its_own_clock_and_matched_ones_share_a_seed(tmp_path):
+    class Noting(api.Policy):
+        rate_hz = 20
+
+        def __init__(self):
+            self.times = {}
+
+        def reset(self, seed):
+            self.latest = self.times[seed] = []
+
+        def predict(self, observation):
+            getattr(self, "latest", []).append(observation.time)
+            return SO101.home
+
+    first, second = Noting(), Noting()
+    evaluate(tmp_path, first, second, spread=0)
+    assert first.times == second.times
+    _, one, two = first.times.values()
+    assert one == two == pytest.approx(np.arange(10) / 20, abs=0.01)
 
 
 def test_the_failures_of_a_slow_policy_share_a_high_latency(tmp_path):
