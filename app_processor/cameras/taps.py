@@ -1,6 +1,8 @@
 """Every frame of a camera, for the record. A policy is shown only those that it asks for."""
 
 import math
+import statistics
+import threading
 import time
 from abc import ABC, abstractmethod
 from collections import deque
@@ -13,6 +15,7 @@ from tickguard.app_processor.cameras.base import Moment, View
 from tickguard.protocol.arrays import Floats, Image
 
 BACKLOG_MS = 1000  # frames that have waited longer for the encoder are lost
+LEAD_IN_MS = 500  # of a live camera's frames from before a pause ends, so that none is missed
 
 
 class Recent(NamedTuple):
@@ -45,33 +48,31 @@ class LiveTap(Tap):
     def __init__(self) -> None:
         self._waiting: deque[tuple[float, float, Image]] = deque()  # arrival and capture, in ms
         self._delays: deque[float] = deque(maxlen=9)
-        self._wanted = False
+        self._kept_ms, self._paused = 0, True
+        self._lock = threading.Lock()
 
     def offer(self, pixels: Image, captured: float) -> None:
-        """It never waits. `captured` is on `time.monotonic()`."""
+        """It never waits for the encoder. `captured` is on `time.monotonic()`."""
         now = time.monotonic() * 1000
         self._delays.append(now - captured * 1000)
-        self.delay_ms = round(sorted(self._delays)[len(self._delays) // 2])
-        if self._wanted and self._backlog_ms(now) > BACKLOG_MS:
-            self.lost += 1
-        elif self._wanted:
+        self.delay_ms = round(statistics.median(self._delays))
+        with self._lock:
             self._waiting.append((now, captured * 1000, pixels))
+            while self._waiting[0][0] < now - self._kept_ms:
+                self._waiting.popleft()
+                self.lost += not self._paused
 
     def frames(self, recent: Recent) -> Iterator[tuple[int, Image]]:
-        self._wanted = True
+        self._kept_ms, self._paused = BACKLOG_MS, False
         for _ in range(len(self._waiting)):
-            _, captured, pixels = self._waiting.popleft()
+            with self._lock:
+                if not self._waiting:
+                    return
+                _, captured, pixels = self._waiting.popleft()
             yield math.floor(captured + recent.clock_offset), pixels
 
     def pause(self) -> None:
-        self._wanted = False
-        self._waiting.clear()
-
-    def _backlog_ms(self, now: float) -> float:
-        try:
-            return now - self._waiting[0][0]
-        except IndexError:
-            return 0.0
+        self._kept_ms, self._paused = LEAD_IN_MS, True
 
 
 class SampledTap(Tap):

@@ -111,6 +111,7 @@ class VideoRecorder:
 
     def start(self, poll: Poll) -> None:
         self._poll = poll
+        self.step()
         if self._real_time:
             self._thread = threading.Thread(target=self._work, name="video", daemon=True)
             self._thread.start()

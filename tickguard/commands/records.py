@@ -35,9 +35,10 @@ def report(run: flag.RunFolder, as_json: flag.Json = False) -> None:
 
 def export(
     context: Context,
-    run: Annotated[
-        list[Path], Argument(metavar="RUN", help="A run's folder. With --lerobot, one or more.")
-    ],
+    run: flag.RunFolder,
+    more: Annotated[
+        list[Path] | None, Argument(metavar="[RUN]...", help="With --lerobot: more runs.")
+    ] = None,
     csv: Annotated[Path | None, Option(metavar="FILE", help="A new file for the ticks.")] = None,
     loads: Annotated[bool, Option("--loads", help="Add loads, temperatures and heat.")] = False,
     lerobot: Annotated[
@@ -69,7 +70,7 @@ def export(
 
     if (csv is None) == (lerobot is None):
         raise InputError("say what to write, with one of --csv FILE and --lerobot DIR")
-    for name in flag.typed(context, "run", "csv", "lerobot", "as_json"):
+    for name in flag.typed(context, "run", "more", "csv", "lerobot", "as_json"):
         if (name == "loads") != (csv is not None):
             raise InputError(
                 f"--{name.replace('_', '-')}: it is for --{'lerobot' if csv else 'csv'}"
@@ -77,14 +78,15 @@ def export(
     if lerobot is not None:
         chosen = [] if (cameras or "").strip().lower() == "none" else flag.names(cameras)
         numbers = None if episodes is None else parse_episodes(episodes)
-        written = export_lerobot(run, lerobot, rate, chosen, task, failures, robot_type, numbers)
+        runs = [run, *(more or ())]
+        written = export_lerobot(runs, lerobot, rate, chosen, task, failures, robot_type, numbers)
         count, frames = len(written), sum(len(episode.tick) for episode in written)
         text = f"{lerobot}: {count} episode{'s' * (count != 1)}, {frames} frames"
         output.show(as_json, {"lerobot": str(lerobot), "episodes": count, "frames": frames}, text)
-    elif len(run) > 1:
-        raise InputError(f"--csv: it holds one run, not {len(run)}")
+    elif more:
+        raise InputError(f"--csv: it holds one run, not {1 + len(more)}")
     else:
-        rows = tickguard.open_run(run[0]).export_csv(str(csv), loads=loads)
+        rows = tickguard.open_run(run).export_csv(str(csv), loads=loads)
         output.show(as_json, {"csv": str(csv), "rows": rows}, f"{csv}: {rows} ticks")
 
 

@@ -62,8 +62,8 @@ function draw(id, height, traces, layout, follow = () => ({})) {
     ...THEME, height, margin: MARGIN, showlegend: false, hovermode: "x unified", dragmode: "zoom",
     xaxis: {
       type: "linear", range: [...run.range], anchor: "free", position: 0, ticksuffix: " s",
-      hoverformat: ".3f", gridcolor: colour("rule"), showgrid: !["state", "control"].includes(id), zeroline: false,
-      spikecolor: colour("soft"), spikethickness: 1,
+      hoverformat: ".3f", gridcolor: colour("rule"), zeroline: false,
+      showgrid: !["state", "control"].includes(id), spikecolor: colour("soft"), spikethickness: 1,
     },
     ...layout, ...follow(run.range),
     shapes: [...(id === "state" ? [] : tints), ...(layout.shapes ?? [])],
