@@ -30,6 +30,11 @@ class Allowances(NamedTuple):
     smoothing: Floats  # by which the command may be nearer than the line
     sag: Floats  # of the stop's path from its chord
 
+    @property
+    def rise(self) -> Floats:
+        """What a stop within the band has to gain: half its bend, of which the sag is an eighth."""
+        return 4 * self.sag
+
 
 class Reserve:
     """It mirrors `safety_mcu.core.clearance`. Positions are in the joints' units."""
@@ -118,13 +123,13 @@ class Reserve:
         factor: float,
     ) -> Bools:
         """For each pose: does it come too near, in so many more ticks and the stop after them?"""
-        stops, smoothing, sag = self.allowances(velocities, trails.speeds)
+        stops, smoothing, sag = allowed = self.allowances(velocities, trails.speeds)
         braking, stop = poses + ticks * velocities, factor * stops * velocities
         free = braking + stop
         ends = free.clip(*self._range)  # a joint that its range holds back strays
         slack = np.minimum(np.abs(free - ends), np.abs(ends - poses)) @ self.levers.T
         least = least + slack + factor * (smoothing + sag + self.doubt(trails.unrest))
-        bent = 4 * sag * (ticks / stops + factor)  # a stop has to rise by half its bend
+        bent = allowed.rise * (ticks / stops + factor)
         climb = np.maximum(np.abs(free - poses) @ self.climbs.T, bent) + slack
 
         # Only a rule within `near` or `swept` can be broken by the arm, or along the stop.
@@ -188,10 +193,10 @@ class StepBounds:
         The share of each that it uses grows with its square.
         """
         velocity = step / self._period
-        stop, smoothing, sag = self._reserve.allowances(velocity, 0 * step)
+        stop, smoothing, _ = allowed = self._reserve.allowances(velocity, 0 * step)
         room = np.maximum(self._margins + self._reserve.swells - self._reserve.errors, DIP_M)
         rise = stop * np.maximum(self.gradients @ velocity, self._reserve.climbs @ np.abs(velocity))
-        bent = (self._room <= 0) * 4 * sag / (rise + STILL_M)
+        bent = (self._room <= 0) * allowed.rise / (rise + STILL_M)
         used = np.maximum(SAFETY_FACTOR * smoothing / room, bent)
         return np.asarray(step / np.sqrt(used.max(initial=1)))
 
