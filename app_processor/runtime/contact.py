@@ -10,13 +10,17 @@ LAGS = 4  # after which a joint's lag explains under 2% of its distance from a c
 
 
 def may_be_blocked(envelope: Envelope, state: State) -> bool:
-    """A joint is further from its held goal than its least threshold, or is under a heavy load."""
-    gaps = np.abs(state.joints(wire.COMMAND) - state.joints(wire.MEASURED))
+    """A joint is further from its held goal than its droop excuses, or is under a heavy load."""
+    measured, barriers = state.joints(wire.MEASURED), envelope.barriers
+    gaps = state.joints(wire.COMMAND) - measured
+    hangs = barriers.droop.at(envelope.to_units(measured)[None])[0] if barriers else 0
+    helped = np.maximum(2 * hangs / envelope.count_size * np.sign(gaps), 0)  # as `find_stall`
     steps = state.joints(wire.LIMITED) >> wire.LOAD_SHIFT & wire.LOAD_MASK
     loads = np.where(steps, np.abs(steps * wire.LOAD_STEP - wire.LOAD_BIAS), 0)
     return state[wire.STATE] == wire.HOLD and any(
-        gap > (joint.grain if load >= joint.rated_load else joint.held_back - joint.droop)
-        for joint, gap, load in zip(envelope.joints, gaps, loads, strict=True)
+        gap
+        > (joint.grain if load >= joint.rated_load else joint.held_back - min(pull, joint.droop))
+        for joint, gap, pull, load in zip(envelope.joints, abs(gaps), helped, loads, strict=True)
         if joint.grain
     )
 

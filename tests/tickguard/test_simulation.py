@@ -38,3 +38,8 @@ def test_a_daemon_takes_it_from_its_settings_and_a_real_arm_refuses_it(tmp_path)
     assert Setup.of(read_settings(tmp_path / "d.toml", {})).ideal
     with pytest.raises(api.InputError, match="--ideal: it is for a simulation"):
         Setup(robot="so101", drives="feetech", ideal=True)
+
+
+def test_a_run_whose_arm_only_droops_ends_once_it_has_braked(tmp_path):
+    summary = api.run("so101", "demo", seconds=1, virtual_time=True, out=tmp_path / "r").summary
+    assert summary["last_tick"] - summary["end_tick"] < 150
