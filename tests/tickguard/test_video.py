@@ -207,8 +207,9 @@ def test_a_daemon_films_only_while_armed_and_its_budget_covers_the_video(tmp_pat
             loop.wait(lambda: False, 50)
             with suppress(FileNotFoundError):
                 used.append(sum(file.stat().st_size for file in out.glob("parts/*/*")))
+            assert max(used, default=0) <= budget
         loop.interrupt()
-    assert budget / 2 < max(used) <= budget
+    assert max(used) > budget / 2
     parts = part_folders(out)
     assert all(list(part.glob("*.mp4")) for part in parts[:-1])
     numbers = [
