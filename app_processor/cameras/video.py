@@ -1,6 +1,5 @@
 """Cameras' frames as H.264 in MP4 files. docs/records.md is the specification."""
 
-import atexit
 import json
 import os
 import re
@@ -29,7 +28,6 @@ MOST_BITS = 0.5  # for a pixel, on average. It bounds what a noisy picture takes
 LEAST_BITS = 500_000  # of that bound, in a second
 JITTER_TICKS = 100  # by which the host's reckoning of the governor's clock may step back
 RETRY_S = 5.0
-NICE = 5
 FAILURES = (av.FFmpegError, OSError)
 
 
@@ -61,22 +59,20 @@ def pixel_format(width: int, height: int) -> str:
 
 
 class VideoWriter:
-    """Writes beside `record`. Where that is a daemon's link, it follows it from part to part.
+    """Writes beside `record`. Where that is a daemon's link, it follows it from part to part."""
 
-    Its methods return what went wrong, or nothing. With `alone` it has this process to itself.
-    """
-
-    def __init__(self, record: Path, alone: bool = False) -> None:
+    def __init__(self, record: Path) -> None:
         self._record, self._folder = record, record.parent
         self._files: dict[str, _VideoFile] = {}
         self._failure, self._retry_at = "", 0.0
-        if alone:
-            os.nice(NICE)
-            atexit.register(self.close)
+
+    def add_all(self, camera: str, frames: list[tuple[int, Image]], delay_ms: int) -> list[str]:
+        return [self.add(camera, tick, pixels, delay_ms) for tick, pixels in frames]
 
     def add(self, camera: str, tick: int, pixels: Image, delay_ms: int) -> str:
+        """Return why the frame is lost, if it is."""
         if (folder := Path(os.path.realpath(self._record)).parent) != self._folder:
-            self.close()
+            self.end_files()
             self._folder, self._retry_at = folder, 0.0
         if time.monotonic() < self._retry_at:
             return self._failure
@@ -87,17 +83,18 @@ class VideoWriter:
                 return "the governor's clock has started again"
             file.add(max(tick, file.newest + 1), pixels)
         except FAILURES as error:
-            self.close()
+            self.end_files()
             self._failure = f"{folder}: {error.strerror}"
             self._retry_at = time.monotonic() + RETRY_S
             return self._failure
         return ""
 
-    def close(self) -> str:
-        """The next frame begins a new file."""
+    def end_files(self) -> None:
+        """The next frame begins a new one."""
         while self._files:
             self._files.popitem()[1].close()
-        return ""
+
+    close = end_files
 
 
 class _VideoFile:

@@ -6,10 +6,10 @@ loop's side, and `VideoRecorder` is theirs.
 
 import math
 import threading
-import time
 from collections import Counter, deque
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -20,8 +20,6 @@ from tickguard.app_processor.record.folder import RECORD
 from tickguard.app_processor.record.layout import VIDEO_TOPIC
 from tickguard.app_processor.runtime.loop import HostLoop
 from tickguard.protocol import wire
-from tickguard.protocol.arrays import Image
-from tickguard.protocol.child import Child
 from tickguard.protocol.errors import TickguardError, describe_error
 from tickguard.protocol.messages import State
 
@@ -29,8 +27,7 @@ AFTER_MS = 2000  # for which frames are kept once an arming has ended
 COUNT_EVERY_MS = 1000
 WARN_EVERY_MS = 60_000
 POLL_S = 0.02
-HANG_S = 10.0  # for one frame
-RESTART_S = 5.0
+BATCH = 16  # frames that go to the encoder at once, at the most
 BEHIND = "the computer or its disk is too slow"
 
 Counts = dict[str, Counter[str]]
@@ -95,25 +92,22 @@ class VideoRecorder:
 
     def __init__(self, taps: dict[str, Tap], folder: Path, real_time: bool) -> None:
         from tickguard.app_processor.cameras.video import VideoWriter, check_encoder
+        from tickguard.app_processor.cameras.video_process import VideoProcess
 
-        self._taps, self._record, self._real_time = taps, folder.absolute() / RECORD, real_time
-        self._poll: Poll = lambda *_: None
         check_encoder()
-        self._writer = VideoWriter(self._record)
-        self._encoder: Child | None = None  # a writer in a process of its own
+        self._writer = (VideoProcess if real_time else VideoWriter)(folder.absolute() / RECORD)
+        self._taps, self._real_time = taps, real_time
+        self._poll: Poll = lambda *_: None
         self._counts, self._trouble = Counts(), ""
-        self._told = dict.fromkeys(taps, 0)  # of each tap's lost frames
-        self._filming, self._restart_at = False, 0.0
+        self._told = {name: tap.lost for name, tap in taps.items()}  # of each tap's lost frames
+        self._filming = False
         self._closing = threading.Event()
-        self._thread: threading.Thread | None = None
-        if real_time:
-            self._start_encoder()
+        self._thread = threading.Thread(target=self._work, name="video", daemon=True)
 
     def start(self, poll: Poll) -> None:
         self._poll = poll
         self.step()
         if self._real_time:
-            self._thread = threading.Thread(target=self._work, name="video", daemon=True)
             self._thread.start()
 
     def step(self) -> None:
@@ -123,12 +117,14 @@ class VideoRecorder:
                 tap.pause()
                 continue
             try:
-                for tick, pixels in tap.frames(recent):
-                    self._add(camera, tick, pixels, tap.delay_ms)
+                frames = tap.frames(recent)
+                while batch := list(islice(frames, BATCH)):
+                    for trouble in self._writer.add_all(camera, batch, tap.delay_ms):
+                        self._note(camera, trouble)
             except Exception as error:  # a picture that cannot be had must not end a run
                 self._note(camera, describe_error(error))
         if self._filming and recent is None:
-            self._call("close")
+            self._writer.end_files()
         self._filming = recent is not None
 
     def close(self) -> None:
@@ -136,31 +132,18 @@ class VideoRecorder:
         if self._closing.is_set():
             return
         self._closing.set()
-        if self._thread:
+        if self._thread.is_alive():
             self._thread.join()
-        with suppress(TickguardError):  # the loop's process has died
+        with closing(self._writer), suppress(TickguardError):  # the loop's process may have died
             self.step()
-        self._call("close")
+            self._tell(last=True)
         for tap in self._taps.values():
             tap.pause()
-        if self._encoder:
-            self._encoder.close()
-        with suppress(TickguardError):
-            self._tell(last=True)
 
     def _work(self) -> None:
         with suppress(TickguardError):
             while not self._closing.wait(POLL_S):
-                if not self._encoder and time.monotonic() >= self._restart_at:
-                    self._restart_at = time.monotonic() + RESTART_S
-                    with suppress(TickguardError, OSError):
-                        self._start_encoder()
                 self.step()
-
-    def _start_encoder(self) -> None:
-        make, one_thread = type(self._writer), {"OPENBLAS_NUM_THREADS": "1"}
-        child = Child("the video encoder", make, self._record, True, environment=one_thread)
-        self._encoder = child.started()
 
     def _tell(self, last: bool = False) -> Recent | None:
         for camera, tap in self._taps.items():
@@ -170,25 +153,9 @@ class VideoRecorder:
         counts, self._counts = self._counts, {}
         return self._poll(counts, self._trouble, last)
 
-    def _add(self, camera: str, tick: int, pixels: Image, delay_ms: int) -> None:
-        self._note(camera, self._call("add", camera, tick, pixels, delay_ms))
-
     def _note(self, camera: str, trouble: str, count: int = 1) -> None:
         self._counts.setdefault(camera, Counter())["lost" if trouble else "frames"] += count
         self._trouble = trouble or self._trouble
-
-    def _call(self, method: str, *arguments: object) -> str:
-        """Return what went wrong, if anything."""
-        if not self._real_time:
-            return str(getattr(self._writer, method)(*arguments))
-        if not self._encoder:
-            return self._trouble or "the video encoder has ended"
-        try:
-            return str(self._encoder.call(method, *arguments, within_s=HANG_S))
-        except TickguardError as error:
-            self._encoder.close()
-            self._encoder = None
-            return str(error)
 
 
 def open_video(

@@ -17,13 +17,12 @@ from tests.app_processor.cameras.fakes import write_video
 from tests.daemon_kit import wait, write_robot
 from tickguard._assembly import Assembly, Setup
 from tickguard._daemon import Daemon
-from tickguard.app_processor.cameras import taps
+from tickguard.app_processor.cameras import taps, video_process
 from tickguard.app_processor.cameras.video import VideoWriter
 from tickguard.app_processor.daemon import archive
 from tickguard.app_processor.daemon.settings import Settings
 from tickguard.app_processor.record.folder import part_folders
 from tickguard.app_processor.record.footage import read_footage
-from tickguard.app_processor.runtime import video
 from tickguard.firmware_sim.arm.render import Renderer
 from tickguard.hil.benchmarks.counting import CountingCamera, number_of, numbered
 
@@ -119,8 +118,8 @@ def test_an_arm_in_real_time_keeps_every_frame_of_its_own_cameras_at_its_tick(tm
 
 def test_a_hung_encoder_holds_up_no_action_and_the_lost_frames_are_counted(tmp_path, monkeypatch):
     monkeypatch.setattr(taps, "BACKLOG_MS", 100)
-    monkeypatch.setattr(video, "HANG_S", 1.0)
-    monkeypatch.setattr(video, "RESTART_S", 0.0)
+    monkeypatch.setattr(video_process, "HANG_S", 1.0)
+    monkeypatch.setattr(video_process, "RETRY_S", 0.0)
     camera = CountingCamera(SMALL)
     with (
         warnings.catch_warnings(record=True) as said,
@@ -128,7 +127,7 @@ def test_a_hung_encoder_holds_up_no_action_and_the_lost_frames_are_counted(tmp_p
     ):
         warnings.simplefilter("always")
         wait(lambda: footage_of(tmp_path / "run"))
-        arm._video._encoder.signal(signal.SIGSTOP)
+        arm._video._writer._child.signal(signal.SIGSTOP)
         while len(list(tmp_path.glob("run/*.mp4"))) < 2:
             sway(arm, arm.get_observation().time + 0.1)
     numbers = list(map(number_of, all_frames(footage_of(arm.run.folder)["top"])))
