@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from tickguard.app_processor.cameras.mount import Mount
+from tickguard.protocol.config.files import expand_home
 from tickguard.protocol.config.tables import Table, check_table
 from tickguard.protocol.errors import InputError
 
@@ -76,6 +78,12 @@ def parse_cameras(flags: Iterable[str]) -> dict[str, str]:
             raise InputError(f"--camera {flag}: the name '{name}' is used twice")
         sources[name] = source
     return sources
+
+
+def anchor_mount(flag: str, folder: Path) -> str:
+    """The flag, with the path of its mount starting from `folder`."""
+    option = re.compile(r"(,\s*mount\s*=)([^,]+)", re.IGNORECASE)
+    return option.sub(lambda match: f"{match[1]}{folder / expand_home(match[2].strip())}", flag)
 
 
 def parse_source(text: str) -> Spec:

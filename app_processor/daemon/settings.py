@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from pydantic import Field, model_validator
 
+from tickguard.app_processor.cameras.spec import anchor_mount
 from tickguard.app_processor.motion.barrier_filter import AtBarrier
 from tickguard.app_processor.policies.loading import DEMOS
 from tickguard.protocol.config.python_files import anchored, is_python
@@ -97,6 +98,7 @@ def _anchored(settings: Settings, folder: Path) -> dict[str, Any]:
             values[key] = anchored(name, folder)
         elif name and name.lower() not in built_in and "://" not in name:
             values[key] = str(folder / Path(name).expanduser())
+    values["camera"] = [anchor_mount(flag, folder) for flag in settings.camera]
     for key in ("calibration", "leader_calibration", "hold"):
         values[key] = [folder / path.expanduser() for path in values[key]]
     leaders = [anchored(spec, folder) if is_python(spec) else spec for spec in settings.leader]

@@ -12,10 +12,12 @@ Seen = TypeVar("Seen", View, Scan)
 
 
 def spoil(cameras: Cameras, active: Mapping[str, float]) -> None:
-    """Put the faults that are `active` in the way of each camera, once."""
+    """Put the faults that are `active` in the way of each camera, in place of any others."""
     for name, feed in cameras.feeds.items():
-        if not (isinstance(feed, FaultyFeed) and feed.active is active):
+        if not isinstance(feed, FaultyFeed):
             cameras.feeds[name] = FaultyFeed(feed, active)
+        elif feed.active is not active:
+            cameras.feeds[name] = FaultyFeed(feed.inner, active)
 
 
 class FaultyFeed(Feed):

@@ -73,6 +73,6 @@ def test_a_faulty_camera_gives_old_frames_with_their_true_ticks(fault, ticks, tr
     active |= fault
     scans = [cameras.scan("desk", at(tick)) for tick in (200, 300, 400, 500)]
     assert ([scan.tick for scan in scans], scans[-1].trouble) == (ticks, trouble)
-    active.clear()
+    spoil(cameras, {})  # as the next episode does
     assert cameras.scan("desk", at(600)).tick == 600
     assert cameras.mounts() == {"desk": feed.placed}

@@ -106,6 +106,8 @@ class Arm:
         for fault in assembly.bench.faults if assembly.bench else ():
             if fault.where == "policy":
                 raise InputError(f"--fault {fault.kind}: it strikes a policy, and here is none")
+            if fault.where == "camera" and not virtual_time:
+                raise InputError(f"--fault {fault.kind}: with an Arm it needs --virtual-time")
         if virtual_time and (socket or view):
             raise InputError("--virtual-time: it cannot go with a control socket or --view")
         self._envelope, self._speed, self._task = assembly.envelope, assembly.speed, task

@@ -13,6 +13,7 @@ from tickguard.app_processor.cameras import Frame, live
 from tickguard.app_processor.cameras.depth import check_depth, check_pose, rays
 from tickguard.app_processor.cameras.mount import Mount
 from tickguard.app_processor.cameras.opening import open_cameras
+from tickguard.app_processor.daemon.settings import read_settings
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.robot.kinematics import Tool, transform
 
@@ -97,6 +98,12 @@ def test_a_bad_mount_is_refused_with_its_cause(tmp_path, old, new, cause):
     (tmp_path / "Desk.toml").write_text(MOUNT.read_text().replace(old, new))
     with pytest.raises(InputError, match=cause):
         open_cameras({"desk": f"sim-depth,mount={tmp_path / 'Desk.toml'}"})
+
+
+def test_a_mount_in_a_daemons_settings_is_beside_them(tmp_path):
+    (tmp_path / "daemon.toml").write_text('camera = ["desk=realsense,mount=desk.toml,fps=15"]')
+    found = read_settings(tmp_path / "daemon.toml", {}).camera
+    assert found == (f"desk=realsense,mount={tmp_path / 'desk.toml'},fps=15",)
 
 
 def test_depth_that_sticks_ages_though_its_colour_goes_on():
