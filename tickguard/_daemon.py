@@ -134,10 +134,12 @@ class Daemon:
 
     def _start_record(self, stack: ExitStack) -> None:
         settings, existed = self.settings, self.folder.exists()
-        about = {"command": "daemon", "policy": settings.policy, "simulated": settings.sim}
-        about |= {"dry_run": settings.dry_run}
+        about: dict[str, JSON] = {"command": "daemon", "policy": settings.policy}
+        about |= {"simulated": settings.sim, "dry_run": settings.dry_run}
         if task := self.assembly.setup.task:
             about["task"] = task
+        if wirings := self.assembly.wirings:
+            about["drives"] = list(map(str, wirings))
         profile, budget = self.assembly.envelope.profile, settings.disk_budget_mb * 1e6
         self.archive = Archive(self.folder, profile, about, budget, self.log)
 

@@ -50,6 +50,11 @@ def export_lerobot(
         raise InputError(f"no episode{among} is left to write; --failures keeps those that failed")
     first = next(iter(episodes.values()))
     _check_alike(episodes, cameras)
+    if not robot_type and "dynamixel" in str(first.about.get("drives")):
+        raise InputError(
+            "--robot-type: LeRobot's arms with Dynamixel servos have units of their own, so name "
+            "this one, as in koch_follower or omx_follower"
+        )
     name = robot_type or ROBOT_TYPES.get(first.profile.name, first.profile.name)
     units = _units(name, first.profile)
     longest = LONGEST_S * rate_hz

@@ -38,6 +38,7 @@ class Episode:
     """
 
     profile: Profile
+    about: dict[str, Any]  # as its record has it
     outcome: str | None
     """`success` or `failure`, if it was marked so."""
     task: str
@@ -174,6 +175,7 @@ def _episodes(parts: list[_Part], rate_hz: float) -> Iterator[Episode]:
         ticks = chosen["tick"]
         yield Episode(
             profile=first.profile,
+            about=first.about,
             outcome=outcome if outcome in ("success", "failure") else None,
             # A task that is set just after the start is meant for this episode.
             task=in_force("task", str(first.about.get("task", "")), ticks[len(ticks) // 2]),

@@ -107,6 +107,13 @@ def test_what_cannot_be_one_dataset_is_refused_and_nothing_is_left(tmp_path, oth
     assert sorted(tmp_path.iterdir()) == runs
 
 
+def test_the_units_of_an_arm_with_dynamixel_servos_are_not_guessed(tmp_path):
+    about = {"drives": ["dynamixel:/dev/ttyACM0"]}
+    record(tmp_path / "a", make_rows(200, profile=ARM), about=about, profile=ARM)
+    with pytest.raises(InputError, match=r"--robot-type.*koch_follower"):
+        export(tmp_path / "a", "--lerobot", tmp_path / "data")
+
+
 def test_nothing_is_overwritten_and_a_full_disk_leaves_no_half_dataset(tmp_path):
     run = tickguard.open_run(filmed(tmp_path / "a"))
     before = {path: path.read_bytes() for path in run.folder.iterdir()}

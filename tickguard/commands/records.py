@@ -37,7 +37,7 @@ def export(
     context: Context,
     run: flag.RunFolder,
     more: Annotated[
-        list[Path] | None, Argument(metavar="[RUN]...", help="With --lerobot: more runs.")
+        list[Path] | None, Argument(metavar="MORE", help="With --lerobot: more runs.")
     ] = None,
     csv: Annotated[Path | None, Option(metavar="FILE", help="A new file for the ticks.")] = None,
     loads: Annotated[bool, Option("--loads", help="Add loads, temperatures and heat.")] = False,
