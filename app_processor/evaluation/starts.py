@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tickguard.app_processor.evaluation.plan import generator
-from tickguard.app_processor.motion.detour import ROOM_M
 from tickguard.app_processor.motion.margins import margins_at
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.errors import InputError, describe_error
@@ -14,6 +13,7 @@ from tickguard.protocol.robot.envelope import Envelope
 from tickguard.protocol.robot.poses import read_pose, read_positions
 
 SPREAD = 0.015  # of a joint's range: about 3 degrees
+ROOM_MM = 10.0  # from each barrier
 TRIES = 300
 
 Start = ArrayLike | Callable[[np.random.Generator], ArrayLike] | None
@@ -76,9 +76,12 @@ class Starts:
         return read_positions(self._envelope.profile, "--start", pose)
 
     def _trouble(self, centre: Floats, start: Floats) -> str:
-        """Where the centre is near a barrier, a start may be as near."""
-        about = margins_at(self._envelope, centre)
-        for name, nearest in margins_at(self._envelope, start).items():
-            if nearest["margin_mm"] < np.clip(about[name]["margin_mm"], 0, 1000 * ROOM_M):
-                return f"'{nearest['point']}' is too near '{nearest.get('other', name)}'"
+        """Where the centre is near a barrier, a start may be as near. So too as the arm droops."""
+        poses, table = np.array([centre, start]), self._envelope.barriers
+        for pair in (poses, poses + table.droop.at(poses)) if table else ():
+            about, there = (margins_at(self._envelope, pose) for pose in pair)
+            for name, nearest in there.items():
+                least = np.clip(about[name]["margin_mm"], 0 if pair is poses else -np.inf, ROOM_MM)
+                if nearest["margin_mm"] < least:
+                    return f"'{nearest['point']}' is too near '{nearest.get('other', name)}'"
         return "" if self._allows(centre, start) else "the scene has ended there, or on the way"

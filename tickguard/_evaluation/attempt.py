@@ -51,7 +51,8 @@ class Attempt:
         loop, control = self._loop, self._control
         with loop.lock:
             loop.marks.mark("start", note)
-            control.hand_back(seed)
+            if not self._supervisor.is_down:  # it may have died while the scene was set
+                control.hand_back(seed)
             self._operator.in_episode = True
         if not loop.transport.virtual:
             keys = filter(None, [JUDGING * (self._judge is None), control.advice])

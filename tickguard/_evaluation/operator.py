@@ -37,7 +37,7 @@ from tickguard.protocol.terminal import one_line
 HIDDEN = "hidden until the end"
 # The kinds of event whose words never come from a policy.
 NEUTRAL = {"acknowledge", "arm", "barrier", "control", "episode", "governor", "governor_died"}
-NEUTRAL |= {"heat", "link", "mark", "record", "stall", "video", "view"}
+NEUTRAL |= {"heat", "link", "mark", "obstacles", "record", "stall", "video", "view"}
 HELD_S = 0.12  # an Enter that comes this soon after the last is a key held down, and no answer
 JUDGING = "Press + for a success, or - for a failure."
 

@@ -32,6 +32,7 @@ from tickguard.protocol.errors import TickguardError
 from tickguard.protocol.signals import on_signals
 
 LEAST_FREE_BYTES = 20e6  # before an episode that cannot be run again to the same end
+NEAR_SHARE = 0.05  # of a joint's range
 
 
 class Runner:
@@ -112,11 +113,8 @@ class Runner:
         assembly, supervisor = self._assembly, self._supervisors[turn.policy]
         part, listeners = self._folder.new_part(self._setup.virtual_time), assembly.log.listeners[:]
         about = {"command": "eval", "part": int(part.name)}
-        with recorded(assembly, lambda _: supervisor, about, part, start=centre, report=False) as (
-            loop,
-            outcome,
-            _,
-        ):
+        record = recorded(assembly, lambda _: supervisor, about, part, start=centre, report=False)
+        with record as (loop, outcome, _):
             loop.interrupted |= self._interrupted
             loop.connect()
             assert assembly.control
@@ -142,10 +140,8 @@ class Runner:
         self, loop: HostLoop, control: Control, turn: Turn, start: Floats, facts: dict[str, Any]
     ) -> Outcome | None:
         """None if a person has ended it without a verdict."""
-        if (
-            not self._setup.virtual_time
-            and shutil.disk_usage(self._folder.path).free < LEAST_FREE_BYTES
-        ):
+        free = shutil.disk_usage(self._folder.path).free
+        if free < LEAST_FREE_BYTES and not self._setup.virtual_time:
             raise TickguardError(f"{self._folder.path}: the disk is nearly full; make room")
         self._put_in(loop, self._supervisors[turn.policy], start)
         facts |= {"round": turn.round, "policy": turn.policy, "start": start.tolist()}
@@ -190,7 +186,7 @@ class Runner:
                 if operator.asks:
                     operator.await_enter(loop, f"{question} Space stops.")
                 acknowledge, self._acknowledge = self._acknowledge, False
-                control.reset(start, acknowledge)
+                _reset(loop, control, start, acknowledge)
                 if operator.asks:
                     loop.finish()
                     again = outcomes and outcomes[-1].round == turn.round
@@ -204,3 +200,14 @@ class Runner:
                     raise
                 loop.finish()
                 operator.tell(f"Not at the start: {error}.")
+
+
+def _reset(loop: HostLoop, control: Control, start: Floats, acknowledge: bool) -> None:
+    """A barrier's guard may keep the arm a little short of its start, for every policy alike."""
+    try:
+        control.reset(start, acknowledge)
+    except RefusedError:
+        profile = loop.envelope.profile
+        near = abs(loop.command - start) <= NEAR_SHARE * (profile.upper - profile.lower)
+        if not (loop.armed and control.who == "reset" and near.all()) or loop.interrupted:
+            raise

@@ -209,6 +209,14 @@ def test_starts_keep_within_the_limits_and_clear_of_the_table_however_wide_the_s
     assert np.ptp(poses[:, 0]) > 2
 
 
+def test_a_start_that_the_guard_keeps_the_arm_short_of_is_no_failure(tmp_path, monkeypatch):
+    low = SO101.home + np.array([0, 0.15, 0, 0, 0, 0])
+    monkeypatch.setattr(Starts, "draw", lambda *_: (SO101.home, low))
+    (episode,) = evaluate(tmp_path, still, episodes=1, seconds=0.2).episodes
+    assert episode["cause"] == "time"
+    assert np.abs(api.open_run(tmp_path).episodes()[0].command[0] - low).max() > 0.03
+
+
 def test_each_of_a_list_of_starts_is_used_before_any_comes_again():
     starts = Starts(Envelope(profile_of(1)), 0, [[0.1], [0.2], [0.3]], None)
     drawn = [round(starts.draw(number)[1][0], 3) for number in range(1, 7)]
