@@ -60,6 +60,10 @@ class SimulatedDepth(DepthFeed):
         self.age_ms = 1000 / (options.fps or FPS)
         self._scan: Scan | None = None
 
+    def restart(self, seed: int) -> None:
+        """For another run, without building its model again."""
+        self._random, self._scan = np.random.default_rng(seed), None
+
     def place(self, mount: Mount) -> None:
         self.placed, self._pose = mount, mount.follow(self._profile)
 

@@ -17,6 +17,7 @@ from tickguard.firmware_sim.boards.firmware import RUNTIMES, FirmwareLockstep
 from tickguard.firmware_sim.lockstep import CompiledLockstep, Lockstep
 from tickguard.protocol import wire
 from tickguard.protocol.errors import InputError, suggest
+from tickguard.protocol.robot.barriers import Barrier
 from tickguard.protocol.robot.envelope import Envelope
 from tickguard.protocol.robot.profile import Profile
 
@@ -115,13 +116,20 @@ def open_lockstep(governor: str, envelope: Envelope, first_tick: int = 0) -> Loc
 
 
 def simulate_camera(
-    spec: Spec, profile: Profile, model: Path | None, scene: str | None, seed: int = 0
+    spec: Spec,
+    profile: Profile,
+    model: Path | None,
+    scene: str | None,
+    seed: int = 0,
+    props: Callable[[float], Sequence[Barrier]] | None = None,
 ) -> Feed:
     if spec.kind == "sim":
         return SimulatedFeed(spec, profile, model, scene)
     from tickguard.hil.depth import SimulatedDepth
 
-    return SimulatedDepth(spec, profile, model, scene, seed)
+    feed = SimulatedDepth(spec, profile, model, scene, seed)
+    feed.props = props or feed.props
+    return feed
 
 
 class SimulatedFeed(Feed):

@@ -14,12 +14,14 @@ from typing import TYPE_CHECKING, Any, Self, cast, get_args
 from tickguard._live.takeover import Leaders, TakeOver, asking, open_operator
 from tickguard.app_processor.cameras import Cameras, Feed
 from tickguard.app_processor.cameras.live import StandIn
-from tickguard.app_processor.cameras.opening import CameraSource, open_cameras
+from tickguard.app_processor.cameras.opening import CameraSource, gives_depth, open_cameras
 from tickguard.app_processor.cameras.spec import Spec, parse_cameras
 from tickguard.app_processor.daemon.claims import claim_port
 from tickguard.app_processor.daemon.settings import Settings
 from tickguard.app_processor.forecasting.tubes.log import TubeLog
 from tickguard.app_processor.holds.guard import guard
+from tickguard.app_processor.mapping.mapper import MapBuilder, Mapper, Poll
+from tickguard.app_processor.mapping.watch import check_watch, with_slots
 from tickguard.app_processor.monitors.online import OnlineMonitor
 from tickguard.app_processor.motion.barrier_filter import AtBarrier
 from tickguard.app_processor.motion.grid import check_line
@@ -163,6 +165,8 @@ class Assembly:
         self.monitor: OnlineMonitor | None = None
         self.loop: HostLoop | None = None
         self.cameras = Cameras()
+        self.mapper: Mapper | None = None
+        self._maps = False  # whether there is a depth camera, in this process or in another
         self.control: Control | None = None
         self._leader: WarmSource | None = None
         self._observers: list[Observer] = []  # of the policy and of a function that leads
@@ -194,7 +198,17 @@ class Assembly:
 
     def open_cameras(self, stack: ExitStack) -> Cameras:
         self.cameras = self._new_cameras()
-        return stack.enter_context(closing(self.cameras))
+        stack.enter_context(closing(self.cameras))
+        if self.cameras.depth:
+            check_watch(self.envelope, self.cameras.mounts())
+            self._maps = True
+        return self.cameras
+
+    def open_map(self, stack: ExitStack, poll: Poll) -> MapBuilder | None:
+        """For the depth cameras that are open in this process."""
+        if not self.cameras.depth:
+            return None
+        return stack.enter_context(closing(MapBuilder(self.envelope, self.cameras, poll)))
 
     def reopen_cameras(self) -> None:
         """In place, for a simulated scene that has changed."""
@@ -296,6 +310,10 @@ class Assembly:
             stack.callback(track(loop, setup.obstacles).close)
         if self.bench:
             self.bench.inject_faults(loop, self.cameras)
+        if self._maps:
+            self.mapper = Mapper(loop)
+            if builder := self.open_map(stack, self.mapper.poll):
+                builder.start(loop if setup.virtual_time else None)
         if monitor := self.monitor:
             monitor.warn = lambda text: self.log.alert("drift", text)
             loop.marks.listeners.append(monitor.mark)
@@ -381,6 +399,8 @@ def fit_arm(setup: Setup) -> tuple[Envelope, tuple[Wiring, ...]]:
     files = [files] if isinstance(files, str | Path) else files
     if setup.port is not None:
         return Envelope(with_travel(profile, files) if files else profile), ()
+    if gives_depth(setup.cameras):
+        profile = with_slots(profile)
     wirings = read_wiring(profile, specs, files) if drives else ()
     if wirings or setup.speed < 1:
         profile = load_profile(fit_profile(profile, wirings, setup.speed))

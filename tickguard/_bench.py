@@ -15,7 +15,7 @@ from tickguard.app_processor.runtime.loop import HostLoop, start_delay
 from tickguard.app_processor.runtime.transport import ProcessTransport, SerialTransport, Transport
 from tickguard.firmware_sim.arm.rig import Rig, World
 from tickguard.firmware_sim.process import SimulatedGovernor
-from tickguard.hil import conditions
+from tickguard.hil import box, conditions
 from tickguard.hil.board.transports import BenchBuild, open_bench_build
 from tickguard.hil.faults.cameras import spoil
 from tickguard.hil.faults.fault import parse_fault, plant_faults
@@ -39,7 +39,10 @@ __all__ = ["Bench", "simulate_camera"]
 
 
 class Bench:
-    """The `demo` policy gets its pillar, on a robot that has geometry of its own."""
+    """The `demo` policy gets its pillar, on a robot that has geometry of its own.
+
+    The box task's policy gets its box.
+    """
 
     def __init__(self, setup: "Setup", envelope: Envelope) -> None:
         self._setup, self._envelope = setup, envelope
@@ -79,7 +82,8 @@ class Bench:
 
     def camera(self, spec: Spec) -> Feed:
         profile, scene = self._envelope.profile, self._drawn.scene(self._scene)
-        return simulate_camera(spec, profile, self._model, scene, self._setup.seed)
+        props = box.Visit().at if self._setup.policy == box.POLICY else None
+        return simulate_camera(spec, profile, self._model, scene, self._setup.seed, props)
 
     def open_transport(
         self, start: Floats | None, latency_ms: float, recorder: Recorder, rows: Path | None

@@ -10,7 +10,7 @@ from tickguard.app_processor.cameras.mount import Mount
 from tickguard.app_processor.cameras.opencv import VideoFeed, open_device
 from tickguard.app_processor.cameras.realsense import open_realsense
 from tickguard.app_processor.cameras.recorded import RecordedDepth
-from tickguard.app_processor.cameras.spec import MAX_CAMERAS, Spec, parse_source
+from tickguard.app_processor.cameras.spec import MAX_CAMERAS, TAKES, Spec, parse_source
 from tickguard.protocol.config.files import expand_home
 from tickguard.protocol.errors import InputError
 
@@ -63,6 +63,18 @@ def open_cameras(
                         feed.mount = _own_mount(mount)
         on_failure.pop_all()
     return cameras
+
+
+def gives_depth(sources: object) -> bool:
+    """Whether one of them will, before any is opened. What is wrong with them is told then."""
+    for source in sources.values() if isinstance(sources, Mapping) else ():
+        with contextlib.suppress(InputError):
+            if not isinstance(source, str | Path):
+                if getattr(source, "mount", None):
+                    return True
+            elif "mount" in TAKES[parse_source(str(source)).kind]:
+                return True
+    return False
 
 
 def _own(camera: Camera, virtual_time: bool) -> Feed:

@@ -8,15 +8,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from tickguard.app_processor.cameras.depth import FARTHEST, check_depth, check_pose, numbers
 from tickguard.app_processor.mapping.compiled import Call
-from tickguard.app_processor.mapping.kernels.cells import Cells, Sight
+from tickguard.app_processor.mapping.grid import Grid
 from tickguard.app_processor.mapping.kernels.distances import Field
-from tickguard.app_processor.mapping.tiles import Tiles, to_tiles
-from tickguard.protocol.arrays import Bools, Depth, Floats
+from tickguard.protocol.arrays import Bools, Floats
 from tickguard.protocol.errors import InputError
 
-FREE, UNKNOWN, OCCUPIED = range(3)
-MOST_CELLS = 256**3  # about 1 GB
-LEVELS = 5
 SAME_CAMERA = 0.05  # m between its places in two frames
 
 
@@ -42,17 +38,8 @@ class ClearanceMap:
         self.margin = _number("margin", margin, "metres", 0.0, 1.0)
         if not (self.lower < self.upper).all():
             raise InputError("lower: should be below upper in x, y and z")
-        counts = np.maximum(np.ceil((self.upper - self.lower) / self.voxel - 1e-9), 1)
-        if counts.prod() > MOST_CELLS:
-            raise InputError(
-                f"voxel: {self.voxel:g} m makes {counts.prod():.3g} cells, and the limit is "
-                f"{MOST_CELLS:.3g}; use a larger voxel or a smaller space"
-            )
-        self.shape: tuple[int, int, int] = tuple(counts.astype(int).tolist())
-        odds, stamps, signed, weights = np.zeros((4, math.prod(self.shape)))
-        stamps[:] = -math.inf
-        viewers = np.zeros(len(odds), int)
-        self._cells = Cells(odds, stamps, viewers, signed, weights, *self.shape, self.voxel)
+        self._grid = Grid(self.lower, self.upper, self.voxel, self.lapse)
+        self.shape = self._grid.shape
         self._viewers: dict[int, tuple[Floats, float]] = {}  # each camera's last place and time
         self._frames = 0
         self._field: tuple[Bools, Call] | None = None
@@ -67,7 +54,8 @@ class ClearanceMap:
         that is bad or too old raises `InputError`, and changes nothing.
         """
         checked, pose = check_depth(depth, intrinsics), check_pose(camera_pose)
-        self._fuse(self._tiles(*checked, pose), pose, _time(time))
+        viewer = self._viewer(pose[:3, 3], time := _time(time))
+        self._grid.fuse(self._grid.tiles(*checked, pose), pose, time, viewer)
 
     def clearance(self, points: ArrayLike, time: float) -> Floats:
         """For [n, 3] points, a lower bound on the distance to any of the map that is not free.
@@ -75,7 +63,7 @@ class ClearanceMap:
         Outside the map it is 0, and it is never more than the map's diagonal.
         """
         places, inside = self._places(points)
-        free = self._free(_time(time))
+        free = self._grid.free(_time(time))
         if self._field is None or not np.array_equal(free, self._field[0]):
             self._field = free, Call("query", _distances(~free))
         found = np.empty(inside.shape)
@@ -84,59 +72,24 @@ class ClearanceMap:
 
     def occupancy(self, points: ArrayLike) -> Floats:
         """The probability that each point's cell is occupied: 0.5 where nothing is known."""
-        return np.asarray(1 / (1 + np.exp(-self._at(points, self._cells.odds, 0.0))))
+        return np.asarray(1 / (1 + np.exp(-self._at(points, self._grid.odds, 0.0))))
 
     def signed_distance(self, points: ArrayLike) -> Floats:
         """The mean depth from each point's cell to the surface behind it, up to three voxels.
 
         It is negative just behind a surface, and NaN where none was measured. It is no clearance.
         """
-        cells = self._cells
-        return self._at(points, np.where(cells.weights > 0, cells.signed, math.nan), math.nan)
+        grid = self._grid
+        return self._at(points, np.where(grid.weights > 0, grid.signed, math.nan), math.nan)
 
     def age(self, points: ArrayLike, time: float) -> Floats:
         """Seconds since the capture of each cell's latest evidence: infinite if it has none."""
-        cells = self._cells
-        stamps = np.where(cells.odds == 0, -math.inf, cells.stamps)
+        stamps = np.where(self._grid.odds == 0, -math.inf, self._grid.stamps)
         return _time(time) - self._at(points, stamps, -math.inf)
 
     def cells(self, time: float) -> NDArray[np.uint8]:
         """Of the map's `shape`: 0 where it is free, 1 where unknown and 2 where occupied."""
-        occupied = (self._cells.odds > 0).reshape(self.shape)
-        return (~self._free(_time(time))).astype(np.uint8) + occupied
-
-    def _free(self, time: float) -> Bools:
-        cells = self._cells
-        return ((cells.odds < 0) & (cells.stamps >= time - self.lapse)).reshape(self.shape)
-
-    def _tiles(
-        self, depth: Depth, intrinsics: Floats, pose: Floats, size: int | None = None
-    ) -> Tiles:
-        centre, diagonal = (self.lower + self.upper) / 2, math.dist(self.lower, self.upper)
-        middle = max(math.dist(centre, pose[:3, 3]), diagonal / 2)
-        return to_tiles(depth, intrinsics, self.voxel, middle, size)
-
-    def _fuse(self, tiles: Tiles, pose: Floats, time: float) -> None:
-        viewer = self._viewer(pose[:3, 3], time)
-        lows = np.empty((min(LEVELS, min(tiles.bounds.shape).bit_length()), *tiles.bounds.shape))
-        lows[0] = window = tiles.bounds
-        for level in range(1, len(lows)):
-            half = 1 << level - 1
-            window = np.minimum(window[half:], window[:-half])
-            rows, columns = len(window), window.shape[1] - half
-            window = np.minimum(
-                window[:, half:], window[:, :-half], out=lows[level, :rows, :columns]
-            )
-        grid = np.diag([self.voxel] * 3 + [1.0])
-        grid[:3, 3] = self.lower + self.voxel / 2
-        (fx, _, cx), (_, fy, cy), _ = tiles.intrinsics.tolist()
-        lens = map(float, (1 / tiles.size, *tiles.shape[::-1], fx, fy, cx + 0.5, cy + 0.5))
-        arrays = (
-            lows.ravel(),
-            tiles.depths.ravel(),
-            np.array(np.linalg.solve(pose, grid).T, float, order="C"),
-        )
-        Call("fuse", self._cells, Sight(*arrays, *lows.shape, *lens))(time, viewer)
+        return self._grid.cells(_time(time))
 
     def _viewer(self, place: Floats, time: float) -> int:
         """Which camera is at `place`, by a number. Raise if its frame comes too late."""
@@ -171,7 +124,7 @@ class ClearanceMap:
     def _at(self, points: ArrayLike, values: Floats, outside: float) -> Floats:
         places, inside = self._places(points)
         index = np.minimum(places.astype(int), np.subtract(self.shape, 1))
-        return np.where(inside, values.reshape(self.shape)[(*np.moveaxis(index, -1, 0),)], outside)
+        return np.where(inside, values[(*np.moveaxis(index, -1, 0),)], outside)
 
 
 def _distances(blocked: Bools) -> Field:

@@ -5,8 +5,8 @@ from functools import cache, partial
 from tickguard.protocol.compiler import geometry
 from tickguard.protocol.compiler.store import Library
 
-KERNELS = [f"{__package__}.kernels.{name}" for name in ("pixels", "cells", "distances")]
-ENTRIES = "drop_spray", "bridge", "pool", "fuse", "spread", "query"
+KERNELS = [f"{__package__}.kernels.{name}" for name in ("pixels", "cells", "distances", "solids")]
+ENTRIES = "drop_spray", "bridge", "pool", "fuse", "spread", "query", "touch", "survey_cells", "grow"
 
 MAPPING = Library(
     "map",

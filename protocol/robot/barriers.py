@@ -16,6 +16,7 @@ MAX_SHAPES = 128
 MAX_BARRIERS = 64
 MAX_PIECES = 8
 MAX_LENGTH = 1000.0  # m
+MAX_TOUCH = 4.0  # m
 UNIT_WITHIN = 0.002  # of a plane's normal, whose length would otherwise make `offset` ambiguous
 
 # The keys that each kind needs, and those that it may have.
@@ -73,6 +74,37 @@ class Shape(Point):
     def _check(self) -> Self:
         _check_size(self.size)
         return self
+
+
+class Touch(Table):
+    """Where touching is the task: no camera's map has what is within `radius` of this box."""
+
+    center: Vector
+    size: Vector = (0.0, 0.0, 0.0)
+    radius: Length = 0.0
+    rpy: Rpy = (0.0, 0.0, 0.0)
+    joint: Name = BASE  # that carries it
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        _check_size(self.size)
+        if not (self.radius or all(self.size)):
+            raise ValueError("it is empty; give a size, a radius or both")
+        if (most := max(*self.size, self.radius, *map(abs, self.center))) > MAX_TOUCH:
+            raise ValueError(f"{most:g} looks like millimetres or centimetres; give metres")
+        return self
+
+
+class Map(Table):
+    """How depth cameras make live obstacles."""
+
+    voxel: float | None = Field(None, ge=0.005, le=0.2)
+    speed: float = Field(0.1, ge=0, le=10)  # m/s, of what stands still or is not seen
+    moving_speed: float = Field(1.6, ge=0, le=10)  # and of what moves: a hand's, by ISO 13855
+    padding: float = Field(0.02, ge=0, le=0.2)  # round the shapes, for cables
+    max_age_ms: int = Field(250, ge=20, le=60_000)
+    unseen: Literal["blocked", "open"] = "blocked"  # the space that no camera looks at
+    touches: tuple[Touch, ...] = Field((), alias="touch", max_length=MAX_BARRIERS)
 
 
 class Mesh(Table):

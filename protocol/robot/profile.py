@@ -17,6 +17,7 @@ from tickguard.protocol.robot.barriers import (
     MAX_PIECES,
     SELF,
     Barrier,
+    Map,
     Mesh,
     Point,
     Rpy,
@@ -183,6 +184,7 @@ class Profile(Table):
     link: Link = Link()
     contact: Contact = Contact()
     obstacles: Obstacles = Obstacles()
+    map: Map = Map()
     joints: tuple[Joint, ...] = Field(alias="joint")
     mimics: tuple[Mimic, ...] = Field((), alias="mimic", max_length=MAX_MIMICS)
     points: tuple[Point, ...] = Field((), alias="point")
@@ -233,10 +235,10 @@ class Profile(Table):
             if mimic.follows not in self.names:
                 hint = suggest(mimic.follows, self.names)
                 raise ValueError(f"mimic '{mimic.name}': no joint '{mimic.follows}'; {hint}")
-        for mesh in self.meshes:
-            if mesh.joint not in (known := (BASE, *self.link_names)):
-                hint = suggest(mesh.joint, known)
-                raise ValueError(f"mesh '{mesh.file}': no joint '{mesh.joint}'; {hint}")
+        carried = [(f"mesh '{mesh.file}'", mesh.joint) for mesh in self.meshes]
+        for what, link in carried + [("map: touch", zone.joint) for zone in self.map.touches]:
+            if link not in (known := (BASE, *self.link_names)):
+                raise ValueError(f"{what}: no joint '{link}'; {suggest(link, known)}")
         check_barriers(self.points, self.shapes, self.barriers, self.link_names)
         if self.tool is not None:
             self._check_tool(self.tool)

@@ -136,8 +136,10 @@ class Arm:
         self._host: ArmHost | Child
         with ExitStack() as stack:
             self._cameras = assembly.open_cameras(stack)
-            # In virtual time the loop is in this process, and keeps the video itself.
+            # In virtual time the loop is in this process, and keeps the video and the map itself.
             self._video = None if virtual_time else assembly.open_video(stack, self._folder)
+            poll = partial(self._call, "poll_map")
+            self._map = None if virtual_time else assembly.open_map(stack, poll)
             if virtual_time:
                 self._host = ArmHost(*arguments)
             else:
@@ -148,6 +150,8 @@ class Arm:
         try:
             if self._video:
                 self._video.start(partial(self._call, "poll_video"))
+            if self._map:
+                self._map.start()
             if obstacles:
                 self._track(obstacles)
             if ask and not setup.simulated:
@@ -288,6 +292,8 @@ class Arm:
                 with suppress(TickguardError):  # the next call tells
                     self._call("brake")
                 self._video.close()
+            if self._map:
+                self._map.close()
             return self._close_host(ended_by, release)
 
     def _close_host(self, ended_by: str, release: bool | None) -> str:

@@ -17,6 +17,7 @@ from tickguard._runs import Facts, ending, may_clear_fault, recorded, refusal_as
 from tickguard.app_processor.cameras.taps import Recent
 from tickguard.app_processor.daemon.settings import Settings
 from tickguard.app_processor.daemon.systemd import prioritising_this_thread
+from tickguard.app_processor.mapping.watch import Snapshot
 from tickguard.app_processor.motion.droop import DroopEstimate
 from tickguard.app_processor.progress import no_progress
 from tickguard.app_processor.runtime.actions import ActionSource
@@ -67,6 +68,7 @@ class ArmHost:
                 run = recorded(assembly, lambda _: supervisor, about, folder, report=report)
                 loop, self._outcome, _ = stack.enter_context(run)
             self._loop: HostLoop = loop
+            self._mapper = assembly.mapper
             loop.first_motion_ms = math.inf  # a script may yet load its policy
             loop.watchers.append(self._keep_holding)
             loop.connect()
@@ -168,6 +170,10 @@ class ArmHost:
         """For the cameras in the script's process."""
         self._video_clock = self._video_clock or VideoClock(self._loop)
         return self._video_clock.poll(counts, trouble, last)
+
+    def poll_map(self, snapshot: Snapshot | None, trouble: str) -> Recent | None:
+        assert self._mapper
+        return self._mapper.poll(snapshot, trouble)
 
     def stop(self) -> None:
         self._take_over()

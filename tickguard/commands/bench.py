@@ -20,6 +20,7 @@ NAMES = (
     "board",
     "barriers",
     "sliding",
+    "box",
     "collision",
     "contact",
     "memory",

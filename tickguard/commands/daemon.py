@@ -102,7 +102,7 @@ def demo_view(seconds: float | None, out: Path | None, **settings: Any) -> "tick
 
     if seconds is not None and not 0 < seconds < threading.TIMEOUT_MAX:
         raise InputError(f"--seconds {seconds}: it must be a number above 0")
-    settings |= {"robot": "so101", "policy": "demo", "sim": True, "view": True}
+    settings = {"robot": "so101", "policy": "demo", "sim": True, "view": True} | settings
 
     def operate() -> None:
         assert service.view

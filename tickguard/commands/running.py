@@ -1,5 +1,6 @@
 """`demo`, `run` and `replay`."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -24,23 +25,34 @@ def demo(
     view: Annotated[
         bool, Option("--view", help="Watch in a browser, and inject the faults yourself.")
     ] = False,
+    box: Annotated[
+        bool, Option("--box", help="Put a box in the arm's way, which a depth camera sees.")
+    ] = False,
     as_json: flag.Json = False,
     **flags: Any,
 ) -> None:
     """Watch a policy drive a simulated arm through faults.
 
-    The arm reaches round a pillar, the policy stalls, and the line turns noisy.
+    The arm reaches round a pillar, the policy stalls, and the line turns noisy. With --box
+    it swings from side to side, waits for a box to leave, and brakes when its camera freezes.
     """
     from tickguard.app_processor.record.folder import new_folder
 
+    faults: Sequence[str] = DEMO_FAULTS
+    scene: dict[str, Any] = {"policy": "demo"}
+    if box:
+        from tickguard.hil.box import CAMERA, FAULTS, POLICY
+
+        faults, scene = FAULTS, {"policy": POLICY, "camera": [CAMERA]}
     if view:
         if flags.pop("virtual_time") or flags.pop("faults") or flags.pop("governor") != "python":
             raise InputError("--view: it cannot go with --virtual-time, --fault or --governor")
-        end_with(demo_view(seconds, out, **flags), as_json)
+        end_with(demo_view(seconds, out, **flags, **scene), as_json)
         return
-    flags["faults"] = [*DEMO_FAULTS, *(flags["faults"] or ())]
+    flags["faults"] = [*faults, *(flags["faults"] or ())]
     seconds, out = 10.0 if seconds is None else seconds, out or new_folder("demo")
-    result = tickguard.run("so101", "demo", seconds=seconds, out=out, progress=True, **flags)
+    flags |= flag.keywords(scene)
+    result = tickguard.run("so101", seconds=seconds, out=out, progress=True, **flags)
     end_with(result, as_json)
 
 
