@@ -166,6 +166,7 @@ class Daemon:
         board.sections["record"] = lambda _: self.archive.status()
         board.sections["view"] = lambda _: self.view.address if self.view else None
         board.sections["unparked"] = lambda _: unparked(loop.envelope.profile, loop.pose)
+        board.sections["map"] = lambda _: assembly.mapper and assembly.mapper.shown
         assert assembly.control
         commands = Commands(loop, assembly.control, board, has_policy=self._supervisor is None)
         if assembly.bench:

@@ -9,13 +9,16 @@ import threading
 from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from tickguard.app_processor.cameras import Cameras, Moment, Scan
 from tickguard.app_processor.cameras.taps import Recent
 from tickguard.app_processor.mapping.watch import Snapshot, Watch
+from tickguard.app_processor.runtime.events import MAP_TOPIC
 from tickguard.app_processor.runtime.loop import HostLoop
+from tickguard.app_processor.scene.cells import pack_cells
 from tickguard.protocol import wire
 from tickguard.protocol.arrays import Depth, Floats
 from tickguard.protocol.errors import describe_error
@@ -24,6 +27,7 @@ from tickguard.protocol.robot.envelope import Envelope
 
 FEEDER = "map"
 POLL_MS = 10
+SHOWN_MS = 100  # between two maps in the record and the status
 SKEWS_MS = (-15, 0, 15, 30)  # by which a frame's time may be off. It errs early
 LASTING_MS = 1000  # for which trouble lasts before it is told
 CLOSING_S = 5.0
@@ -36,7 +40,9 @@ class Mapper:
 
     def __init__(self, loop: HostLoop) -> None:
         self.latest: Snapshot | None = None
-        self._loop = loop
+        self.shown: dict[str, Any] | None = None
+        """A recent map, packed for the 3-D view."""
+        self._loop, self._shown_tick = loop, -math.inf
         profile = loop.envelope.profile
         self._max_age_ms, self._too_old_at = profile.map.max_age_ms, math.inf
         self._states: deque[State] = deque(maxlen=2 + self._max_age_ms // profile.link.state_ms)
@@ -48,6 +54,8 @@ class Mapper:
     def poll(self, snapshot: Snapshot | None, trouble: str) -> Recent | None:
         """Take what is new of the map, and return what is new of the arm."""
         loop = self._loop
+        if snapshot and abs(snapshot.tick - self._shown_tick) >= SHOWN_MS:
+            self._show(snapshot)
         with loop.lock:
             if snapshot:
                 self.latest = snapshot
@@ -61,6 +69,12 @@ class Mapper:
         ticks = np.array([state.tick - state.age(wire.SENSED) for state in states], np.float64)
         measured = np.array([state.joints(wire.MEASURED) for state in states])
         return Recent(ticks, loop.envelope.to_units(measured), *clocks)
+
+    def _show(self, snapshot: Snapshot) -> None:
+        self._shown_tick = snapshot.tick
+        self.shown = pack_cells(snapshot.lower, snapshot.voxel, snapshot.cells)
+        if self._loop.armed:
+            self._loop.recorder.message(MAP_TOPIC, snapshot.tick, self.shown)
 
     def _watch(self, loop: HostLoop) -> None:
         if loop.states and loop.state is not self._newest:

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import subprocess
 import zlib
 
 import numpy as np
@@ -10,12 +11,23 @@ from playwright.sync_api import expect
 
 import tickguard
 from tests.app_processor.record.synthetic import still_rows
-from tests.daemon_kit import wait
+from tests.arm_kit import PATIENT
+from tests.daemon_kit import PATIENCE_S, running, wait
+from tickguard.app_processor.record import open_parts
 from tickguard.app_processor.record.writer import RunWriter
 from tickguard.app_processor.report import surroundings, write_report
 from tickguard.app_processor.scene.cells import pack_cells
+from tickguard.firmware_sim.arm.scenes import PILLAR_CENTRE, PILLAR_HEIGHT
+from tickguard.protocol.robot.profile import BUILT_IN
 
 SO101 = tickguard.load_profile("so101").model_copy(update={"meshes": ()})
+
+expect.set_options(timeout=PATIENCE_S * 1000)
+
+
+def unpacked(packed):
+    cells = np.frombuffer(zlib.decompress(base64.b64decode(packed["cells"])), np.uint8)
+    return cells.reshape(packed["shape"])
 
 
 def painted(page):
@@ -52,11 +64,33 @@ def test_the_report_draws_what_was_seen_at_the_sliders_time(tmp_path, watched_pa
     assert errors == []
 
 
+def test_the_live_view_draws_a_pillar_that_only_the_camera_knows(tmp_path, watched_page):
+    (tmp_path / "arm.toml").write_text((BUILT_IN / "so101.toml").read_text() + PATIENT)
+    camera = "desk=sim-depth:top,fps=5"
+    flags = "--robot", tmp_path / "arm.toml", "--policy", "demo", "--view", "--camera", camera
+    page, _, errors = watched_page
+    with running(tmp_path, *flags, stdout=subprocess.DEVNULL) as daemon:
+        page.goto(daemon.until(lambda status: status["map"])["view"])
+        expect(page.get_by_label("Obstacles")).to_be_visible()
+        wait(lambda: painted(page)[0] > 500)
+    assert errors == []
+
+
+def test_a_run_records_its_map_with_the_pillar_in_it(tmp_path):
+    options = {"cameras": {"desk": "sim-depth:top"}, "virtual_time": True, "out": tmp_path / "run"}
+    run = tickguard.run("so101", "demo", seconds=0.3, **options)
+    *_, last = open_parts(run.folder)[0].messages("/map")
+    occupied = np.argwhere(unpacked(last) == 2)
+    places = last["lower"] + last["voxel"] * (occupied + 0.5)
+    assert np.linalg.norm(places - [*PILLAR_CENTRE, PILLAR_HEIGHT], axis=1).min() < last["voxel"]
+    assert last["cells"] in (run.folder / "report.html").read_text()
+
+
 def test_a_large_map_is_drawn_coarser_and_loses_no_occupied_cell():
     cells = np.zeros((200, 10, 4), np.uint8)
     cells[199, 9, 3], cells[0, 0, 1] = 2, 1
     packed = pack_cells(np.zeros(3), 0.01, cells)
-    drawn = np.frombuffer(zlib.decompress(base64.b64decode(packed["cells"])), np.uint8)
+    drawn = unpacked(packed).ravel()
     assert (packed["shape"], packed["voxel"]) == ((67, 4, 2), 0.03)
     assert (drawn[0], drawn[-1], drawn.sum()) == (1, 2, 3)
 
