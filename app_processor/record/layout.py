@@ -21,7 +21,7 @@ from tickguard.protocol.trace import GAUGES, Trace, word_names
 
 JSON: TypeAlias = Any
 
-VERSION = 2  # a row may gain words within a version, but none may change its name or meaning
+VERSION = 3  # a row may gain words within a version, but none may change its name or meaning
 HEAD = "tickguard"  # metadata written first
 END = "tickguard.end"  # and last, by a run that finishes
 STATE_TOPIC = "/state"

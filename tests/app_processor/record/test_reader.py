@@ -67,9 +67,9 @@ def test_a_flipped_bit_is_an_error_or_changes_no_row(path, cut):
 
 def test_a_newer_record_asks_for_an_upgrade(tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(layout, "VERSION", 3)
+        patch.setattr(layout, "VERSION", 4)
         record(tmp_path, make_rows(5))
-    with pytest.raises(InputError, match="version: 3 is newer"):
+    with pytest.raises(InputError, match="version: 4 is newer"):
         open_run(tmp_path)
 
 

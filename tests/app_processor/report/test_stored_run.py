@@ -2,7 +2,8 @@
 
 The first is a simulated replay at 25 Hz: the shoulder steps to 0.5 rad, the elbow rises from 45
 degrees by one a sample, and the line is cut at 0.3 s. In the second, a simulated STS3215 holds a
-weight out level.
+weight out level. In the third, a policy turns a simulated SO-101 at 0.3 rad/s under a camera and a
+depth camera, beside a tracked hand, and an operator takes over and turns it home.
 """
 
 import csv
@@ -15,6 +16,7 @@ import pytest
 import tickguard
 from tickguard.app_processor.record import export_csv, open_run, summarize
 from tickguard.app_processor.report import write_report
+from tickguard.app_processor.report.surroundings import surroundings
 from tickguard.app_processor.stl.trace_signals import TraceSignals
 
 STORED = Path(__file__).parents[2] / "fixtures" / "run-v1"
@@ -47,3 +49,20 @@ def test_stored_loads_reach_the_arrays_the_table_the_formulas_and_the_page(tmp_p
         assert float(last[f"{name}.lift"]) == getattr(ticks, name)[-1, 0]
         assert getattr(ticks, name)[-1, 0] in signals[f"{name}.lift"].values
         assert f'"{name}":[{{"x"' in run.write_report().read_text("utf-8")
+
+
+def test_a_stored_episode_keeps_its_video_its_takeover_its_obstacles_and_its_map(tmp_path):
+    run = tickguard.open_run(shutil.copytree(STORED.with_name("run-v3"), tmp_path / "run"))
+    assert run.summary["marks"] == {"episodes": 1, "successes": 1, "failures": 0, "takeovers": 1}
+    assert run.summary["video"] == {"front": {"frames": 31, "lost": 0}}
+    (episode,) = run.episodes()
+    assert (episode.outcome, episode.task, episode.note) == ("success", "turn left", "first try")
+    assert episode.control.tolist() == ["policy"] * 14 + ["operator"] * 9
+    assert np.diff(episode.command[2:14, 0]) == pytest.approx(-0.01, abs=1e-3)
+    frames = np.array(list(episode.frames("front")))
+    assert (frames.shape, frames[0].mean()) == ((23, 48, 64, 3), pytest.approx(127.5, abs=2))
+    shown = surroundings([(open_run(run.folder), 0)], [])
+    assert shown["lists"][-1][1]["obstacles"][0]["center"] == pytest.approx([0.5, 0.4, 0.4])
+    assert shown["maps"][0][1]["voxel"] == 0.02
+    assert run.export_lerobot(tmp_path / "data") == 1
+    assert "1 episode, 1 success" in run.write_report().read_text("utf-8")
