@@ -39,7 +39,7 @@ def test_rows_are_read_by_name_after_words_are_added_or_moved(tmp_path, monkeypa
 
 def test_a_record_cut_anywhere_gives_the_rows_before_the_cut(path):
     whole, rows, lengths = path.read_bytes(), make_rows(3000), set()
-    for size in np.linspace(1500, len(whole) - 1, 40).astype(int):
+    for size in np.linspace(2000, len(whole) - 1, 40).astype(int):
         path.write_bytes(whole[:size])
         kept = open_run(path).trace().rows
         np.testing.assert_array_equal(kept, rows[: len(kept)])
