@@ -16,6 +16,7 @@ from tickguard.app_processor.runtime.events import MAP_TOPIC, OBSTACLES_TOPIC
 from tickguard.protocol import codes, wire
 from tickguard.protocol.arrays import Floats, Ints, Words
 from tickguard.protocol.robot.envelope import LOWER, Envelope
+from tickguard.protocol.robot.obstacles import Obstacle, ObstacleList, Sighting
 from tickguard.protocol.robot.profile import Profile
 from tickguard.protocol.trace import GAUGES, Trace, word_names
 
@@ -143,6 +144,13 @@ class _ProposalMessage(BaseModel):
     positions: dict[str, list[float | None]]  # JSON has no NaN: what is not finite is null
 
 
+class _ObstaclesMessage(BaseModel):
+    tick: Tick
+    sequence: int
+    age_ms: Tick
+    obstacles: list[dict[str, Any]]
+
+
 class _TicksMessage(BaseModel):
     first_tick: Tick
     followed: int = Field(ge=0, lt=1 << 53)
@@ -195,6 +203,15 @@ def decode_proposals(payloads: list[bytes], names: tuple[str, ...]) -> ProposalB
         fields.append((message.tick, message.start, message.period, message.latency_ms, rows))
     tick, start, period, latency_ms, counts = map(np.array, zip(*fields, strict=True))
     return ProposalBatch(tick, start, period, latency_ms, counts, np.array(columns).T)
+
+
+def decode_obstacles(data: bytes) -> tuple[int, int, ObstacleList]:
+    sent, keys = _ObstaclesMessage.model_validate_json(data), Obstacle.__dataclass_fields__
+    sightings = tuple(
+        Sighting(Obstacle(*(each[key] for key in keys)), sent.tick - int(str(each["age_ms"])))
+        for each in sent.obstacles
+    )
+    return sent.tick, sent.sequence, ObstacleList(sent.tick - sent.age_ms, sightings)
 
 
 def encode_ticks(trace: Trace, followed: int) -> bytes:

@@ -23,6 +23,7 @@ from tickguard.app_processor.record.layout import JSON, Event, Proposal, Proposa
 from tickguard.app_processor.runtime.events import MAP_TOPIC, OBSTACLES_TOPIC
 from tickguard.protocol.arrays import Words
 from tickguard.protocol.errors import InputError
+from tickguard.protocol.robot.obstacles import ObstacleList
 from tickguard.protocol.robot.profile import Profile
 from tickguard.protocol.trace import Trace, join
 
@@ -104,6 +105,12 @@ class Run:
         """Those that `Recorder.message` wrote. Each has a `tick`."""
         with _reading(self.path):
             yield from map(_TABLE.validate_json, self._messages.read(topic))
+
+    def obstacle_lists(self) -> Iterator[tuple[int, int, ObstacleList]]:
+        """Each that was sent to the governor, after its tick and its sequence number."""
+        with _reading(self.path):
+            for data in self._messages.read(OBSTACLES_TOPIC):
+                yield layout.decode_obstacles(data)
 
     def frame_counts(self) -> dict[str, dict[str, int]]:
         """By camera, the `frames` in its video and those that were `lost`."""

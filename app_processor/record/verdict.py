@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from tickguard.app_processor.record.layout import JSON
+from tickguard.app_processor.record.obstacles import ObstacleJudge
 from tickguard.app_processor.record.reader import Run
 from tickguard.app_processor.stl.checker import Checker
 from tickguard.app_processor.stl.outcome import Outcome
@@ -50,7 +51,7 @@ class Judge:
         # In a dry run the governor does not move the arm, and someone may, by hand.
         of_the_arm = () if run.about.get("dry_run") else measured_clauses(run.profile)
         self.checker = Checker([*promise(run.profile), *of_the_arm], run.start_tick)
-        self._run = run
+        self._run, self._obstacles = run, ObstacleJudge(run)
         self._tracked = False
         self._last: int | None = None
         self._steps = self._single_steps = self._skipped = self._unheard = 0
@@ -58,6 +59,7 @@ class Judge:
     def add(self, block: Trace, with_previous: Trace) -> None:
         """`with_previous` is the block behind the last row of the one before."""
         self.checker.add(block)
+        self._obstacles.add(block)
         state, steps = with_previous.word(wire.STATE), np.diff(with_previous.ticks)
         self._tracked |= bool((state == wire.TRACK).any())
         self._last = int(block.ticks[-1])
@@ -84,6 +86,7 @@ class Judge:
         self.outcomes = self.checker.outcomes()
         broken = sorted((o for o in self.outcomes if o.verdict != "holds"), key=Outcome.rank)
         problems = [violated(outcome.name, _breach(outcome)) for outcome in broken]
+        problems += [violated(*breach) for breach in self._obstacles.breaches.items()]
         # A campaign also knows what was on the line, which the rows do not show.
         if isinstance(failures := self._run.outcome.get("failures"), dict):
             problems += [violated(str(name), str(text)) for name, text in failures.items()]

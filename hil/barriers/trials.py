@@ -3,11 +3,15 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
+from tickguard.app_processor.runtime.loop import HostLoop
+from tickguard.app_processor.runtime.replay import ReplaySource
 from tickguard.firmware_sim.lockstep import CompiledLockstep, Lockstep
 from tickguard.hil.barriers.cells import RammingSource, random_cell
+from tickguard.hil.barriers.intruder import Intruder, Touches
 from tickguard.hil.faults.fault import Fault
 from tickguard.hil.virtual import simulate
 from tickguard.protocol import wire
@@ -24,6 +28,8 @@ PER_CELL = 5  # realistic trials among the same barriers, from the same start
 REALISTIC_SECONDS = 0.7
 OVERSHOOT = 1.2  # of its droop, by which an arm that is let go may sag
 FAR_M = 0.2  # a margin beyond this is not worked out
+INTRUDING_SECONDS = 1.5
+SPEEDS = 0.1, 2.0  # m/s, of an intruder
 FAULTS = {"bitflip": 1e-4, "drop": 0.4, "delay": 0.03, "repeat": 1, "reorder": 0.5, "cut": 1}
 
 _load = cache(load_profile)
@@ -79,6 +85,67 @@ def ram(
     poses = np.concatenate([trace.command, trace.measured]) if realistic else trace.command
     margin = least_margin(envelope.profile, poses)
     return TrialResult(trace, margin, speed_use(envelope.profile, trace.command), stopped)
+
+
+class Intrusion(NamedTuple):
+    trace: Trace
+    command: Touches
+    arm: Touches  # as measured
+    fastest: float  # the greatest share of its velocity limit that a joint used
+
+
+def intrude(
+    seed: int,
+    runtime: Callable[[Envelope], Lockstep] = CompiledLockstep,
+    realistic: bool = False,
+    told: float = 1.0,
+    seconds: float = INTRUDING_SECONDS,
+) -> Intrusion:
+    """One trial in which a thing closes on an arm that swings about, with the host's filter off.
+
+    The seed picks the robot, the things, their tracker's delay, a lapse of it and a line's fault.
+    """
+    random, name = np.random.default_rng(seed), ROBOTS[seed % (2 if realistic else 3)]
+    envelope, start = _envelope(name), _load(name).home if name else None
+    while start is None or envelope is None or not envelope.slots:
+        envelope, start = random_cell(random, None)
+    intruder = Intruder(envelope, start, seed, 10 ** random.uniform(*np.log10(SPEEDS)), told)
+    kind = str(random.choice(list(FAULTS)))
+    fault = Fault(kind, random.uniform(0, seconds), 0.15, FAULTS[kind])
+    quiet = random.uniform(0, 2000 * seconds) + np.array([0, random.uniform(0, 700)])
+
+    def watch(loop: HostLoop) -> None:
+        if loop.link.connected:
+            age = -np.inf if loop.start_tick is None else loop.tick - loop.start_tick
+            intruder.closing, intruder.silent = age > 0, quiet[0] < age < quiet[1]
+            intruder.step(loop)
+
+    profile, times = envelope.profile, np.arange(0, seconds + 1, 0.02)[:, None]
+    speeds = np.array([joint.max_velocity for joint in profile.joints])
+    turning = random.uniform(3, 9, len(start))  # rad/s
+    swing = speeds / turning * random.uniform(-0.8, 0.8, len(start)) * random.uniform(0.2, 1)
+    source = ReplaySource(start + swing * np.sin(turning * times), 50, envelope)
+    trace = simulate(
+        envelope,
+        source,
+        seconds=seconds,
+        start=start,
+        massless=not realistic,
+        faults=[fault],
+        seed=seed,
+        host_filter=False,
+        governor=runtime(envelope),
+        watch=watch,
+    ).trace
+    command = intruder.touches(trace, trace.command)
+    arm = intruder.touches(trace, trace.measured) if realistic else command
+    fastest = (np.abs(np.diff(trace.command, axis=0)) * 1000 / speeds).max()
+    return Intrusion(trace, command, arm, float(fastest))
+
+
+@cache
+def _envelope(name: str | None) -> Envelope | None:
+    return Envelope(_load(name)) if name else None
 
 
 @lru_cache(1)

@@ -109,6 +109,14 @@ BREAKS = {
         ),
     ),
     "no-barrier": _edit("runs into barriers", "ram", "governor", "guard(b, m)", "pass"),
+    "no-swelling": _edit(
+        "takes every live obstacle to stand still",
+        "intrude",
+        "obstacles",
+        "w[given + wire.OBSTACLE_SPEED]",
+        "0",
+    ),
+    "no-lapse": _edit("moves on old obstacles", "lapse", "obstacles", "age > b[bar.LAPSE]"),
     "no-droop": _edit(
         "guards the command alone", "ram", "barrier", "int(m[wire.STATE] == wire.BRAKE)", "1"
     ),

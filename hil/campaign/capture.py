@@ -11,11 +11,12 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from tickguard.hil.barriers.intruder import Intruder
 from tickguard.hil.campaign.stalls import Stall, find_stalls
 from tickguard.hil.faults.fault import Fault
 from tickguard.hil.faults.injector import Injection
 from tickguard.protocol import codes, wire
-from tickguard.protocol.arrays import Ints
+from tickguard.protocol.arrays import Floats, Ints
 from tickguard.protocol.frames import Deframer, Frame
 from tickguard.protocol.messages import Chunk, Setpoint, read_motion
 from tickguard.protocol.robot.envelope import Envelope
@@ -36,6 +37,7 @@ class Arrival:
     sequence: int = 0
     echo: int | None = None  # of a heartbeat
     motion: Chunk | Setpoint | None = None
+    seen: int | None = None  # the evidence of a list of obstacles
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,6 +55,7 @@ class Capture:
     doubt: str  # why the arrivals cannot be relied on, if so
     realistic: bool = False  # the arm
     touched: bool = False  # whether it ran into anything, in this arming or before
+    intruder: Intruder | None = None  # which knows where the live obstacles really were
     strained: bool = False  # whether it is heavier or looser than its profile says
     injections: tuple[Injection, ...] = ()
     earlier: tuple[Injection, ...] = ()  # those of the arming before, which have been lifted
@@ -109,6 +112,15 @@ class Capture:
         values = self.trace.word(word)
         return np.asarray(np.diff(values, prepend=values[0]) != 0)
 
+    @cached_property
+    def list_ages(self) -> Floats:
+        """Of the obstacles in force at each row, as they were delivered; infinite without any."""
+        seen = {
+            a.sequence: a.seen for a in self.arrivals if a.seen is not None and a.ruling == "ok"
+        }
+        taken = self.trace.word(wire.OBSTACLES_TAKEN).tolist()
+        return np.asarray(self.trace.ticks - np.array([seen.get(n, -np.inf) for n in taken], float))
+
     def halt(self, since: int = -wire.WRAP) -> int | None:
         """When the first STOP or DISARM came, from `since` on."""
         halts = (a.tick for a in self.arrivals if a.kind in (wire.STOP, wire.DISARM))
@@ -149,6 +161,10 @@ def _rule_body(frame: Frame, tick: int, envelope: Envelope, slack: int) -> Arriv
     timing = envelope.profile.timing
     motion = read_motion(frame.kind, frame.body, tick)
     echo = None
+    if frame.kind == wire.OBSTACLES:
+        seen = unwrap(int.from_bytes(frame.body[:4], "little"), tick)
+        ruling = "future" if seen - tick > DECODE_MS + slack else "ok"
+        return Arrival(tick, ruling, frame.kind, frame.sequence, seen=seen)
     if motion and motion.points.shape[1] == len(envelope.joints):
         age, oldest = tick - motion.evidence, timing.lease_ms
     elif frame.kind not in (wire.CHUNK, wire.SETPOINT) and len(frame.body) == 4:

@@ -9,6 +9,7 @@ import numpy as np
 from tickguard.app_processor.motion.trajectory import Trajectory
 from tickguard.app_processor.stl.promise import check_promise
 from tickguard.app_processor.stl.rows import DerivedColumns
+from tickguard.hil.barriers.intruder import AT_REST
 from tickguard.hil.campaign.capture import DECODE_MS, UNHEARD, Capture
 from tickguard.protocol import codes, wire
 from tickguard.protocol.arrays import Ints
@@ -172,6 +173,28 @@ def measured_barrier(capture: Capture) -> Finding:
     return Finding(text, 1000 * float(room.min()), "mm")
 
 
+def sighting(capture: Capture) -> Finding:
+    """With live obstacles, motion rests on a list that has not lapsed."""
+    if not (capture.intruder and capture.tracking.any()):
+        return Finding()
+    margins = capture.envelope.profile.obstacles.lapse_ms - capture.list_ages
+    blind = capture.first(capture.tracking & (margins < 0))
+    text = "" if blind is None else f"it moved without fresh obstacles {_when(capture, blind)}"
+    return Finding(text, max(float(margins[capture.tracking].min()), -wire.WRAP), "ms")
+
+
+def intrusion(capture: Capture) -> Finding:
+    """No link's command moves toward a live obstacle that touches it, by where that really was."""
+    if capture.intruder is None:
+        return Finding()
+    armed = capture.trace[capture.armed]
+    first, toward, _ = capture.intruder.touches(armed, armed.command)
+    if first is None or toward <= AT_REST:
+        return Finding()
+    text = f"it moved at {1000 * toward:.3g} mm/s into a live obstacle that met it"
+    return Finding(f"{text} {_when(capture, first)}")
+
+
 def push(capture: Capture) -> Finding:
     """The command soon slows against a joint that has stalled, whatever is asked of it."""
     for stall in capture.stalls:
@@ -251,6 +274,9 @@ REASONS: dict[str, Callable[[Capture, int], bool]] = {
     "chunk_end": lambda capture, row: True,
     "barrier": lambda capture, row: True,
     "lease": _outlived,
+    "obstacles": lambda capture, row: bool(
+        capture.intruder and capture.list_ages[row] > capture.envelope.profile.obstacles.lapse_ms
+    ),
     "stop": _halted,
     "disarm": lambda capture, row: _halted(capture, row) and bool(capture.faults("disarm")),
     "heartbeat": _lapsed,
@@ -334,6 +360,8 @@ CHECKS: dict[str, Callable[[Capture], Finding]] = {
         rest,
         rearming,
         measured_barrier,
+        sighting,
+        intrusion,
         push,
         unloading,
         false_stop,

@@ -251,6 +251,13 @@ DETECTORS = {
         _stop(wire.CAUSE_LEASE, wire.CAUSE_CHUNK_END),
         preempted=_left_tracking,
     ),
+    "obstacles": Detector(
+        "braked as the list of obstacles lapsed",
+        lambda profile: profile.obstacles.lapse_ms + 1,
+        _at_onset,
+        _stop(wire.CAUSE_OBSTACLES),
+        preempted=_left_tracking,
+    ),
     "heartbeat": Detector(
         "latched on silence",
         lambda profile: profile.timing.heartbeat_ms + 1,

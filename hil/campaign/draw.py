@@ -10,7 +10,7 @@ from tickguard.hil.campaign.detectors import DETECTORS
 from tickguard.hil.campaign.motion import CLEAR_M, Sweep, clearance
 from tickguard.hil.campaign.scenario import MAX_SECONDS, Trial
 from tickguard.hil.faults.fault import Fault
-from tickguard.hil.faults.kinds import KINDS, SUPERVISION
+from tickguard.hil.faults.kinds import KINDS, SUPERVISION, TRACKED
 from tickguard.protocol import wire
 from tickguard.protocol.robot.kinematics import Tool
 from tickguard.protocol.robot.profile import Profile
@@ -18,6 +18,7 @@ from tickguard.protocol.robot.profile import Profile
 PAIR_SHARE = 0.25
 WRAP_SHARE = 0.2  # of trials in which the governor's clock wraps
 RAM_SHARE = 0.1  # of trials, where there are barriers
+TRACKED_SHARE = 0.1  # of trials, where there are slots for obstacles
 LINGERING = 0.05  # of the usual effort, so that the arm is still near the barrier to be rammed
 SUPERVISION_SHARE = 0.2  # of trials, which get an order or a crash of the policy
 SETPOINT_SHARE = 0.25  # of trials with the built-in motion
@@ -45,7 +46,7 @@ def draw_trial(
     """One fault or two of `kinds`, in mid-motion. A user's policy always starts at home."""
     random = np.random.default_rng([seed, number])
     # Shuffling all kinds keeps most trials the same on a bench that cannot play a few.
-    general = [name for name in KINDS if name not in ("ram", "obstacle", *SUPERVISION)]
+    general = [name for name in KINDS if name not in ("ram", "obstacle", *SUPERVISION, *TRACKED)]
     names = [str(name) for name in random.permutation(general) if name in kinds]
     if "ram" in kinds and profile.barriers and (random.random() < RAM_SHARE or not names):
         names.insert(0, "ram")
@@ -53,6 +54,7 @@ def draw_trial(
     onset = random.uniform(0.06, 0.2)
     faults = [_draw_fault(random, profile, name, onset) for name in names]
     faults = _add_supervision(np.random.default_rng([seed, number, 1]), profile, faults, kinds)
+    faults = _add_tracked(np.random.default_rng([seed, number, 4]), profile, faults, kinds)
     seconds = _length(faults, profile)
     wraps = random.random() < WRAP_SHARE
     rates = np.random.default_rng([seed, number, 2])
@@ -83,7 +85,8 @@ def _make_realistic(
         heaviest = PAYLOAD_SHARE * sum(joint.mass or 0 for joint in profile.joints)
         ranges = {"payload_kg": (0, heaviest), "droop": DROOP, "backlash": BACKLASH}
         arm = {key: round(random.uniform(*ends), 4) for key, ends in ranges.items()}
-    if "obstacle" not in kinds or (trial.faults and random.random() > OBSTACLE_SHARE):
+    tracked = any(fault.kind in TRACKED for fault in trial.played)
+    if "obstacle" not in kinds or tracked or (trial.faults and random.random() > OBSTACLE_SHARE):
         return trial.changed(arm=arm)
     trial = trial.changed(effort=round(random.uniform(0.2, 0.95), 2), start={})
     obstacle, met_s = _in_the_way(random, profile, trial)
@@ -124,6 +127,19 @@ def _add_supervision(
         return [*faults, Fault(name, round(_length(faults, profile), 3))]
     fault = Fault(name, round(random.uniform(0.06, 0.3), 3))
     return [*faults, fault] if random.random() < 0.5 else [fault]
+
+
+def _add_tracked(
+    random: np.random.Generator, profile: Profile, faults: list[Fault], kinds: Collection[str]
+) -> list[Fault]:
+    """One or both, beside any of the line or the policy. An intruder goes by the host's clock."""
+    names = [str(name) for name in random.permutation(TRACKED) if name in kinds]
+    if not (names and profile.has_barriers) or (faults and random.random() > TRACKED_SHARE):
+        return faults
+    onset, names = random.uniform(0.06, 0.2), names[: random.integers(1, 3)]
+    others = [fault for fault in faults if fault.where in ("line", "frames", "policy")]
+    others = [fault for fault in others if fault.kind not in ("ram", *SUPERVISION)]
+    return [*(_draw_fault(random, profile, name, onset) for name in names), *others]
 
 
 def _length(faults: list[Fault], profile: Profile) -> float:

@@ -14,13 +14,14 @@ from tickguard.app_processor.runtime.loop import HostLoop, RefusedError, StreamO
 from tickguard.app_processor.runtime.sources import Source
 from tickguard.app_processor.runtime.supervisor import PolicySupervisor, WarmSource
 from tickguard.app_processor.runtime.workers import VirtualWorker
+from tickguard.hil.barriers.intruder import Intruder
 from tickguard.hil.campaign.benches import SimulatedBench
 from tickguard.hil.campaign.board import BoardBench
 from tickguard.hil.campaign.capture import Capture, rule
 from tickguard.hil.campaign.motion import way_home
 from tickguard.hil.campaign.scenario import Trial
 from tickguard.hil.faults.injector import Active, FaultInjector, Injection
-from tickguard.hil.faults.kinds import KINDS, UNFILTERED
+from tickguard.hil.faults.kinds import KINDS, TRACKED, UNFILTERED
 from tickguard.protocol import wire
 from tickguard.protocol.errors import TickguardError
 from tickguard.protocol.frames import Deframer
@@ -45,9 +46,16 @@ class TrialInjector(FaultInjector):
         self.orders: list[Injection] = []
         """The operator's, which are due."""
         self._killed = False
+        self.intruder: Intruder | None = None
+        if any(fault.kind in TRACKED for fault in trial.played):
+            speed = max((each.value for each in trial.played if each.kind == "intrude"), default=0)
+            self.intruder = Intruder(loop.envelope, loop.pose, trial.seed, speed)
 
     def follow(self, loop: HostLoop) -> None:
         """Faults begin in `exchange`, where the tick that they can first reach is known."""
+        if intruder := self.intruder:
+            intruder.closing, intruder.silent = (kind in self.active for kind in TRACKED)
+            intruder.step(loop)
 
     def exchange(self, data: bytes) -> bytes:
         if self.zero is not None:
@@ -200,6 +208,7 @@ def _run_arming(loop: HostLoop, injector: TrialInjector, trial: Trial, seconds: 
         slack=probe.slack,
         realistic=trial.arm is not None,
         touched=probe.touched,
+        intruder=injector.intruder,
         strained=probe.strained,
         doubt="the line spoiled frames of its own" if spoiled else probe.doubt,
     )

@@ -102,7 +102,7 @@ class FaultInjector(TransportWrapper):
         loop.log.note("fault", f"injected: {fault}")
         if fault.where in ("robot", "board") and self.robot:
             self.robot.play(injection, ticks)
-        elif fault.where in ("policy", "camera", "clock"):
+        elif fault.where in ("policy", "camera", "clock", "tracker"):
             injection.took = fault.value != 0
         if fault.kind == "jump":
             self._clock_error += 1000 * fault.value

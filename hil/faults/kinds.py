@@ -9,6 +9,8 @@ from numpy.random import Generator
 
 from tickguard.app_processor.budget.pacing import ASK_EVERY_MS
 from tickguard.app_processor.runtime.link import BEATS
+from tickguard.protocol.robot.envelope import Envelope
+from tickguard.protocol.robot.obstacles import MAX_SPEED
 from tickguard.protocol.robot.profile import Profile
 
 if TYPE_CHECKING:
@@ -33,7 +35,9 @@ class Button(NamedTuple):
 
 @dataclass(frozen=True)
 class Kind:
-    where: Literal["policy", "camera", "frames", "clock", "line", "robot", "board", "operator"]
+    where: Literal[
+        "policy", "camera", "tracker", "frames", "clock", "line", "robot", "board", "operator"
+    ]
     words: str
     draw: Draw  # a duration in seconds, and a value
     expect: str | Expect  # a name in `campaign.detectors.DETECTORS`
@@ -257,6 +261,22 @@ KINDS = {
     "obstacle": Kind(
         "robot", "the arm runs into an obstacle", _lasting, "contact", needs_dynamics=True
     ),
+    "intrude": Kind(
+        "tracker",
+        "a live obstacle closes on the arm at its speed bound",
+        lambda random, _: (random.uniform(0.8, 1.2), 10 ** random.uniform(-0.7, 0.3)),
+        "none",
+        default=1.0,
+        most=MAX_SPEED,
+    ),
+    "lapse": Kind(
+        "tracker",
+        "the tracker of the live obstacles falls silent",
+        lambda random, profile: (_around(random, profile.obstacles.lapse_ms), 1.0),
+        lambda fault, profile: (
+            "obstacles" if fault.duration * 1000 > profile.obstacles.lapse_ms else "none"
+        ),
+    ),
 }
 CAMERA_KINDS = {
     "unplug": Kind("camera", "the cameras are unplugged", _starve, _STARVED),
@@ -264,12 +284,14 @@ CAMERA_KINDS = {
 }
 """A campaign has no cameras, and draws none of these."""
 EVERY_KIND = KINDS | CAMERA_KINDS
+TRACKED = ("intrude", "lapse")  # a trial with one of these has live obstacles
 SUPERVISION = ("crash", "swap", "stop", "disarm", "arm")  # what the host loop has to deal with
-UNFILTERED = ("hostile", "ram")  # in a trial with one of these, the host's filter is off
+UNFILTERED = ("hostile", "ram", "intrude")  # in a trial with one of these, the host's filter is off
 FLAG_KINDS = {
     name: kind
     for name, kind in KINDS.items()
-    if kind.where not in ("frames", "clock", "operator") and name not in (*UNFILTERED, "obstacle")
+    if kind.where not in ("frames", "clock", "operator", "tracker")
+    and name not in (*UNFILTERED, "obstacle")
 } | CAMERA_KINDS
 """Those that `--fault` takes. The rest are for campaigns, which never move a real arm."""
 
@@ -285,4 +307,6 @@ def lack_of(name: str, profile: Profile) -> str:
         return "a barrier"
     if KINDS[name].needs_dynamics and not (profile.has_dynamics and profile.tool):
         return "masses and a tool"
+    if name in TRACKED and not (profile.has_barriers and Envelope(profile).slots):
+        return "slots for obstacles"
     return ""

@@ -21,6 +21,7 @@ NAMES = (
     "barriers",
     "sliding",
     "box",
+    "obstacles",
     "collision",
     "contact",
     "memory",
