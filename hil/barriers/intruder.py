@@ -3,6 +3,7 @@
 import bisect
 import copy
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from tickguard.app_processor.runtime.obstacles import slotted
 from tickguard.app_processor.runtime.tracking import PERIOD_MS
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.robot.barrier_layout import MOST_LENGTH
+from tickguard.protocol.robot.barrier_table import BAND_M, DIP_M
 from tickguard.protocol.robot.envelope import TICK_S, Envelope
 from tickguard.protocol.robot.obstacles import Obstacle, Zones
 from tickguard.protocol.robot.workspace import Workspace
@@ -20,7 +22,7 @@ from tickguard.protocol.trace import Trace
 MOST_DELAY_MS = 80.0  # of the tracker
 MOST_STANDING = 6  # other things, so that there may be more than slots
 TOUCH_M = 0.002  # how far it presses into the arm
-AT_REST = 1e-4  # m/s
+AT_REST = 1e-3  # m/s
 STRIDE = 4  # ticks between the poses at which a trace is judged
 
 
@@ -28,8 +30,14 @@ class Touches(NamedTuple):
     """Of a link with the intruder or a thing that stands. Speeds are the link's own, in m/s."""
 
     first: int | None  # the tick
-    toward: float  # the greatest, while they touch
+    toward: float  # the greatest, as they meet
     away: float
+    pressed: float  # the most metres that a link then went into it
+
+    @property
+    def harmless(self) -> bool:
+        """A link that slides away from what touches it may lose as much as in a barrier's band."""
+        return self.toward <= AT_REST and self.pressed <= BAND_M + DIP_M
 
 
 class Intruder:
@@ -74,19 +82,20 @@ class Intruder:
 
     def touches(self, trace: Trace, poses: Floats) -> Touches:
         """For the `poses` of a trace's rows, by where the things really were."""
-        first, toward, away = None, 0.0, 0.0
-        rows = np.flatnonzero(np.diff(trace.ticks // STRIDE, prepend=-1))
-        for before, row in zip(rows[:-1].tolist(), rows[1:].tolist(), strict=True):
+        first, toward, away, pressed = None, 0.0, 0.0, np.zeros(len(self._workspace.rules))
+        rows = np.flatnonzero(np.diff(trace.ticks // STRIDE, prepend=-1)).tolist()
+        touching = pressed > 0
+        for before, row in pairwise(rows):
             tick = int(trace.ticks[row])
-            if first is not None and (poses[before] == poses[row]).all():
-                continue
             self._place([self._shape, *self._standing], self._at(tick))
             was, now = self._workspace.margins(poses[[before, row]], 0.1)
-            if (touching := now <= 0).any():
-                speeds = (was - now)[touching] / (TICK_S * float(tick - trace.ticks[before]))
+            meeting, touching = (now <= 0) & ~touching, now <= 0
+            pressed += np.maximum(was - now, 0) * touching
+            if meeting.any():
+                speeds = (was - now)[meeting] / (TICK_S * float(tick - trace.ticks[before]))
                 first = tick if first is None else first
                 toward, away = max(toward, speeds.max()), max(away, -speeds.min())
-        return Touches(first, float(toward), float(away))
+        return Touches(first, float(toward), float(away), float(pressed.max()))
 
     def _at(self, tick: float) -> Floats:
         after = min(bisect.bisect(self._ticks, tick), len(self._ticks) - 1)

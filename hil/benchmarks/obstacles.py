@@ -11,24 +11,25 @@ from tickguard.hil.barriers.trials import intrude
 from tickguard.hil.benchmarks.result import Result
 from tickguard.hil.parallel import map_in_children
 
-TRIALS, QUICK_TRIALS = 200, 12
+TRIALS, QUICK_TRIALS = 400, 12
 
 
 class _Intruding:
     def __init__(self, realistic: bool, told: float) -> None:
         self._realistic, self._told = realistic, told
 
-    def run(self, seed: int) -> tuple[bool, float, float, float, float]:
+    def run(self, seed: int) -> tuple[float, ...]:
         trial = intrude(seed, realistic=self._realistic, told=self._told)
-        touched = trial.command.first is not None
-        return touched, trial.command.toward, trial.command.away, trial.arm.toward, trial.fastest
+        met = trial.command
+        touched = met.first is not None
+        return touched, met.harmless, met.away, met.pressed, trial.arm.toward, trial.fastest
 
 
 def run_trials(count: int, realistic: bool = False, told: float = 1.0) -> dict[str, Any]:
     jobs = os.cpu_count() or 1
     rows = [*map_in_children(_Intruding, (realistic, told), "run", range(count), jobs, 600)]
-    touched, toward, away, arm, fastest = np.transpose(rows)
-    broken = np.flatnonzero(toward > AT_REST).tolist()
+    touched, harmless, away, pressed, arm, fastest = np.transpose(rows)
+    broken = np.flatnonzero(harmless == 0).tolist()
     return {
         "trials": count,
         "touched": int(touched.sum()),
@@ -36,7 +37,9 @@ def run_trials(count: int, realistic: bool = False, told: float = 1.0) -> dict[s
         "seeds": broken[:20],
         "upper_bound": upper_bound(len(broken), count),
         "moving_away": int((away > AT_REST).sum()),
-        "measured_toward_mm_s": np.sort(1000 * arm)[:-4:-1].round(1).tolist(),
+        "most_pressed_mm": round(1000 * pressed.max(), 2),
+        "measured_toward": int((arm > AT_REST).sum()),
+        "measured_toward_mm_s": round(1000 * arm.max(), 1),
         "median_top_speed_share": round(float(np.median(fastest)), 2),
     }
 

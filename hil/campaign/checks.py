@@ -9,7 +9,6 @@ import numpy as np
 from tickguard.app_processor.motion.trajectory import Trajectory
 from tickguard.app_processor.stl.promise import check_promise
 from tickguard.app_processor.stl.rows import DerivedColumns
-from tickguard.hil.barriers.intruder import AT_REST
 from tickguard.hil.campaign.capture import DECODE_MS, UNHEARD, Capture
 from tickguard.protocol import codes, wire
 from tickguard.protocol.arrays import Ints
@@ -188,11 +187,11 @@ def intrusion(capture: Capture) -> Finding:
     if capture.intruder is None:
         return Finding()
     armed = capture.trace[capture.armed]
-    first, toward, _ = capture.intruder.touches(armed, armed.command)
-    if first is None or toward <= AT_REST:
+    met = capture.intruder.touches(armed, armed.command)
+    if met.first is None or met.harmless:
         return Finding()
-    text = f"it moved at {1000 * toward:.3g} mm/s into a live obstacle that met it"
-    return Finding(f"{text} {_when(capture, first)}")
+    how = f"at {1000 * met.toward:.3g} mm/s and by {1000 * met.pressed:.3g} mm"
+    return Finding(f"it moved {how} into a live obstacle that met it {_when(capture, met.first)}")
 
 
 def push(capture: Capture) -> Finding:

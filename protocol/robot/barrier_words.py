@@ -95,7 +95,7 @@ class _Writer:
 
     def _work(self) -> int:
         """Enough to check every rule, and to search for some, in every tick."""
-        groups = self._live + self._table.groups
+        groups = self._table.live + self._table.groups
         rules = [rule for group in groups for rule in group.rules]
         searches = sum(not rule.flat for rule in rules)
         work = len(rules) * (self._table.pieces + bar.ARM_WORK) + bar.CHECK_WORK

@@ -19,10 +19,10 @@ SOON = 4  # ticks: a rule that would be due again by then is worth a search
 @micropython.viper
 def spend_spares(b: ptr32) -> None:
     """Take the line's SHIFT from each rule's SPARE, and what its obstacle has swollen by."""
-    due = 0
+    b[bar.DUE] = 0
     for g in range(b[bar.GROUPS], b[bar.GROUPS_END], bar.GROUP_WORDS):
         used = int(travel(b, g, bar.SHIFT))
-        before = due
+        due = 0
         live = b[g + bar.LIVE]
         for r in range(b[g + bar.RULES], b[g + bar.RULES_END], bar.RULE_WORDS):
             spare = b[r + bar.SPARE] - used
@@ -30,10 +30,10 @@ def spend_spares(b: ptr32) -> None:
                 spare -= b[b[r + bar.OTHER] + bar.LOSS]
             if spare <= 0:
                 spare = 0
-                due += 1
+                due = used + 1
+                b[bar.DUE] = b[bar.DUE] + 1
             b[r + bar.SPARE] = spare
-        b[g + bar.USED] = used + 1 if due > before else 0
-    b[bar.DUE] = due
+        b[g + bar.USED] = due
 
 
 @micropython.viper

@@ -42,14 +42,14 @@ def take_list(m: ptr32, w: ptr32, b: ptr32, count: int) -> int:
         if not (int(is_in_range(w, given)) and int(is_square(w, given))):
             return wire.REFUSED_RANGE
 
-    o = b[bar.OBSTACLES]
-    known = b[bar.OBSTACLES_END] if m[wire.OBSTACLES_TAKEN] else o
+    known = b[bar.OBSTACLES_END] if m[wire.OBSTACLES_TAKEN] else 0
+    b[bar.OBSTACLES_END] = b[bar.OBSTACLES]
     for given in range(first, end, wire.OBSTACLE_WORDS):
+        o = b[bar.OBSTACLES_END]
         moved = int(move_obstacle(b, w, o, given))
         b[o + bar.LOSS] = (moved if o < known else bar.MOST_SWELL) << bar.FINE_BITS
         b[o + bar.SEEN] = evidence + w[given + wire.OBSTACLE_NEWER] & wire.WRAP
-        o += bar.OBSTACLE_WORDS
-    b[bar.OBSTACLES_END] = o
+        b[bar.OBSTACLES_END] = o + bar.OBSTACLE_WORDS
     b[bar.EVIDENCE] = evidence
     m[wire.OBSTACLES_TAKEN] = w[frame + wire.SEQUENCE]
     m[at.WATCHING] = 1

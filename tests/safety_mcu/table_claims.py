@@ -6,7 +6,8 @@ any pose. Most lemmas are that fact and the inequality of Cauchy and Schwarz.
 
 from tickguard.protocol import wire
 from tickguard.protocol.robot import barrier_layout as bar
-from tickguard.protocol.robot.barriers import MAX_PIECES
+from tickguard.protocol.robot.barriers import MAX_PIECES, MAX_POINTS, MAX_SHAPES
+from tickguard.protocol.robot.envelope import MAX_WINDOW
 from tickguard.protocol.robot.profile import MAX_MIMICS
 
 MOST, ZERO = bar.MOST_LENGTH, bar.ZERO
@@ -22,6 +23,9 @@ MOST_LEVER = (MOST >> bar.LEVER_BITS) + 1
 TRAVEL = (0, 2 * LINKS * ((bar.MOST_ARCS * MOST_LEVER >> 8) + 1))
 LENGTH, DIRECTION, PRODUCT = (-MOST, MOST), (-UNIT, UNIT), (-FAR * UNIT, FAR * UNIT - (1 << 14))
 MOMENT = (-bar.MOST_MOMENT - 1000, bar.MOST_MOMENT + 1000)
+# A live obstacle: the farthest that it reaches in coarse units, and any gap from it in fine ones.
+COARSE = 1.74 * (bar.MOST_CENTER + bar.MOST_HALF)
+BEHIND = round(COARSE + bar.MOST_HALF) << bar.COARSE_BITS
 
 
 def named(names, bounds):
@@ -39,7 +43,8 @@ def three(*names):
 WORDS = {
     **named("GROUPS,GROUPS_END,LIMITS_END,BASE,PARENT,FRAMES,ABOVE,LINK,ANCHOR,t", PLACE),
     **named("TERMS,SECOND,RULES,RULES_END,SOLID,OTHER,GROUP", PLACE),
-    **named(three("ORIGIN", "POINT", "CHORD", "NEAR") + ",SHIFT_Z,LEAST,BEHIND", signed(FAR)),
+    **named(three("ORIGIN", "POINT", "CHORD", "NEAR") + ",SHIFT_Z,LEAST", signed(FAR)),
+    **named("FIXED,OBSTACLES,OBSTACLES_END", PLACE),
     **named(three("NORMAL") + ",SIN,COS,TILT_SIN,TILT_COS", signed(UNIT)),
     **named("word,row,vector,frame,axis,nearest,start,source,target,BACK,WHEN", signed(FAR)),
     **named("entry,SINE_STEPS", signed(1 << bar.TABLE_BITS)),
@@ -50,6 +55,15 @@ WORDS = {
     **named("SAG,CLIMB,MARGIN,CORNER,UNSURE", (0, 1 << 26)),
     **named("WORK,MOST_WORK,DUE", (0, 1 << 16)),
     "b.STAGES_END": (0, bar.STAGES + 2 * LINKS * bar.STAGE_WORDS),
+    "b.BEHIND": signed(BEHIND),
+    "b.LIVE": (0, (MAX_POINTS + MAX_SHAPES) * bar.RULE_WORDS),
+    "b.SLOTS": (0, wire.MAX_OBSTACLES),
+    "b.SPENT": (0, bar.LIST_WORK),
+    "b.SETTLING": (1, MAX_WINDOW + 3 * 2000),
+    "b.RADIUS": (0, bar.MOST_HALF),
+    "b.SWELL": (0, bar.MOST_SWELL),
+    "b.LOSS": (0, 1 << 29),
+    "b.DISTANCE": (0, wire.WRAP),
     "b.JOINT": (0, wire.MAX_JOINTS - 1),
     "b.GAIN": (0, (1 << bar.PLACE_BITS) - 1),
     "b.BIAS": (0, wire.MAX_POSITION),
@@ -84,6 +98,12 @@ LOCAL = {
     ("weigh", "frame"): signed(UNIT),
     ("renew", "word"): COUNT,
     ("grow", "word"): ARCS,
+    # Admission has bounded these.
+    **{(function, "given"): signed(1 << 15) for function in ("is_square", "move_obstacle")},
+    **{("is_square", name): signed(1 << 15) for name in ("one", "other")},
+    **{("move_obstacle", f"OBSTACLE_{name}"): (0, bar.MOST_HALF) for name in ("HALF", "RADIUS")},
+    ("move_obstacle", "ORIGIN"): signed(bar.MOST_CENTER),
+    ("coarsen", "place"): signed(FAR),
     ("set_normal", "NEAREST"): (0, 2 * FAR),
 }
 
@@ -121,6 +141,7 @@ def lemmas(step):
         ("check_rule", "b[bar.DUE] - 1"): WORDS["b.DUE"],
         ("survey_rule", "b[r + bar.TRIES] - 1"): WORDS["b.TRIES"],
         ("spend_spares", "b[bar.DUE] + 1"): WORDS["b.DUE"],
+        ("*", "b[bar.MOST_WORK] - b[bar.SPENT]"): WORDS["b.WORK"],
         **each(
             "*",
             WORDS["b.WORK"],
@@ -153,7 +174,30 @@ def lemmas(step):
         **each("turned", PRODUCT, *turned, f"total + {turned[1]}", f"total + {turned[2]}"),
         **each("lowest", DIRECTION, "along"),
         **each("lowest", (0, MOST // 2 * UNIT), "extent"),
-        ("gap", "int(lowest_at(b, solid, pose, x, y, z)) - behind"): LENGTH,
+        ("gap", "int(lowest_at(b, solid, pose, x, y, z)) - behind"): (
+            -MOST - BEHIND,
+            MOST + BEHIND,
+        ),
+        # The two ends of a piece are within the arm's reach.
+        ("judge", "int(gap(b, g, r, solid, pose + bar.FRAME_WORDS)) - start"): (-2 * FAR, 2 * FAR),
+        ("reach_behind", "int(lowest(b, o, x, y, z))"): (-round(COARSE), round(COARSE)),
+        ("search", "b[r + bar.NEAR + axis] - zero << bar.COARSE_BITS"): LENGTH,
+        # A slot holds only what was admitted. Its evidence is in the past, and its rest is not.
+        ("move_obstacle", "int(renew(b, o + 3 * axis + row, w[given + 3 * axis + row]))"): (
+            0,
+            1 << 16,
+        ),
+        **each(
+            "move_obstacle",
+            (0, 2 * bar.MOST_CENTER),
+            "int(renew(b, o + bar.RADIUS, w[given + wire.OBSTACLE_RADIUS]))",
+            "int(renew(b, o + bar.HALF + axis, half))",
+            "int(renew(b, o + bar.ORIGIN + axis, w[given + bar.ORIGIN + axis]))",
+        ),
+        ("take_list", "o + bar.OBSTACLE_WORDS"): PLACE,
+        ("renew_rules", "b[g + bar.RULES] + count * b[g + bar.LIVE]"): PLACE,
+        ("swell_obstacles", "ticks"): (1, wire.WRAP),
+        ("swell_obstacles", "b[o + bar.PACE] * ticks"): (0, bar.MOST_SWELL << bar.FINE_BITS),
         ("judge", "b[r + bar.LEAST] - bar.ZERO"): (1, FAR),
         ("longest_chord", "move * move"): (0, (MOST + 1) ** 2),
         ("longest_chord", "square + move * move"): (0, (MOST + 2) ** 2),

@@ -87,7 +87,7 @@ def _has_every_part(seed):
     kinds = {rule.flat for rule in envelope.barriers.rules}
     slides = envelope.barriers.workspace.chain.slides.any()
     free = any(group.other != group.anchor for group in envelope.barriers.groups)
-    small = len(envelope.barrier_words) < 1700  # for a Nucleo
+    small = len(envelope.without_slots().barrier_words) < 1720  # for a Nucleo
     return small and len(kinds) == 2 and slides and free and envelope.profile.points[0].max_speed
 
 
@@ -100,7 +100,7 @@ def test_the_cost_model_covers_the_emulator_and_admits_four_barriers(emulator):
 def test_a_profile_too_heavy_for_its_board_is_refused():
     for robot in ("so101", "panda"):
         Firmware(Envelope(load_profile(robot)))
-    with pytest.raises(InputError, match="fewer points, barriers or stop_pieces"):
+    with pytest.raises(InputError, match="fewer points, barriers, obstacles.slots or stop_pieces"):
         Firmware(Envelope(load_profile("so101_pair")))
 
 
