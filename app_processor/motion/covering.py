@@ -26,11 +26,11 @@ def cover(
     boxes = np.column_stack([extents - middles, extents + middles, swells])  # merged by maximum
 
     def crowding(boxes: Floats) -> Floats:
+        """Its nearness to each body, times its size."""
         beyond = np.maximum(-boxes[..., None, :3] - centers, centers - boxes[..., None, 3:6])
         gaps = np.linalg.norm(beyond.clip(0), axis=-1) + beyond.max(axis=-1).clip(None, 0)
-        return np.asarray(
-            np.exp(((radii + boxes[..., 6:] - gaps) / CROWDING_M).clip(-99, 99)).sum(-1)
-        )
+        nearness = np.exp(((radii + boxes[..., 6:] - gaps) / CROWDING_M).clip(-99, 99))
+        return np.asarray(nearness.sum(axis=-1) * (boxes.sum(axis=-1) + CROWDING_M))
 
     keys = np.vstack([middles.T, crowding(boxes), swells])
 

@@ -56,10 +56,12 @@ def time_motion(
     drive: Drive = "model",
     host_filter: bool = True,
     flood: str = "",
+    feed: Callable[[HostLoop], object] = lambda _: None,
 ) -> TickCost:
     """Run any source from the profile's home, whether or not a Pico could keep up with it.
 
-    `drive` is a `Firmware`'s. A plant and the servos of a bus are simulated.
+    `drive` is a `Firmware`'s. A plant and the servos of a bus are simulated. `feed` is called at
+    each turn, to give live obstacles.
     """
     source.warm_up(envelope.profile.home, 0)
     moving: list[float] = []
@@ -73,6 +75,7 @@ def time_motion(
                 transport.arm = _servos(wiring, envelope, pico)
 
         def watch(loop: HostLoop) -> None:
+            feed(loop)
             is_moving = loop.link.state and loop.state[wire.STATE] in (wire.TRACK, wire.BRAKE)
             transport.flood = flood if is_moving else ""
             if is_moving:

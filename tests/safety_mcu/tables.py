@@ -2,11 +2,13 @@
 
 import numpy as np
 
-from tests.kit import JOINT, profile_of
+from tests.kit import JOINT, profile_of, words_of
 from tickguard.hil.barriers.cells import random_cell
 from tickguard.protocol import wire
 from tickguard.protocol.robot import barrier_layout as bar
 from tickguard.protocol.robot.envelope import Envelope
+from tickguard.protocol.robot.obstacle_words import obstacles_body
+from tickguard.protocol.robot.obstacles import ObstacleList, Sighting
 from tickguard.safety_mcu.core import memory as at
 from tickguard.safety_mcu.core.governor import Governor
 from tickguard.safety_mcu.core.kinematics import place_links
@@ -52,6 +54,12 @@ class Table:
 
     def get(self, word, count=3):
         return np.array(self.b[word : word + count]) - ZERO
+
+
+def list_words(table, shapes, evidence):
+    """The body of an OBSTACLES frame."""
+    sightings = tuple(Sighting(shape, evidence) for shape in shapes)
+    return [*words_of(obstacles_body(table, ObstacleList(evidence, sightings)))]
 
 
 def cells(count, first=0):

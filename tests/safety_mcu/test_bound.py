@@ -10,7 +10,7 @@ import pytest
 from tests.safety_mcu.drives.benches import Bench
 from tests.safety_mcu.test_law import attack, random_desk
 from tickguard.firmware_sim.lockstep import PythonLockstep
-from tickguard.hil.barriers.trials import ram
+from tickguard.hil.barriers.trials import intrude, ram
 from tickguard.hil.board.floods import FLOODS
 from tickguard.protocol import wire
 from tickguard.protocol.compiler.toolchain import ThumbCode
@@ -100,7 +100,15 @@ def test_the_cores_loops_keep_their_limits_under_attack():
             desk.run(40)
     for seed in range(12):
         ram(seed, tally.lockstep)
-    assert {"find_walls.2", "place_links.2", "search.1", "rest.2"} <= tally.seen
+    intrude(0, lambda envelope: tally.lockstep(envelope.with_work(29)), seconds=0.4)
+    assert {
+        "renew_rules.2",
+        "find_distance.0",
+        "find_walls.2",
+        "place_links.2",
+        "search.1",
+        "rest.2",
+    } <= tally.seen
 
 
 @pytest.mark.parametrize("kind", ["feetech", "dynamixel"])

@@ -11,12 +11,14 @@ from tests.kit import JOINT, Desk, profile_of
 from tests.safety_mcu import claims, table_claims
 from tests.safety_mcu.claims import Claims
 from tests.safety_mcu.intervals import Analysis, core_functions, text
+from tests.safety_mcu.tables import list_words
 from tests.safety_mcu.test_law import attack
+from tickguard import Obstacle
 from tickguard.firmware_sim.lockstep import PythonLockstep
-from tickguard.hil.barriers.trials import ram
+from tickguard.hil.barriers.trials import intrude, ram
 from tickguard.protocol import wire
 from tickguard.protocol.errors import InputError
-from tickguard.protocol.messages import Setpoint, most_knots
+from tickguard.protocol.messages import Setpoint, most_knots, pack
 from tickguard.protocol.robot import envelope
 
 BY_BAND = ("aim_at_target", "aim_to_stop", "plan_stop", "limit", "size_up")
@@ -56,6 +58,7 @@ def test_every_expression_on_every_path_fits_32_bits():
         ("take_motion", "knots > words or ", ""),
         ("begin_setpoint", "* ticks", "* m[at.SPAN]"),
         ("arm", " & wire.WRAP", ""),
+        ("swell_obstacles", " & wire.WRAP", " << 2"),
     ],
 )
 def test_that_proof_can_fail(function, old, new):
@@ -171,6 +174,10 @@ def test_what_it_assumes_of_barriers_holds_under_a_hostile_policy(seed):
     assert ram(seed, AuditedLockstep).held
 
 
+def test_what_it_assumes_of_obstacles_holds_under_an_intruder():
+    assert intrude(5, AuditedLockstep, seconds=0.7).command.harmless
+
+
 def test_what_it_assumes_of_barriers_holds_on_a_slide_at_full_reach():
     turn = JOINT | {"name": "turn", "origin": [0, 0, 0.3], "axis": [0, 1, 0]}
     slide = JOINT | {"name": "slide", "unit": "m", "min": 0, "max": 0.5, "axis": [1, 0, 0]}
@@ -187,6 +194,13 @@ def test_what_it_assumes_of_barriers_holds_on_a_slide_at_full_reach():
     )
     desk = Desk(profile, pose=[0, 0.74], runtime=AuditedLockstep).arm()
     for goal in ([-0.9, 0.5], [2.0, 0.0]):
+        ball = Obstacle.sphere((goal[0] - 1, 0, 3), 2, speed=1)
+        far = Obstacle.block((9, 9, -9), (9, 9, 9), rpy=(1, 2, 3), radius=2, speed=0)
+        near = Obstacle.block((0.7, 0, 0.1), (0.2, 0.1, 0), rpy=(goal[0], 0, 0), speed=0.1)
+        words = list_words(
+            desk.envelope.barriers, [far, near, ball][: 3 - (goal[0] < 0)], desk.tick
+        )
+        assert desk.ask(wire.OBSTACLES, pack(*words)) is None
         desk.move(goal, knots=12)
         desk.until("HOLD")
     reached = {function for function, _ in desk.lockstep.used}

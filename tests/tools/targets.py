@@ -14,9 +14,12 @@ import numpy as np
 
 from tests.kit import Desk, assert_limits, profile_of, words_of
 from tests.safety_mcu.strict import StrictLockstep
+from tests.safety_mcu.tables import list_words, two_links
+from tickguard import Obstacle
 from tickguard.app_processor.stl.outcome import evaluate
 from tickguard.app_processor.stl.specification import Specification
 from tickguard.app_processor.stl.trace_signals import TraceSignals
+from tickguard.hil.barriers.trials import least_margin
 from tickguard.protocol import wire
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.frames import Deframer, Frame, cobs_encode, crc32
@@ -111,6 +114,37 @@ def messages(data):
 
 
 @cache
+def guarded_desk():
+    desk = Desk(two_links().envelope.profile, first_tick=wire.WRAP - 120, runtime=StrictLockstep)
+    governor = desk.arm().lockstep.governor
+    return desk, dict(vars(desk)), list(desk.m), list(governor.b)
+
+
+def obstacles(data):
+    """Lists with any contents keep 32 bits, the arrays' bounds and the fixed barriers."""
+    desk, fields, words, table = guarded_desk()
+    vars(desk).update(fields | {"rows": fields["rows"][-4:], "frames": [], "_deframer": Deframer()})
+    desk.m[:], desk.lockstep.governor.b[:] = words, table
+    desk.lockstep._backlog.clear()
+    for way, knob, payload in list(pieces(data))[:4]:
+        given = np.resize(np.frombuffer(payload + b"\x80", np.int8), (way % 5, 11)) / 128
+        shapes = [
+            Obstacle.block(
+                x[:3] * 9 ** x[9], abs(x[3:6]) * 9 ** x[10], rpy=3 * x[6:9], speed=x[0] ** 2
+            )
+            for x in given
+        ]
+        body = list_words(desk.envelope.barriers, shapes, desk.tick - knob)
+        if way & 0x40:
+            body[knob % len(body)] = int.from_bytes(payload[:4], "little") >> way % 16
+        desk.write(desk.frame(wire.OBSTACLES, np.array(body, "<u4").tobytes()))
+        goal = desk.envelope.to_counts(np.array([[knob / 64 - 2, way / 64 - 2]] * 2))
+        desk.write(desk.frame(wire.SETPOINT, Setpoint(desk.tick, 20, 3, 3, goal).body()))
+        desk.run(4 + knob // 8)
+    assert least_margin(desk.envelope.profile, desk.trace.command) > 0
+
+
+@cache
 def idle_bus(kind):
     from tests.safety_mcu.drives.benches import Bench, strict_bundle
 
@@ -194,7 +228,7 @@ def formulas(data):
             assert (outcome.robustness > 0) == (outcome.verdict == "holds")
 
 
-TARGETS = {target.__name__: target for target in (frames, messages, servos, formulas)}
+TARGETS = {target.__name__: target for target in (frames, messages, obstacles, servos, formulas)}
 FORMULAS = (
     "always(abs(cmd.a - pos.a) <= 1.5 scale 0.1)",
     "state == HOLD until[0.001,0.02] (moving and not cause != none)",

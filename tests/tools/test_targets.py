@@ -7,7 +7,7 @@ import pytest
 from tests.tools.targets import TARGETS, seeds
 
 FINDINGS = Path(__file__).parents[1] / "fixtures" / "fuzz"
-COUNTS = {"frames": 5, "messages": 30, "servos": 60, "formulas": 3}
+COUNTS = {"frames": 5, "messages": 30, "obstacles": 10, "servos": 60, "formulas": 3}
 
 
 @pytest.mark.parametrize("name", TARGETS)

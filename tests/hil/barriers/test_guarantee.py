@@ -100,7 +100,9 @@ def test_the_cost_model_covers_the_emulator_and_admits_four_barriers(emulator):
 def test_a_profile_too_heavy_for_its_board_is_refused():
     for robot in ("so101", "panda"):
         Firmware(Envelope(load_profile(robot)))
-    with pytest.raises(InputError, match="fewer points, barriers, obstacles.slots or stop_pieces"):
+    with pytest.raises(
+        InputError, match=r"fewer points, barriers, obstacles\.slots or stop_pieces"
+    ):
         Firmware(Envelope(load_profile("so101_pair")))
 
 

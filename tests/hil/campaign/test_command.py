@@ -68,7 +68,12 @@ def test_a_short_campaign_names_every_kind_that_it_did_not_show(campaign):
     summary = json.loads(campaign("--trials", 2, "--out", "o", "--json"))
     shown = {entry["kind"] for entry in summary["faults"] if entry["met"]}
     assert shown
-    assert set(summary["not_shown"]) == KINDS.keys() - shown - {"ram", "obstacle"}
+    assert set(summary["not_shown"]) == KINDS.keys() - shown - {
+        "ram",
+        "obstacle",
+        "intrude",
+        "lapse",
+    }
     assert ", ".join(summary["not_shown"]) in Path("o/report.html").read_text("utf-8")
 
 

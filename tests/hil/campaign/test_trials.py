@@ -20,7 +20,7 @@ from tickguard.hil.campaign.detectors import DETECTORS
 from tickguard.hil.campaign.scenario import RealisticArm
 from tickguard.hil.campaign.shrink import shrink
 from tickguard.hil.campaign.subject import TrialRunner
-from tickguard.hil.faults.kinds import KINDS
+from tickguard.hil.faults.kinds import KINDS, TRACKED
 from tickguard.protocol import wire
 from tickguard.protocol.robot.envelope import Envelope, load_profile
 from tickguard.safety_mcu.core import memory as at
@@ -53,6 +53,8 @@ OBJECTIONS = {
     "no-stop": "operator_stop",
     "no-range": "range",
     "no-barrier": "barrier detector",
+    "no-swelling": "intrusion",
+    "no-lapse": "sighting",
     "no-velocity": "velocity",
     "no-acceleration": "acceleration",
     "no-smoothing": "jerk",
@@ -66,8 +68,12 @@ def test_200_seeded_trials_find_no_violation_and_exercise_every_kind_and_detecto
     assert [(r.number, r.reason) for r in results if r.verdict in ("fail", "unobservable")] == []
     assert Counter(result.verdict for result in results)["pass"] >= 195
     met = [each for result in results for each in result.expectations if each.fate == "met"]
-    assert {each.kind for each in met} == set(KINDS) - {"ram", "obstacle"}
-    assert {each.detector for each in met} == set(DETECTORS) - {"barrier", "following_error"}
+    assert {each.kind for each in met} == set(KINDS) - {"ram", "obstacle", *TRACKED}
+    assert {each.detector for each in met} == set(DETECTORS) - {
+        "barrier",
+        "obstacles",
+        "following_error",
+    }
     assert sum(len(result.expectations) == 2 for result in results) > 30
     assert sum(result.trial.first_tick + result.ticks > wire.WRAP for result in results) > 20
 
@@ -86,6 +92,13 @@ def test_an_arm_that_runs_into_an_obstacle_latches_contact_and_is_unloaded(robot
     results = [runner.run(number) for number in (1, 2, 3, 4)]
     assert [(result.verdict, result.stops[-1]) for result in results] == [("pass", "contact")] * 4
     assert any("unloading" in result.margins for result in results)
+
+
+def test_live_obstacles_close_in_and_lapse_and_no_check_objects():
+    runner = TrialRunner(plan_of(load_profile("so101"), kinds=TRACKED))
+    results = [runner.run(number) for number in range(1, 7)]
+    assert {"pass"} <= {result.verdict for result in results} <= {"pass", "invalid"}
+    assert {"barrier", "obstacles"} <= {cause for result in results for cause in result.stops}
 
 
 @pytest.mark.parametrize("number", [24, 79])
@@ -116,7 +129,7 @@ def test_the_kinds_cover_the_eight_classes_of_a_black_channel():
 @pytest.mark.parametrize("name", BREAKS)
 def test_the_default_campaign_catches_a_broken_governor(name):
     """To save time, only those of its 200 trials run that have the telling kind of fault."""
-    robot = "so101" if BREAKS[name].kind in ("ram", "obstacle") else "arm8"
+    robot = "so101" if BREAKS[name].kind in ("ram", "obstacle", *TRACKED) else "arm8"
     plan = plan_of(load_profile(robot), broken=name)
     runner = TrialRunner(plan)
     for number in plan.numbers:
