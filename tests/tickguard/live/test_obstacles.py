@@ -52,7 +52,7 @@ def test_a_policy_waits_for_longer_than_a_fault_would_take_and_goes_on(tmp_path,
     assert done.summary["verdict"] == "clean"
     assert np.abs(done.ticks().command[2100] - GOAL).max() > 0.1
     assert done.ticks().command[-1] == pytest.approx(GOAL, abs=1e-3)
-    first, *_, last = open_run(done.folder).obstacle_lists()
+    _, first, *_, last = open_run(done.folder).obstacle_lists()
     assert first[2].sightings[0].obstacle.to_json() == ON_THE_GOAL.to_json()
     assert last[2].sightings == ()
 
@@ -67,7 +67,7 @@ def test_a_tracker_that_fails_stops_the_arm_until_it_is_back(tmp_path, silence):
     with pytest.warns(UserWarning) as said:  # noqa: PT030
         done = run(tmp_path, tracker, 3.5, speed=0.2)
     assert any("no obstacles came from the tracker" in str(each.message) for each in said)
-    assert (done.summary["verdict"], done.summary["stop_causes"]) == ("stopped", {"obstacles": 1})
+    assert [stop["cause"] for stop in done.summary["stops"]] == ["obstacles"]
     ticks = done.ticks()
     assert (ticks.command[1000] == ticks.command[2700]).all()
     assert abs(ticks.command[-1, 0] - ticks.command[2700, 0]) > 0.3
