@@ -88,7 +88,9 @@ class ObstacleJudge:
         depth = 0.0
         for row in np.flatnonzero(deeper > 0):
             for index in range(oldest[row], in_force[row]):
-                deeper[row] = min(deeper[row], self._deeper(index, ticks, poses, row[None])[0])
+                deeper[row] = min(
+                    deeper[row], self._deeper(index, ticks, poses, np.array([row]))[0]
+                )
             depth = deeper[row] + depth * (deeper[row - 1] > 0)
             if depth > MOST_DEEPER_M:
                 self._note("obstacle", "the command went deeper into a live obstacle", ticks[row])

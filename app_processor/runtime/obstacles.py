@@ -31,6 +31,7 @@ from tickguard.protocol.robot.obstacles import (
 
 LINE_SHARE = 0.15  # of the line to the governor, at most
 LEAST_PERIOD = 10.0  # ms between two lists
+EACH_MS = 0.25  # and for each obstacle, so that fitting them takes a small share of the loop
 NEVER = 1 << 24  # ms: the age of what a feeder that has yet to speak has seen
 RENEWALS = 4  # of an empty list within `lapse_ms`, once every feeder has left
 MAX_FEEDERS = 64
@@ -149,7 +150,7 @@ class ObstacleFeed:
         body = obstacles_body(table, self.sent)
         self._sequence, self._sent_at = link.send(wire.OBSTACLES, body), now
         on_the_line = line_bytes(len(body) // 4) / bytes_per_tick(table.profile)
-        self._free_at = now + max(LEAST_PERIOD, on_the_line / LINE_SHARE)
+        self._free_at = now + max(LEAST_PERIOD, on_the_line / LINE_SHARE, EACH_MS * len(sightings))
         tick = round(self._tick())
         fields = {"sequence": self._sequence, "age_ms": tick - self.sent.evidence}
         self._recorder.message(OBSTACLES_TOPIC, tick, fields | {"obstacles": self.status()})

@@ -17,7 +17,7 @@ from tickguard.protocol.robot.rules import capsule
 MAX_METRES = 50.0  # a greater length was probably given in millimetres
 MAX_SPEED = 10.0  # m/s
 MAX_NAME = 100
-MAX_GIVEN = 1000  # obstacles from one feeder
+MAX_GIVEN = 256  # obstacles from one feeder
 SQUARE_WITHIN = 1e-4  # of a rotation's products
 
 

@@ -146,7 +146,7 @@ def test_motion_on_a_list_that_has_lapsed_is_a_violation(tmp_path, monkeypatch):
         ([BOX], "should be a function"),
         (lambda _: BOX, "should be a list of tickguard.Obstacle, not Obstacle"),
         (lambda _: [(0, 0, 0)], r"and holds \(0, 0, 0\)"),
-        (lambda _: itertools.repeat(BOX), "over 1000"),
+        (lambda _: itertools.repeat(BOX), "over 256"),
         (lambda _: ([], -1), "age: -1 is not 0 to"),
         (list, "TypeError"),
         (lambda _: [Obstacle.sphere((250, 0, 100), 0.03, speed=0)], "center: 250 .* in metres"),
