@@ -21,6 +21,10 @@ STRIDES = (0.002, 0.2)  # of each joint's range: the least and the longest step 
 BLANK = np.zeros((480, 640, 3), np.uint8)
 
 
+class UnsearchableError(Exception):
+    """The message says why a search would mean nothing."""
+
+
 class Place(NamedTuple):
     sensitivity: float
     """The most that a row moved between two states near it, over their distance."""
@@ -41,11 +45,8 @@ def encoder_noise(profile: Profile) -> Floats:
     return np.array([TURNS.get(joint.unit, joint.span) / COUNTS for joint in profile.joints])
 
 
-def search(policy: Policy, profile: Profile, noise: Floats, task: str = "") -> Search | None:
-    """Try states all over the range, and climb from the steepest.
-
-    None if the policy gives different answers to one observation, even after a `reset`.
-    """
+def search(policy: Policy, profile: Profile, noise: Floats, task: str = "") -> Search:
+    """Try states all over the range, and climb from the steepest."""
     rng, probe = np.random.default_rng(0), _Probe(policy, profile, noise, task)
     spans, shape = profile.upper - profile.lower, (policy.history, len(noise))
     if isinstance(policy, OnnxPolicy):
@@ -66,21 +67,12 @@ def search(policy: Policy, profile: Profile, noise: Floats, task: str = "") -> S
             state += stride * (spans * rng.normal(size=len(spans)) + steps * rng.normal(size=shape))
             for row in range(1, policy.history):  # no faster than the arm can move
                 state[row] = state[row].clip(state[row - 1] - steps, state[row - 1] + steps)
-        state = state.clip(profile.lower, profile.upper)
-        try:
-            place = probe.at(state)
-        except _UnrepeatableError:
-            return None
-        if place is not None:
+        if place := probe.at(state.clip(profile.lower, profile.upper)):
             found.tried.append(place)
             found.typical.extend([place] * (kind == 0))
     if not found.typical:
-        raise InputError("policy: it gives numbers that are not finite wherever it is tried")
+        raise UnsearchableError("its actions are not finite at typical states")
     return found
-
-
-class _UnrepeatableError(Exception):
-    pass
 
 
 class _Probe:
@@ -98,7 +90,7 @@ class _Probe:
         if not np.isfinite(moves).all():
             return None
         if np.abs(self._chunk(state, 0, middle)).max() > 0.01 * noise.min():
-            raise _UnrepeatableError
+            raise UnsearchableError("its answers to one observation differ")
         _, gains, directions = np.linalg.svd(moves / noise, full_matrices=False)
         steepest = directions[gains[:, 0].argmax(), 0]
         step = steepest / np.abs(steepest / noise).max()

@@ -6,12 +6,13 @@ import numpy as np
 
 from tickguard.app_processor.audit.changes import UnboundedError
 from tickguard.app_processor.audit.lipschitz import lipschitz_bound
-from tickguard.app_processor.audit.search import encoder_noise, search
+from tickguard.app_processor.audit.search import UnsearchableError, encoder_noise, search
 from tickguard.app_processor.policies.base import Policy
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.robot.profile import Joint, Profile
 
+ROUNDING = 0.005  # a float32 graph that attains its bound seems to pass it by up to this share
 LEAST_NOISE = 1e-5  # of a joint's range: float32 rounding would swamp a smaller step
 
 
@@ -31,7 +32,6 @@ def parse_noise(text: str | None, profile: Profile) -> Floats:
 
 def measure(policy: Policy, profile: Profile, noise: Floats, task: str = "") -> dict[str, Any]:
     """docs/audit.md describes the keys."""
-    found = search(policy, profile, noise, task)
     try:
         bound, cause = lipschitz_bound(policy, profile), None
     except UnboundedError as error:
@@ -39,8 +39,15 @@ def measure(policy: Policy, profile: Profile, noise: Floats, task: str = "") -> 
     length = float(np.linalg.norm(np.tile(noise, policy.history)))
     facts: dict[str, Any] = {"lipschitz_bound": bound, "unbounded": cause}
     facts["noise_bound"] = None if bound is None else bound * length
-    if found is None:
-        return facts | dict.fromkeys(("worst_found", "worst_state", "typical", "joints"))
+    try:
+        found = search(policy, profile, noise, task)
+    except UnsearchableError as error:
+        unknown = dict.fromkeys(("worst_found", "worst_state", "typical", "joints"))
+        return facts | unknown | {"unsearched": str(error)}
+
+    def rounded(value: float) -> float:
+        return bound if bound and bound < value <= bound * (1 + ROUNDING) else value
+
     worst = max(found.tried, key=lambda place: place.sensitivity)
     usual = np.median([place.jitter for place in found.typical], axis=0)
     most = np.max([place.jitter for place in found.tried], axis=0)
@@ -50,9 +57,10 @@ def measure(policy: Policy, profile: Profile, noise: Floats, task: str = "") -> 
         for i, joint in enumerate(profile.joints)
     }
     return facts | {
-        "worst_found": worst.sensitivity,
+        "unsearched": None,
+        "worst_found": rounded(worst.sensitivity),
         "worst_state": worst.state.tolist(),
-        "typical": float(np.median([place.sensitivity for place in found.typical])),
+        "typical": rounded(float(np.median([place.sensitivity for place in found.typical]))),
         "joints": joints,
     }
 
@@ -75,7 +83,7 @@ def describe(facts: dict[str, Any]) -> list[str]:
         else f"  bound        {bound:.4g}",
     ]
     if joints is None:
-        lines.append("  worst found  none, because its answers to one observation differ")
+        lines.append(f"  worst found  none, because {facts['unsearched']}")
     else:
         lines += [f"  worst found  {facts['worst_found']:.4g}"]
         lines += [f"  typical      {facts['typical']:.4g}"]

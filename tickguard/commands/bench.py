@@ -33,6 +33,7 @@ NAMES = (
     "algorithms",
     "teleop",
     "takeover",
+    "dagger",
     "camera",
     "depth",
     "drift",
@@ -49,6 +50,7 @@ NAMES = (
 )
 THROUGH_THE_API = {
     "wide": "_wide.measure",
+    "dagger": "_benchmarks.dagger",
     "video": "_benchmarks.video",
     "export": "_benchmarks.export",
 }
