@@ -80,5 +80,6 @@ def read_examples(
         )
     if len(short) > MAX_LISTED:
         warnings.warn(f"{len(short) - MAX_LISTED} more episodes are as short", stacklevel=2)
-    warn_of_offsets(kept, profile)
+    # A run's actions are the follower's own commands, so its only offset is the droop.
+    warn_of_offsets([episode for episode in kept if episode.control is None], profile)
     return Examples.cut(lessons, profile, recipe.history, horizon)

@@ -74,5 +74,5 @@ def _pause(actions: Floats, rate_hz: float, profile: Profile) -> int:
     settled = round(BRAKING_S * rate_hz)
     travel = np.abs(actions[settled:] - actions[settled : settled + 1])
     moved = (travel > STILL * (profile.upper - profile.lower)).any(axis=1)
-    still = int(moved.argmax()) if moved.any() else len(moved)
+    still = int(moved.argmax()) if moved.any() else len(travel)
     return settled + still - 1 if still > PAUSE_S * rate_hz + 1 else 0

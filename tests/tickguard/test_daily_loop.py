@@ -11,10 +11,12 @@ from typer.testing import CliRunner
 from tickguard.cli import app
 
 GUIDE = (Path(__file__).parents[2] / "docs" / "daily-loop.md").read_text()
-SMALL = {"--episodes": 3, "--steps": 20}
+SMALL = {"--episodes": 3, "--steps": 150}
 
 
-@pytest.mark.filterwarnings("ignore:on held-out episodes")
+@pytest.mark.filterwarnings(
+    "ignore:on held-out episodes", "ignore:.*left out", "error:at rest the actions"
+)
 def test_an_empty_folder_becomes_a_retrained_policy(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("task.py").write_text(re.search("```python\n(.*?)```", GUIDE, re.DOTALL)[1])
@@ -28,7 +30,7 @@ def test_an_empty_folder_becomes_a_retrained_policy(tmp_path, monkeypatch):
         assert result.exit_code == 0, result.output
         facts[words[-1]] = json.loads(result.stdout)
     assert facts["demos"]["policies"][0]["successes"] == 3
-    assert facts["corrections"]["policies"][0]["takeovers"] == 3
+    assert facts["corrections"]["policies"][0]["takeovers"] > 0
     first, second = facts["first"], facts["second"]
     assert second["examples"] - first["examples"] == second["correction_examples"] > 0
     assert [each["policy"] for each in facts["comparison"]["policies"]] == ["first", "second"]

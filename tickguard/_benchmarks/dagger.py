@@ -60,7 +60,7 @@ class _Lab:
         policy = self._learn("cloned", corrected)
         for turn in range(1, rounds + 1):
             play = partial(self._evaluate, episodes=IN_A_ROUND, seed=turn, start=self._shifted)
-            helped = {"leaders": coach.expert, "take_over": coach.Watcher()}
+            helped: dict[str, Any] = {"leaders": coach.expert, "take_over": coach.Watcher()}
             corrected.append(play(f"corrections {turn}", policy, **helped).folder)
             shifted.append(play(f"shifted {turn}", expert).folder)
             policy = self._learn(f"round {turn}", corrected)
