@@ -43,7 +43,9 @@ class Grid:
         middle = max(math.dist(centre, pose[:3, 3]), diagonal / 2)
         return to_tiles(depth, intrinsics, self.voxel, middle, size)
 
-    def fuse(self, tiles: Tiles, pose: Floats, time: float, viewer: int) -> None:
+    def fuse(
+        self, tiles: Tiles, pose: Floats, time: float, viewer: int, is_fixed: bool = False
+    ) -> None:
         """`viewer` is a number for the camera."""
         lows = np.empty((min(LEVELS, min(tiles.bounds.shape).bit_length()), *tiles.bounds.shape))
         lows[0] = window = tiles.bounds
@@ -57,7 +59,7 @@ class Grid:
         steps = np.array(np.linalg.solve(pose, steps).T, float, order="C")
         (fx, _, cx), (_, fy, cy), _ = tiles.intrinsics.tolist()
         lens = map(float, (1 / tiles.size, *tiles.shape[::-1], fx, fy, cx + 0.5, cy + 0.5))
-        sight = Sight(lows.ravel(), tiles.depths.ravel(), steps, *lows.shape, *lens)
+        sight = Sight(lows.ravel(), tiles.depths.ravel(), steps, *lows.shape, *lens, is_fixed)
         Call("fuse", self._cells, sight)(time, viewer)
 
     def in_view(self, time: float) -> Bools:

@@ -25,11 +25,13 @@ from tickguard.protocol.robot.profile import Profile
 
 SLOTS = 8  # a view has four sides, and the rest are for what is in it
 STILL_MS = 400  # what keeps within a voxel for so long stands: at 2 cm, it is slower than 0.1 m/s
+RELEASED = 1.5  # voxels from the mask, at which a thing no longer presses on the arm
 OUTLINE_MS = 2000
 GROWING_S = 0.4  # roughly, from a frame's capture until an arm that it stops is at rest
 OUT_OF_SIGHT = (
     "the arm waits, as a part of it is hidden or out of view; if that lasts, move the camera back"
 )
+PRESSED = "the arm waits, as something has been put right beside it; take that away"
 CROWDED = (
     "the map does not fit the governor's obstacles, so it takes more space than it need; raise "
     "[obstacles] slots, or keep the arm within the camera's view by a barrier of the kind box"
@@ -79,7 +81,10 @@ class Watch:
         self._map = Grid(space.lower, space.upper, space.voxel, profile.map.max_age_ms / 1000)
         self._reached, self._watched = space.watched(self._map.shape)
         self._follow = {name: mount.follow(profile) for name, mount in mounts.items()}
-        self._margin = max(mount.residual for mount in mounts.values())
+        self._residual = max(mount.residual for mount in mounts.values())
+        # However slow things are taken to be, the arm must not come so near that it masks them.
+        unkept = profile.map.padding + space.voxel - profile.map.speed * GROWING_S
+        self._margin, self._is_pressed = self._residual + max(round(unkept, 6), 0.0), False
         self._masks: dict[str, tuple[Mask, int]] = {}
         self._sides: dict[str, list[Floats]] = {}  # of each fixed camera's view, as rotations
         self._earlier: deque[tuple[int, Bools]] = deque()  # the cells that were not free
@@ -90,15 +95,15 @@ class Watch:
     def see(self, name: str, scan: Scan, pose: Floats, poses: Floats) -> None:
         """`pose` is of the joints at its capture, and `poses` are what else they may have been."""
         camera, mount = self._follow[name](pose), self._mounts[name]
+        is_fixed = mount.joint == BASE
         mask, size = self._masks.get(name, (None, None))
         tiles = self._map.tiles(scan.depth, scan.intrinsics, camera, size)
         if mask is None:
-            is_fixed = mount.joint == BASE
             mask = Mask(self._space, tiles, self._settings.padding, mount.residual, is_fixed)
             self._masks[name] = mask, tiles.size
             self._sides[name] = _sides(scan, camera) if is_fixed else []
         viewer = list(self._mounts).index(name)
-        self._map.fuse(mask.apply(tiles, camera, poses), camera, scan.tick / 1000, viewer)
+        self._map.fuse(mask.apply(tiles, camera, poses), camera, scan.tick / 1000, viewer, is_fixed)
         self.ticks[name] = scan.tick
 
     def snapshot(self, pose: Floats) -> Snapshot:
@@ -124,9 +129,10 @@ class Watch:
             turns = [side for sides in self._sides.values() for side in sides]
             occupied = cells.ravel()[border] == OCCUPIED
             moved = occupied & ~before.ravel()[border]
+            moved[occupied] |= self._pressing(centres[occupied], moved[occupied], spheres)
             boxes, fits = cover(centres, spheres, radii, turns, self._slots)
             found = [self._obstacle(box, centres, occupied, moved) for box in boxes]
-            trouble = CROWDED * (not fits)
+            trouble = PRESSED if self._is_pressed else CROWDED * (not fits)
         tick = min(self.ticks.values())
         return Snapshot(tick, seen.lower, seen.voxel, cells, tuple(found), trouble)
 
@@ -143,6 +149,19 @@ class Watch:
         while len(earlier) > 1 and earlier[1][0] <= tick - STILL_MS:
             earlier.popleft()
         return spread(earlier[0][1])
+
+    def _pressing(self, centres: Floats, moved: Bools, spheres: Floats) -> Bools:
+        """What has come right up to the arm counts as moving for as long as it is there.
+
+        Its nearest part is masked with the arm, so it is not known where that has stopped.
+        """
+        space = self._space
+        gaps = np.linalg.norm(centres[:, None] - spheres, axis=2) - space.radii / space.voxel
+        beyond = gaps.min(axis=1) - (self._settings.padding + self._residual) / space.voxel
+        near = beyond < RELEASED
+        came = bool((beyond[moved] < 0).any())
+        self._is_pressed = came or (self._is_pressed and bool(near.any()))
+        return np.asarray(near & self._is_pressed)
 
     def _obstacle(self, box: Box, centres: Floats, occupied: Bools, moved: Bools) -> Obstacle:
         seen, settings, (rotation, members) = self._map, self._settings, box

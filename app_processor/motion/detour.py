@@ -18,6 +18,7 @@ from tickguard.protocol.robot.obstacles import NO_ZONES, Zones
 from tickguard.protocol.robot.workspace import Workspace
 
 ROOM_M = 0.01  # beyond the filter's standoff, so that it leaves a detour alone
+LIVE_ROOMS_M = (0.03, 0.0)  # more, if it can be had: a live obstacle shifts, and slows the arm
 GRAZE_M = 5e-4  # by which a line may dip, since the filter slides the arm over that
 SAMPLES = 1000  # at which a line is checked, over a joint's whole range
 TRIES, LIVE_TRIES = 2000, 400
@@ -34,8 +35,8 @@ def find_way(envelope: Envelope, start: Floats, goal: Floats, zones: Zones = NO_
     A goal inside a barrier is gone toward as far as may be. Otherwise no way is an `InputError`.
     If only live obstacles leave no way, they are ignored: the arm will wait for them there.
     """
-    if zones.obstacles:
-        search = _Search(envelope, start, goal, zones)
+    for room in LIVE_ROOMS_M if zones.obstacles else ():
+        search = _Search(envelope, start, goal, zones._replace(swells=zones.swells + room))
         if search.is_clear(start, goal):
             return []
         if search.is_free(goal) and (way := search.run(LIVE_TRIES)) is not None:

@@ -31,8 +31,8 @@ from tickguard.protocol.robot.barriers import Barrier
 from tickguard.protocol.robot.envelope import Envelope, load_profile
 
 EPISODES, QUICK_EPISODES, BLIND_EPISODES = 1000, 12, 100
-SECONDS = 8.0
-CAMERAS = tuple(f"sim-depth:{name},size=96x72,fps=15" for name in ("top", "top", "front"))
+SECONDS, LATENCY_MS = 8.0, 60.0
+CAMERAS = tuple(f"sim-depth:{name},size=96x72,fps=10" for name in ("top", "top", "front"))
 FAULTS = ("none", "freeze", "none", "unplug", "none", "lag")
 SIZES = ((0.08, 0.08, 0.14), (0.06, 0.12, 0.08), (0.05, 0.05, 0.22))
 STRIDE = 10  # ticks between judged poses, in which the tool covers about 3 mm
@@ -90,20 +90,21 @@ class Episodes:
         (seed, sees), envelope = episode, self.envelope
         random, fault = np.random.default_rng(seed), FAULTS[seed % len(FAULTS)]
         start, goal = random.permutation(box.ENDS) + random.uniform(-0.1, 0.1, box.ENDS.shape)
-        # Its bearing, distance and speed, and when it arrives and leaves. The arm takes 0.7 s.
-        drawn = random.uniform((-0.3, 0.2, 0.15, -1.0, 1.0), (0.3, 0.3, 0.5, 0.9, 1.8)).tolist()
+        # Its bearing, distance and speed, and when it arrives and leaves. The arm is there at 1 s.
+        drawn = random.uniform((-0.3, 0.17, 0.15, -0.5, 1.2), (0.3, 0.23, 0.5, 1.0, 1.7)).tolist()
         visit = box.Visit(SIZES[random.integers(len(SIZES))], *drawn)
-        rows = 1 if random.random() < 0.2 else box.ROWS
-        struck, lasts, lag = random.uniform((-0.1, 0.3, 0.05), (1.0, 1.0, 0.6))
+        rows = 1 if random.random() < 0.1 else box.ROWS
+        struck, lasts, lag = random.uniform((-0.1, 0.3, 0.05), (0.8, 1.0, 0.6))
         feed = self._camera(CAMERAS[random.integers(len(CAMERAS))])
         feed.restart(seed)
         cameras, active = Cameras({"desk": feed}), dict[str, float]()
-        feed.props = visit.at
         spoil(cameras, active)
         arrivals: list[float] = []
 
         def watch(loop: HostLoop) -> None:
             if sees and not loop.obstacles.fed:
+                # By the governor's clock, since the box moves before the start is known.
+                feed.props = lambda seconds: visit.at(seconds + (loop.start_tick or 0) / 1000)
                 MapBuilder(envelope, cameras, Mapper(loop).poll).start(loop)
             if loop.start_tick is not None and not arrivals:
                 seconds = (loop.state.tick - loop.start_tick) / 1000
@@ -115,8 +116,9 @@ class Episodes:
 
         policy = FunctionPolicy(partial(box.head_for, goal, rows), box.RATE_HZ)
         source = PolicySource(policy, envelope)
-        run = simulate(envelope, source, seconds=SECONDS, start=start, seed=seed, watch=watch)
-        times = (run.trace.ticks - run.start_tick) / 1000
+        timing: dict[str, Any] = {"seconds": SECONDS, "latency_ms": LATENCY_MS * (rows > 1)}
+        run = simulate(envelope, source, start=start, seed=seed, watch=watch, **timing)
+        times = run.trace.ticks / 1000
         gap, touched = self._judge(visit.size).gaps(visit, times, run.trace.measured)
         return Ending(fault, gap, touched, arrivals[0] if arrivals else None)
 

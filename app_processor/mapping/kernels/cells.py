@@ -45,6 +45,7 @@ class Sight(NamedTuple):
     fy: float
     cx: float  # from the frame's edge
     cy: float
+    is_fixed: int
 
 
 def fuse(cells: Cells, sight: Sight, time: float, viewer: int) -> None:
@@ -85,6 +86,8 @@ def _fuse_cell(
         odds = max(odds + MISS, LEAST_ODDS)
     elif nearest >= centre[2] - deep or (sight.depths[tile] > 0 and abs(ahead) <= 1.5 * deep):
         odds = min(max(odds, 0.0) + HIT, MOST_ODDS)  # a new thing counts at once
+    elif nearest < 0 and is_own and odds > 0 and (sight.is_fixed or odds <= HIT):
+        odds = 0.0  # no miss can clear the edge of a view, of a thing that left or a flying pixel
     elif nearest < 0 or odds > 0 or (odds < 0 and not is_own):
         return
     else:  # hidden, and from the very camera that saw it free
