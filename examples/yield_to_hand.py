@@ -1,4 +1,7 @@
-"""A Panda and a simulated hand reach for the same spot. The arm waits until the hand has left."""
+"""A Panda and a simulated hand reach for the same spot. The arm waits until the hand has left.
+
+The planner keeps clear of the hand's tubes, and the governor has the same tubes as a live obstacle.
+"""
 
 from pathlib import Path
 
@@ -9,7 +12,7 @@ import tickguard
 FOLDER = Path(__file__).with_name("tubes") / "hand"
 REST, TARGET, RADIUS = np.array([1.1, 0.0, 0.3]), np.array([0.45, 0.25, 0.3]), 0.08  # m
 
-panda = tickguard.load_profile("panda")
+panda, forecaster = tickguard.load_profile("panda"), tickguard.Forecaster(FOLDER)
 goal = np.array([0.5, 0.0, 0.0, -2.3, 0.0, 2.3, 0.785])
 
 
@@ -20,16 +23,25 @@ def hand(times: np.ndarray) -> np.ndarray:
     return REST + share[:, None] * (TARGET - REST)
 
 
+def history(time: float) -> np.ndarray:
+    return hand(time + 0.15 * np.arange(-5, 1))[None]
+
+
+def obstacles(time: float) -> list[tickguard.Obstacle]:
+    seen = history(time)
+    return forecaster.forecast(seen).obstacles(seen[:, -1], RADIUS, seconds=0.8)
+
+
 planner = tickguard.Planner(
     panda,
     goal,
-    agents=lambda seen: [hand(seen.time + 0.15 * np.arange(-5, 1))],
-    forecaster=tickguard.Forecaster(FOLDER),
+    agents=lambda seen: history(seen.time),
+    forecaster=forecaster,
     agent_radius_m=RADIUS + 0.03,
     rollouts=128,
     speed=0.25,
 )
-run = tickguard.run(panda, planner, seconds=7, virtual_time=True)
+run = tickguard.run(panda, planner, obstacles=obstacles, seconds=7, virtual_time=True)
 
 ticks = run.ticks()
 seconds = (ticks.tick - run.summary["start_tick"]) / 1000

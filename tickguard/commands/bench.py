@@ -39,6 +39,7 @@ NAMES = (
     "drift",
     "hold",
     "tubes",
+    "hand",
     "diagnosis",
     "comparison",
     "specs",

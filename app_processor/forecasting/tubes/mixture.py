@@ -5,8 +5,11 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from tickguard.protocol.arrays import Floats
+from tickguard.protocol.errors import InputError
+from tickguard.protocol.robot.obstacles import Obstacle
 
 DRAWS = 128  # samples from each mode, to estimate a region's probability
 
@@ -69,6 +72,45 @@ class Tubes:
             densities = (peaks[..., None] * np.exp(-distances / 2)).sum(axis=0)
             levels[row] = (densities[:, :-1] > densities[:, -1:]) @ weights.repeat(DRAWS) / DRAWS
         return levels
+
+    def obstacles(
+        self, starts: ArrayLike, radius: float, *, seconds: float, deviations: float = 3.0
+    ) -> list[Obstacle]:
+        """A live obstacle for each forecast of x, y and z, in m in the base's frame.
+
+        `starts`, [batch, 3], are where the subjects were last seen, and `radius` is their size.
+        Each is a capsule along the mean path of the next `seconds`. It grows at the least speed
+        that keeps every likely mode inside until then, with so many standard `deviations`.
+        """
+        places, (batch, _, _, axes) = np.asarray(starts, np.float64), self.means.shape
+        if axes != 3 or places.shape != (batch, 3):
+            raise InputError(
+                f"Tubes.obstacles: it takes forecasts of 3 axes and starts of [{batch}, 3], "
+                f"not {axes} axes and {list(places.shape)}"
+            )
+        if not 0 < seconds <= self.times[-1] + 1e-9:
+            raise InputError(
+                f"Tubes.obstacles: seconds: should be above 0, and within the forecast's "
+                f"{self.times[-1]:g}, not {seconds}"
+            )
+        if not 0 <= deviations < np.inf:
+            raise InputError(f"Tubes.obstacles: deviations: should be 0 or more, not {deviations}")
+        times = np.append(self.times[self.times < seconds - 1e-9], seconds)
+        known, offsets = np.append(0.0, self.times), self.means - places[:, None, None]
+        paths = interpolate(np.insert(offsets, 0, 0, axis=2), known, times, 2)
+        widths = np.sqrt(np.linalg.eigvalsh(self.covariances)[..., -1])
+        widths = interpolate(np.insert(widths, 0, 0, axis=2), known, times, 2)
+        # A mode that is less likely than the first falls to the same density sooner, if at all.
+        with np.errstate(divide="ignore"):
+            squares = deviations**2 + 2 * np.log(self.weights / self.weights[:, :1])
+        found = []
+        for row, place in enumerate(places):
+            likely, way = squares[row] >= 0, self.weights[row] @ paths[row, :, -1]
+            axis = Obstacle.capsule([place, place + way], 0, speed=0)
+            spreads = np.sqrt(squares[row, likely, None]) * widths[row, likely]
+            speed = ((axis.distance(place + paths[row, likely]) + spreads) / times).max()
+            found.append(replace(axis, radius=radius, speed=speed, name=f"forecast {row + 1}"))
+        return found
 
 
 def _even_draws(axes: int) -> Floats:
