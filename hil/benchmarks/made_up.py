@@ -202,12 +202,12 @@ def walks(_: Path, count: int) -> tuple[Floats, Floats]:
     return paths[:, :8], paths[:, 8:]
 
 
-def tubes(_: Path, count: int) -> Tubes:
+def tubes(_: Path, count: int, axes: int = 2) -> Tubes:
     return Tubes(
         times=np.linspace(0.4, 4.8, 12),
         weights=random.dirichlet(np.ones(3), count),
-        means=random.normal(size=(count, 3, 12, 2)),
-        covariances=np.eye(2) * random.uniform(0.1, 1, (count, 3, 12, 1, 1)),
+        means=random.normal(size=(count, 3, 12, axes)),
+        covariances=np.eye(axes) * random.uniform(0.1, 1, (count, 3, 12, 1, 1)),
         entropy=np.ones(count),
     )
 

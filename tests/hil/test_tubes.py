@@ -2,14 +2,16 @@
 
 import re
 import runpy
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from tickguard.app_processor.forecasting.tubes.forecaster import Forecaster
-from tickguard.hil.benchmarks import tubes
-from tickguard.hil.tubes import closed_loop, corridor, episodes, eth_ucy, maze
+from tickguard.app_processor.forecasting.tubes.mixture import Tubes
+from tickguard.hil.benchmarks import hand, tubes
+from tickguard.hil.tubes import closed_loop, corridor, episodes, eth_ucy, maze, yielding
 from tickguard.hil.tubes.kalman import Kalman
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -78,4 +80,22 @@ def test_an_example_arrives_untouched_through_the_governor(name, tmp_path, monke
 def test_an_example_is_struck_if_it_ignores_its_tubes(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("tickguard.app_processor.forecasting.mppi.planner.risk_cost", lambda *_: 0)
+    monkeypatch.setattr(Tubes, "obstacles", lambda *_, **__: [])
     assert runpy.run_path(str(EXAMPLES / name))["gaps"].min() < 0
+
+
+def test_a_hand_s_tubes_stop_a_blind_planner_in_time_and_cost_less_than_the_bound(
+    monkeypatch,
+):
+    monkeypatch.setattr("tickguard.app_processor.forecasting.mppi.planner.risk_cost", lambda *_: 0)
+    envelope, model = yielding.guarded_panda(), Forecaster(EXAMPLES / "tubes" / "hand")
+    kinds = None, partial(yielding.forecast_shapes, model, 3.0), yielding.bounded
+    alone, guarded, bounded = (yielding.episode(envelope, model, each, 1001) for each in kinds)
+    assert (alone.while_closing, guarded.while_moving, bounded.while_moving) == (True, False, False)
+    assert alone.seconds < guarded.seconds < bounded.seconds < yielding.LONGEST_S
+
+
+def test_tubes_and_the_kalman_filter_are_calibrated_to_one_coverage():
+    _, found = hand.calibrate(Forecaster(EXAMPLES / "tubes" / "hand"), 300)
+    assert found["bound"]["coverage"] == 1
+    assert all(0.96 < found[name]["coverage"] <= 1 for name in ("tubes", "kalman"))

@@ -5,6 +5,7 @@ needs an input. The large size is ten times the small.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -192,6 +193,13 @@ QUICK = (
         "forecasts",
         lambda job: job.input.take(np.arange(job.size)).widths,
         made_up.tubes,
+    ),
+    Case(
+        "Tubes.obstacles",
+        100,
+        "forecasts",
+        lambda job: job.input.obstacles(job.input.means[:, 0, 0], 0.1, seconds=0.4, deviations=1),
+        lambda path, count: replace(made_up.tubes(path, count, axes=3), times=np.arange(1.0, 13)),
     ),
     Case("tickguard.Planner", 400, "rollouts", _plan),
     Case(

@@ -95,14 +95,16 @@ class Tubes:
             )
         if not 0 <= deviations < np.inf:
             raise InputError(f"Tubes.obstacles: deviations: should be 0 or more, not {deviations}")
+        if not (self.is_sound() and np.isfinite(self.weights).all()):
+            raise InputError("Tubes.obstacles: the forecast is not finite, or has no spread")
         times = np.append(self.times[self.times < seconds - 1e-9], seconds)
         known, offsets = np.append(0.0, self.times), self.means - places[:, None, None]
         paths = interpolate(np.insert(offsets, 0, 0, axis=2), known, times, 2)
         widths = np.sqrt(np.linalg.eigvalsh(self.covariances)[..., -1])
         widths = interpolate(np.insert(widths, 0, 0, axis=2), known, times, 2)
-        # A mode that is less likely than the first falls to the same density sooner, if at all.
+        # A mode that is less likely falls to the same density within fewer deviations, or none.
         with np.errstate(divide="ignore"):
-            squares = deviations**2 + 2 * np.log(self.weights / self.weights[:, :1])
+            squares = deviations**2 + 2 * np.log(self.weights / self.weights.max(axis=1)[:, None])
         found = []
         for row, place in enumerate(places):
             likely, way = squares[row] >= 0, self.weights[row] @ paths[row, :, -1]
