@@ -20,6 +20,7 @@ from tests.app_processor.lerobot.real.makers import (
     statistics,
 )
 from tickguard import cli
+from tickguard.app_processor.holds.probes import answers
 from tickguard.app_processor.lerobot import graphs
 from tickguard.app_processor.lerobot.importing import import_checkpoint
 from tickguard.app_processor.policies.loading import load_policy
@@ -216,6 +217,15 @@ def test_a_bare_checkpoint_says_what_it_assumes_and_where_it_runs(diffusion, mon
     assert policy.predict(diffusion.observation()).shape == (7, 3)
     with pytest.raises(InputError, match="declare the policy's `units`"):
         policy.check_start(ARM.home)
+
+
+@pytest.mark.filterwarnings("ignore:.*assum")
+def test_diffusion_gives_a_hold_samples_that_a_seed_fixes_and_act_gives_one(act, diffusion):
+    for trained, varies in ((act, False), (diffusion, True)):
+        policy = load_policy(trained.folder, ARM, steps=2 if varies else None)
+        first, again = (answers(policy, [trained.observation()], 2) for _ in range(2))
+        assert np.array_equal(first, again)
+        assert np.ptp(first, axis=1).any() == varies
 
 
 def change_tensor(file, name, change):
