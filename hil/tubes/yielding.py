@@ -108,7 +108,7 @@ def episode(envelope: Envelope, model: Forecasts, shapes: Shapes | None, seed: i
 
     def seen(seconds: float) -> Floats:
         times = seconds - AGE_S + hand.STEP_S * np.arange(1 - hand.OBSERVED, 1)
-        return measured[None, np.searchsorted(TIMES, times + 1e-6) - 1]
+        return np.asarray(measured[None, np.searchsorted(TIMES, times + 1e-6) - 1])
 
     def watch(loop: HostLoop) -> None:
         if shapes and not fed:
