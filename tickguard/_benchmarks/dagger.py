@@ -19,15 +19,16 @@ from tickguard.hil.pillar.task import ROBOT
 from tickguard.protocol.robot.kinematics import Tool
 
 DEMONSTRATIONS, IN_A_ROUND = 10, 6  # episodes
-FULL, QUICK = (3, 3, 50), (1, 1, 8)  # seeds, rounds, and episodes in a test
+FULL, QUICK = (3, 3, 50, 1000), (1, 1, 5, 400)  # seeds, rounds, episodes in a test, and steps
 SECONDS = 3.5
 SEEDS_APART, TEST_SEED = 100, 99  # no round has the starts of a test, or of another seed
 
 
 def measure(quick: bool) -> Result:
-    seeds, rounds, tests = QUICK if quick else FULL
+    seeds, rounds, tests, steps = QUICK if quick else FULL
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
-        found = [_Lab(Path(folder) / str(seed), seed, tests).run(rounds) for seed in range(seeds)]
+        labs = (_Lab(Path(folder) / str(seed), seed, tests, steps) for seed in range(seeds))
+        found = [lab.run(rounds) for lab in labs]
 
     def percent(name: str) -> float:
         return float(100 * np.mean([each[name]["successes"] for each in found]) / tests)
@@ -46,8 +47,11 @@ def measure(quick: bool) -> Result:
 
 
 class _Lab:
-    def __init__(self, folder: Path, seed: int, tests: int) -> None:
+    def __init__(self, folder: Path, seed: int, tests: int, steps: int) -> None:
         self._folder, self._seed, self._tests = folder, seed, tests
+        self._recipe = Recipe(
+            algorithm="bc", width=64, depth=1, steps=steps, validation=0, seed=seed
+        )
         self._profile = tickguard.load_profile(ROBOT)
         self._shifted = partial(coach.shifted_start, Tool(self._profile))
         self._results: dict[str, dict[str, Any]] = {}
@@ -71,11 +75,8 @@ class _Lab:
 
     def _learn(self, name: str, data: list[Path]) -> Path:
         """Train a policy from scratch, and test it."""
-        recipe = Recipe(
-            algorithm="bc", width=64, depth=1, steps=1000, validation=0, seed=self._seed
-        )
-        examples, folder = read_examples(data, self._profile, recipe), self._folder / name
-        train_policy(examples, recipe, folder, device="cpu")
+        examples, folder = read_examples(data, self._profile, self._recipe), self._folder / name
+        train_policy(examples, self._recipe, folder, device="cpu")
         test = self._evaluate(
             f"test of {name}", folder, self._tests, TEST_SEED, start=self._shifted
         )
