@@ -120,6 +120,9 @@ def test_its_axes_have_to_be_square_and_of_unit_length():
         words = core.words(BALL)
         words[3] += sign * (32 + beyond)
         assert core.refuses(words) == ("range" if beyond else None)
+    for beyond in 0, 2:  # turned about z, and a little too long
+        words[3], words[5] = ZERO + 1024 + beyond, ZERO - 1024 - beyond
+        assert core.refuses(words) == ("range" if beyond else None)
 
 
 def test_a_new_list_takes_from_each_spare_all_that_its_obstacle_has_moved():
@@ -138,7 +141,7 @@ def test_a_new_list_takes_from_each_spare_all_that_its_obstacle_has_moved():
         ]
         words = core.words(*shapes) if old is None or random.random() < 0.7 else old
         new = np.reshape(words[2:], (-1, wire.OBSTACLE_WORDS))
-        spares = random.choice([0, 1, 1 << 20], len(core.rules)).tolist()
+        spares = random.choice([0, 1, 1 << 20, FINE * bar.MOST_SWELL + 1], len(core.rules)).tolist()
         for r, spare in zip(core.rules, spares, strict=True):
             b[r + bar.SPARE], b[r + bar.SOFT], b[r + bar.DISTANCE] = spare, 5, 6
         if random.random() < 0.1:
@@ -273,6 +276,7 @@ def test_a_live_search_is_that_of_a_fixed_block_in_coarser_units():
             separation.search(each.b, group, rule, FROM)
         lengths = each.get(rule + bar.NEAR) * each.floats.unit
         found.append([*each.get(rule + bar.NORMAL) / UNIT / 10, *lengths])
+    assert core.b[bar.SLOTS] == 3
     assert found[0] == pytest.approx(found[1], abs=0.002)
 
 
