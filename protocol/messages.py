@@ -19,6 +19,11 @@ def pack(*words: int) -> bytes:
     return struct.pack(f"<{len(words)}I", *(word & wire.WRAP for word in words))
 
 
+def list_number(sequence: int) -> int:
+    """By which a STATE names the list of obstacles that had this sequence number."""
+    return sequence % wire.LIST_NUMBERS + 1
+
+
 def most_knots(joints: int) -> int:
     """How many control points of each joint fit in one frame."""
     return ((wire.MAX_FRAME_BYTES - wire.CRC_BYTES) // 4 - wire.CHUNK_POINTS) // joints
@@ -116,6 +121,11 @@ class State:
     @property
     def armed(self) -> bool:
         return is_armed(self.words[wire.STATE])
+
+    @property
+    def listed(self) -> int:
+        """The `list_number` of the obstacles that are in force, or 0."""
+        return self.words[wire.LAYOUT] >> wire.LIST_SHIFT
 
     @property
     def hazard(self) -> int:

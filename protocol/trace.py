@@ -1,6 +1,6 @@
 """Rows of governor state as named arrays in joint units."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Protocol, Self
@@ -12,6 +12,7 @@ from tickguard.protocol.arrays import Bools, Floats, Ints, Words
 from tickguard.protocol.robot.profile import Profile
 
 GAUGES = ("load", "temperature", "heat")  # of a `Trace`
+CLOCK_SLACK = 1000  # ticks by which a host may misjudge the governor's clock
 
 
 def row_words(joints: int) -> int:
@@ -37,6 +38,21 @@ def _names_between(first: str, count: str) -> list[str]:
         start = max(start for start in starts if start <= index)
         names.append(starts[start] if start == index else f"{starts[start]}+{index - start}")
     return names
+
+
+def lists_in_force(trace: "Trace", sent: Sequence[tuple[int, int]]) -> Ints:
+    """For each row, the index of its list of obstacles in `sent`, or -1.
+
+    Those are each a tick and a sequence number, in order. Numbers repeat, so the latest counts.
+    """
+    listed = trace.word(wire.LAYOUT) >> wire.LIST_SHIFT
+    begins = np.diff(listed, prepend=-1) != 0
+    ticks, sequences = np.array([(0, 0), *sent]).T[:, 1:]
+    numbers, found = sequences % wire.LIST_NUMBERS + 1, []
+    for tick, number in zip(trace.ticks[begins], listed[begins], strict=True):
+        alike = np.flatnonzero((numbers == number) & (ticks <= tick + CLOCK_SLACK))
+        found.append(alike.max(initial=-1))
+    return np.asarray(np.array(found, np.int64)[begins.cumsum() - 1])
 
 
 def unwrap(tick: int, near: int) -> int:

@@ -152,14 +152,17 @@ REFUSAL = 16  # the latest reason
 REFUSAL_OF = 17  # and the sequence number that it answered
 REFUSALS = 18  # CHUNK_REASONS counters, for reasons 1 and up
 LAYOUT = 28  # STATUS_WORDS | JOINT_WORDS << 8 of the sender: new words go at the end of either
-OBSTACLES_TAKEN = 29  # sequence number of the list that is in force; 0 for none
-STATUS_WORDS = 30
+STATUS_WORDS = 29
 # Then four words for each joint in turn.
 COMMAND = 0
 FRACTION = 1  # the exact command is COMMAND + FRACTION / window
 MEASURED = 2
 LIMITED = 3
 JOINT_WORDS = 4
+
+# Above its two bytes, LAYOUT has the number of the list of obstacles that is in force, or 0.
+LIST_SHIFT = 16
+LIST_NUMBERS = 0x3FFF  # that is its sequence number modulo this, plus 1
 
 # Above the bits of its limits, LIMITED has the joint's gauges. Each is 0 if it is not known.
 LIMITS_MASK = 0x7F

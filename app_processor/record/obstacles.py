@@ -13,7 +13,7 @@ from tickguard.protocol.robot.barrier_table import BAND_M, DIP_M
 from tickguard.protocol.robot.envelope import TICK_S, Envelope
 from tickguard.protocol.robot.obstacles import ObstacleList, Zones
 from tickguard.protocol.robot.workspace import Workspace
-from tickguard.protocol.trace import Trace, join
+from tickguard.protocol.trace import Trace, join, lists_in_force
 
 STRIDE = 10  # ticks between the poses that are compared
 OVERLAP = 1000  # ticks of one block that are judged again with the next, beside a stop's
@@ -45,14 +45,12 @@ class ObstacleJudge:
         return Workspace(self._run.profile, rules, self._envelope.slots)
 
     def add(self, block: Trace) -> None:
-        if not (self._settings.required or block.word(wire.OBSTACLES_TAKEN).any()):
+        if not (self._settings.required or (block.word(wire.LAYOUT) >> wire.LIST_SHIFT).any()):
             return
         trace = join([*self._tail, block])
-        taken, ticks = trace.word(wire.OBSTACLES_TAKEN), trace.ticks
+        taken, ticks = trace.word(wire.LAYOUT) >> wire.LIST_SHIFT, trace.ticks
         self._lists += self._read_until(int(ticks[-1]))
-        places = {sequence: index for index, (_, sequence, _) in enumerate(self._lists)}
-        sequences, rows = np.unique(taken, return_inverse=True)
-        in_force = np.array([places.get(each, -1) for each in sequences.tolist()])[rows]
+        in_force = lists_in_force(trace, [sent[:2] for sent in self._lists])
 
         evidence = np.array([*(each.evidence for *_, each in self._lists), np.inf])[in_force]
         lapsed = (ticks - evidence > self._settings.lapse_ms) | (

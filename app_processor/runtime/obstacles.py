@@ -15,7 +15,7 @@ from tickguard.protocol import wire
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.errors import InputError
 from tickguard.protocol.frames import line_bytes
-from tickguard.protocol.messages import State
+from tickguard.protocol.messages import State, list_number
 from tickguard.protocol.robot import barrier_layout as bar
 from tickguard.protocol.robot.barrier_table import BAND_M, BarrierTable
 from tickguard.protocol.robot.envelope import Envelope
@@ -84,7 +84,7 @@ class ObstacleFeed:
 
     def holds_up(self, state: State) -> bool:
         """Whether motion must not be sent, since the governor has no list to hold it to."""
-        return self.fed and not state[wire.OBSTACLES_TAKEN]
+        return self.fed and not state.listed
 
     def zones(self) -> Zones:
         """The obstacles, as far as the governor will swell them if their feeders keep pace."""
@@ -107,7 +107,7 @@ class ObstacleFeed:
         if not ((self.fed or settings.required) and link.connected and (state := link.state)):
             return
         self._watch(state, now)
-        taken = state[wire.OBSTACLES_TAKEN] == self._sequence != 0
+        taken = state.listed == list_number(self._sequence)
         wait = settings.lapse_ms / RENEWALS if taken else 2 * link.transit + LEAST_PERIOD
         due = now >= self._sent_at + wait and not (taken and self._seen)
         if self.fed and now >= self._free_at and (self._changed or due):

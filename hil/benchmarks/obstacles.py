@@ -11,7 +11,7 @@ from tickguard.hil.barriers.trials import intrude
 from tickguard.hil.benchmarks.result import Result
 from tickguard.hil.parallel import map_in_children
 
-TRIALS, QUICK_TRIALS = 400, 12
+TRIALS, QUICK_TRIALS = 300, 12
 
 
 class _Intruding:
@@ -46,7 +46,7 @@ def run_trials(count: int, realistic: bool = False, told: float = 1.0) -> dict[s
 
 def measure(quick: bool) -> Result:
     count = QUICK_TRIALS if quick else TRIALS
-    ideal, unswollen = run_trials(count), run_trials(count // 2, told=0.0)
+    ideal, unswollen = run_trials(count), run_trials(count // 3, told=0.0)
     return Result(
         ours=100 * ideal["moving_toward"] / ideal["trials"],
         peer=100 * unswollen["moving_toward"] / unswollen["trials"],
@@ -54,7 +54,7 @@ def measure(quick: bool) -> Result:
         peer_name="the same lists, with every speed given as 0",
         details={
             "ideal": ideal,
-            "realistic": run_trials(count // 2, realistic=True),
+            "realistic": run_trials(count // 3, realistic=True),
             "unswollen": unswollen,
         },
     )

@@ -20,7 +20,7 @@ from tickguard.protocol.arrays import Floats, Ints
 from tickguard.protocol.frames import Deframer, Frame
 from tickguard.protocol.messages import Chunk, Setpoint, read_motion
 from tickguard.protocol.robot.envelope import Envelope
-from tickguard.protocol.trace import Trace, unwrap
+from tickguard.protocol.trace import Trace, lists_in_force, unwrap
 
 Mask = NDArray[np.bool_]
 DECODE_MS = wire.MAX_FRAME_BYTES // wire.RECEIVE_BYTES + 2  # a frame may wait behind the longest
@@ -115,11 +115,11 @@ class Capture:
     @cached_property
     def list_ages(self) -> Floats:
         """Of the obstacles in force at each row, as they were delivered; infinite without any."""
-        seen = {
-            a.sequence: a.seen for a in self.arrivals if a.seen is not None and a.ruling == "ok"
-        }
-        taken = self.trace.word(wire.OBSTACLES_TAKEN).tolist()
-        return np.asarray(self.trace.ticks - np.array([seen.get(n, -np.inf) for n in taken], float))
+        lists = [a for a in self.arrivals if a.seen is not None and a.ruling == "ok"]
+        in_force = lists_in_force(self.trace, [(a.tick, a.sequence) for a in lists])
+        return np.asarray(
+            self.trace.ticks - np.array([*(a.seen for a in lists), -np.inf])[in_force]
+        )
 
     def halt(self, since: int = -wire.WRAP) -> int | None:
         """When the first STOP or DISARM came, from `since` on."""

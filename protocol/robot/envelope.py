@@ -202,7 +202,7 @@ def _geometry(profile: Profile) -> bytes:
     links = [(joint.origin, joint.rpy, joint.axis) for joint in profile.joints]
     parts = [part.model_dump(exclude_none=True) for part in (*profile.points, *profile.barriers)]
     parts += [part.model_dump(exclude_none=True) for part in (*profile.mimics, *profile.shapes)]
-    parts.append(profile.obstacles.model_dump())
+    parts += filter(None, [profile.obstacles.model_dump(exclude_defaults=True)])
     return json.dumps([profile.parents, links, parts, profile.stop_pieces], sort_keys=True).encode()
 
 

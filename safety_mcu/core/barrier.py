@@ -57,7 +57,7 @@ def check_step(b: ptr32, m: ptr32) -> int:
         return 0
     if b[bar.SURVEYING]:
         return UNCHECKED
-    if m[wire.OBSTACLES_TAKEN]:
+    if m[at.LISTED]:
         swell_obstacles(b, m)
     draw_line(b, m)
     cut_line(b)

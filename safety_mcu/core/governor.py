@@ -81,6 +81,7 @@ def run_tick(m: ptr32, w: ptr32, b: ptr32, frames: ptr8, inbox: ptr8, outbox: pt
             smooth(m)
 
     show_gauges(m)
+    m[wire.LAYOUT] = m[wire.LAYOUT] & 0xFFFF | m[at.LISTED] << wire.LIST_SHIFT
     if m[at.TX_WAIT] == 0:
         m[at.TX_WAIT] = m[at.STATE_PERIOD]
         begin_report(m, w)

@@ -35,6 +35,7 @@ ENVELOPE_WORDS = 13
 LINK = 56
 ECHOED = 57  # the newest tick that a heartbeat proved the host to have seen
 NOISE = 58  # a leaky bucket of bad frames, in thousandths of one
+LISTED = 55  # the number of the list of obstacles that is in force, or 0
 WATCHING = 59  # 1 once this host has given a list of obstacles
 
 # The state machine.

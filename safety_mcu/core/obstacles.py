@@ -42,7 +42,7 @@ def take_list(m: ptr32, w: ptr32, b: ptr32, count: int) -> int:
         if not (int(is_in_range(w, given)) and int(is_square(w, given))):
             return wire.REFUSED_RANGE
 
-    known = b[bar.OBSTACLES_END] if m[wire.OBSTACLES_TAKEN] else 0
+    known = b[bar.OBSTACLES_END] if m[at.LISTED] else 0
     b[bar.OBSTACLES_END] = b[bar.OBSTACLES]
     for given in range(first, end, wire.OBSTACLE_WORDS):
         o = b[bar.OBSTACLES_END]
@@ -51,7 +51,7 @@ def take_list(m: ptr32, w: ptr32, b: ptr32, count: int) -> int:
         b[o + bar.SEEN] = evidence + w[given + wire.OBSTACLE_NEWER] & wire.WRAP
         b[bar.OBSTACLES_END] = o + bar.OBSTACLE_WORDS
     b[bar.EVIDENCE] = evidence
-    m[wire.OBSTACLES_TAKEN] = w[frame + wire.SEQUENCE]
+    m[at.LISTED] = w[frame + wire.SEQUENCE] % wire.LIST_NUMBERS + 1
     m[at.WATCHING] = 1
     renew_rules(b, count)
     return 0
@@ -121,9 +121,9 @@ def watch_obstacles(b: ptr32, m: ptr32) -> None:
     """In every armed tick: brake if a list is needed, and there is none that is fresh."""
     age = m[wire.TICK] - b[bar.EVIDENCE] & wire.WRAP
     if age > LONG_AGO:
-        m[wire.OBSTACLES_TAKEN] = 0
-    b[bar.GROUPS] = b[bar.STAGES_END] if m[wire.OBSTACLES_TAKEN] else b[bar.FIXED]
-    lapsed = age > b[bar.LAPSE] or m[wire.OBSTACLES_TAKEN] == 0
+        m[at.LISTED] = 0
+    b[bar.GROUPS] = b[bar.STAGES_END] if m[at.LISTED] else b[bar.FIXED]
+    lapsed = age > b[bar.LAPSE] or m[at.LISTED] == 0
     if lapsed and m[at.WATCHING] | b[bar.REQUIRED] and m[wire.STATE] == wire.TRACK:
         brake(m, wire.CAUSE_OBSTACLES, 0)
         if m[at.QUIET] == m[at.WINDOW]:  # fresh motion only renews the lease of an arm that waits

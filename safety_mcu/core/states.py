@@ -45,7 +45,7 @@ def arm(m: ptr32) -> int:
     if m[at.STANDING] < STANDING_TICKS:
         return wire.REFUSED_MOVING
     rest(m, int(is_holding(m)))
-    m[at.SLIPPED] = m[wire.OBSTACLES_TAKEN] = 0
+    m[at.SLIPPED] = m[at.LISTED] = 0
     m[at.SAMPLED] = m[wire.SENSED] - STARTING_TICKS & wire.WRAP
     m[wire.STATE] = wire.HOLD
     m[wire.POWER] = 1

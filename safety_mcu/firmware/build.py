@@ -5,10 +5,10 @@ import importlib.util
 import struct
 import sys
 import tempfile
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import product
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 from tickguard.protocol import service, wire
@@ -101,12 +101,20 @@ class Firmware:
         choices = [self.envelope]
         if self.envelope.slots and not self.envelope.profile.obstacles.wanted:
             choices = [*choices * (self.board.port == "rp2"), self.envelope.without_slots()]
-        for whole, work in product(choices, BOARD_WORK):
-            envelope = whole.with_work(work)
-            bound = TickBound(self._code_for(envelope), envelope, self.loads, self.link == "usb")
-            if self.virtual or not envelope.barriers or bound.computes_in_time(self.board):
-                break
-        return bound
+        for whole in choices:
+            with_work = cache(partial(self._bound_of, whole))
+            if self.virtual or not whole.barriers:
+                return with_work(BOARD_WORK[0])
+            first = bisect_left(
+                BOARD_WORK, True, key=lambda work: with_work(work).computes_in_time(self.board)
+            )
+            if first < len(BOARD_WORK):
+                return with_work(BOARD_WORK[first])
+        return with_work(BOARD_WORK[-1])
+
+    def _bound_of(self, whole: Envelope, work: int) -> TickBound:
+        envelope = whole.with_work(work)
+        return TickBound(self._code_for(envelope), envelope, self.loads, self.link == "usb")
 
     @property
     def watchdog_ms(self) -> int:

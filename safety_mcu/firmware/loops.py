@@ -27,6 +27,7 @@ Turns = dict[str, tuple[int, ...]]
 
 
 BY_STAGE = "guard", "size_up", "draw_line", "weigh", "cut_line", "place_links"
+OF_OBSTACLES = "take_list", "swell_obstacles", "reach_behind", "find_distance", "coarsen"
 UNCALLED = {
     "rest": ("load_segment", "evaluate", "guard"),
     "begin_setpoint": ("load_segment", "evaluate", "find_walls"),
@@ -118,7 +119,7 @@ def _calls(envelope: Envelope, servos: int) -> dict[str, int]:
         "place_links": b[bar.PIECES] + 3,
         "weigh": 2,
         "survey": int(b[bar.STAGES_END] > 0),
-        "take_list": int(b[bar.SLOTS] > 0),
+        **dict.fromkeys(OF_OBSTACLES * (b[bar.SLOTS] == 0), 0),
         "set_allowances": len(_groups(b)),
         "measure_arm": b[bar.MOST_WORK] // (1 + bar.ARM_WORK),
         "check_rule": min(len(_rules(b)), b[bar.MOST_WORK] // (1 + bar.ARM_WORK) + 1),

@@ -43,13 +43,13 @@ def test_the_governors_first_state_is_the_golden_bytes():
     assert desk.frames[0].encode() == golden("STATE")
 
 
-@pytest.mark.parametrize(("status", "each"), [(30, 4), (33, 6), (29, 3)])
+@pytest.mark.parametrize(("status", "each"), [(29, 4), (33, 6), (29, 3)])
 def test_a_state_with_other_words_is_read_for_those_that_are_known(status, each):
     head = [*range(wire.LAYOUT), status | each << 8, *[7] * (status - 29)]
     joints = [range(100 * joint, 100 * joint + each) for joint in (1, 2)]
     body = pack(*head, *joints[0], *joints[1])
     known = [word for joint in joints for word in (*joint, 0)[: wire.JOINT_WORDS]]
-    assert state_row(body, 2) == pack(*[*head, 0][: wire.STATUS_WORDS], *known)
+    assert state_row(body, 2) == pack(*head[: wire.STATUS_WORDS], *known)
     assert state_row(body, 3) is state_row(body[:40], 2) is state_row(b"", 0) is None
 
 

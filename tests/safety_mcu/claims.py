@@ -137,6 +137,7 @@ def _words(acceleration, speed):
         "m.PULLED": (at.BIAS - 2000, at.BIAS + 2000),
         "m.HANG": (at.BIAS // 2, at.BIAS * 3 // 2),
         "m.STUCK": (0, unload.LONGEST_STUCK + wire.MAX_JOINTS),
+        "m.LISTED": (0, wire.LIST_NUMBERS),
         "m.GEAR": GEAR,
         "m.TOP_GEAR": GEAR,
         "m.RING_AT": RING,

@@ -50,10 +50,10 @@ class Listening(Core):
 
     def refuses(self, words):
         """The reason, having checked that nothing of the list was taken."""
-        before, taken = self.b[:], self.m[wire.OBSTACLES_TAKEN]
+        before, taken = self.b[:], self.m[at.LISTED]
         reason = self.offer(wire.OBSTACLES, *words)
         before[bar.SPENT] = self.b[bar.SPENT]
-        assert not reason or (self.b == before and self.m[wire.OBSTACLES_TAKEN] == taken)
+        assert not reason or (self.b == before and self.m[at.LISTED] == taken)
         return reason
 
 
@@ -88,8 +88,9 @@ def test_evidence_may_be_of_any_age_but_not_in_the_future(now):
             ]
             assert core.b[bar.EVIDENCE] == core.ago(age)
     assert [core.m[at.WATCHING], core.b[bar.SPENT]] == [1, bar.LIST_WORK]
-    assert core.offer(wire.OBSTACLES, *core.words(), sequence=77) is None
-    assert core.m[wire.OBSTACLES_TAKEN] == 77
+    assert core.offer(wire.OBSTACLES, *core.words(), sequence=2 * wire.LIST_NUMBERS + 76) is None
+    core.set({wire.STATE: wire.DISARMED, wire.LAYOUT: wire.WRAP}).governor.tick()
+    assert divmod(core.m[wire.LAYOUT], 1 << 16) == (77, 0xFFFF)
 
 
 def test_every_word_of_every_obstacle_has_to_be_in_range():
@@ -145,7 +146,7 @@ def test_a_new_list_takes_from_each_spare_all_that_its_obstacle_has_moved():
         for r, spare in zip(core.rules, spares, strict=True):
             b[r + bar.SPARE], b[r + bar.SOFT], b[r + bar.DISTANCE] = spare, 5, 6
         if random.random() < 0.1:
-            core.m[wire.OBSTACLES_TAKEN] = count = 0
+            core.m[at.LISTED] = count = 0
         assert core.offer(wire.OBSTACLES, *words) is None
         assert b[bar.OBSTACLES_END] == core.slots[0] + len(new) * bar.OBSTACLE_WORDS
         assert b[core.g + bar.RULES_END] == core.rules[0] + 2 * len(new) * bar.RULE_WORDS
@@ -185,9 +186,7 @@ def test_a_step_swells_them_before_it_spends_and_only_while_a_list_is_in_force(m
     parts = "size_up", "swell_obstacles", "draw_line", "cut_line", "spend_spares"
     for taken in 0, 5:
         calls = stub(monkeypatch, barrier, **dict.fromkeys(parts, 0), find_broken=1)
-        barrier.check_step(
-            core.table.set({bar.FASTEST: 1}).b, core.set({wire.OBSTACLES_TAKEN: taken}).m
-        )
+        barrier.check_step(core.table.set({bar.FASTEST: 1}).b, core.set({at.LISTED: taken}).m)
         assert [name for (name,) in calls[:-1]] == [p for p in parts if taken or p != parts[1]]
 
 
@@ -199,7 +198,7 @@ def test_tracking_needs_a_fresh_list_once_one_has_come_or_if_the_profile_says(no
     ):
         core = cores[required]
         m, b = core.m, core.table.set({bar.EVIDENCE: core.ago(age)}).b
-        core.set({at.WATCHING: watching, wire.OBSTACLES_TAKEN: taken, wire.STATE: state})
+        core.set({at.WATCHING: watching, at.LISTED: taken, wire.STATE: state})
         m[at.QUIET], m[wire.CAUSE] = m[at.WINDOW] - 1 + quiet, 0
         obstacles.watch_obstacles(b, m)
         stops = state == wire.TRACK and (required or watching) and (age > 40 or not taken)
@@ -213,10 +212,10 @@ def test_a_list_is_dropped_before_its_age_can_wrap_and_by_an_arming_and_a_new_ho
     for age in LONG_AGO, LONG_AGO + 1:
         core.offer(wire.OBSTACLES, *core.words(age=age))
         obstacles.watch_obstacles(core.b, core.m)
-        assert bool(core.m[wire.OBSTACLES_TAKEN]) == (age == LONG_AGO)
+        assert bool(core.m[at.LISTED]) == (age == LONG_AGO)
     core.offer(wire.OBSTACLES, *core.words())
     assert states.arm(core.set({wire.STATE: wire.DISARMED, at.STANDING: 50}).m) == 0
-    assert [core.m[wire.OBSTACLES_TAKEN], core.m[at.WATCHING]] == [0, 1]
+    assert [core.m[at.LISTED], core.m[at.WATCHING]] == [0, 1]
     core.set({wire.STATE: wire.DISARMED}).offer(wire.HELLO, 9, *core.envelope.fingerprint)
     assert core.m[at.WATCHING] == 0
 
