@@ -20,7 +20,7 @@ Tracker = Callable[[float], Iterable[Obstacle] | tuple[Iterable[Obstacle], float
 
 
 class Tracking:
-    """Calls a `tracker` every PERIOD_MS: from a `loop` in virtual time, or else from a thread.
+    """Calls a `tracker` at once, and then every PERIOD_MS: from a virtual `loop` or a thread.
 
     `clock` gives the governor's tick and the run's time. `give` takes obstacles and their tick.
     """
@@ -36,6 +36,7 @@ class Tracking:
         self._tracker, self._clock, self._give, self._warn = tracker, clock, give, warn
         self._asked_at, self._failing = -math.inf, False
         self._closing = threading.Event()
+        self._ask()
         if loop and loop.transport.virtual:
             loop.watchers.append(self._ask_if_due)
         else:

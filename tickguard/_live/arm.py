@@ -152,11 +152,11 @@ class Arm:
                 self._video.start(partial(self._call, "poll_video"))
             if self._map:
                 self._map.start()
-            if obstacles:
-                self._track(obstacles)
             if ask and not setup.simulated:
                 wait_for_enter(f"Press Enter to arm {self.profile.name}.")
             self.view = self._call("start")
+            if obstacles:  # only now, since no call gets through while that one waits
+                self._track(obstacles)
         except BaseException:
             self._close("interrupt")
             raise
@@ -314,10 +314,10 @@ class Arm:
             warnings.warn(text, stacklevel=3)
 
     def _track(self, tracker: Tracker) -> None:
-        self.set_obstacles((), age=3600, name=NAME)
         clock, give = partial(self._call, "clock"), partial(self._call, "see", NAME)
         loop = self._host.loop if isinstance(self._host, ArmHost) else None
         self._stack.callback(Tracking(tracker, clock, give, warnings.warn, loop).close)
+        self._call("expect", NAME)
 
     def _go_toward(self, goal: Floats) -> str:
         """Until it is there or is held up, and hold. Return what live cause there may be."""

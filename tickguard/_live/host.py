@@ -150,6 +150,9 @@ class ArmHost:
             tick - self._start_tick, 0
         ) / 1000
 
+    def expect(self, feeder: str) -> None:
+        self._loop.obstacles.expect(feeder)
+
     def see(self, feeder: str, obstacles: tuple[Obstacle, ...] | None, tick: float) -> None:
         """With None the feeder leaves."""
         if obstacles is None:

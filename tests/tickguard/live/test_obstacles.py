@@ -109,6 +109,21 @@ def test_a_slow_move_gives_up_with_the_cause(tmp_path, monkeypatch):
             arm.move_to(GOAL)
 
 
+def test_in_real_time_the_first_motion_already_has_its_obstacles(tmp_path):
+    robot = having(timing=PATIENT, obstacles={"lapse_ms": 60_000})
+    with Arm(robot, ideal=True, out=tmp_path / "run", obstacles=lambda _: [ON_THE_GOAL]) as arm:
+        arm.move_to(SO.home + np.eye(6)[0] / 20)
+    assert arm.run.summary["verdict"] == "clean"
+
+
+def test_an_arm_whose_tracker_has_yet_to_speak_stays(tmp_path):
+    with Arm(SO, virtual_time=True, out=tmp_path / "run", obstacles=lambda _: None) as arm:
+        arm.send_action(GOAL)
+        with pytest.warns(match="from the tracker"):
+            arm.sleep(0.2)
+    assert fastest(arm.run) == 0
+
+
 def test_a_reset_waits_too(tmp_path):
     times = itertools.count()
     with session(
