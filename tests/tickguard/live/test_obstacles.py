@@ -193,7 +193,9 @@ def test_a_profile_without_slots_is_told_how_to_get_them(tmp_path):
 def test_the_manuals_example_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     page = (Path(__file__).parents[3] / "docs/obstacles.md").read_text()
-    code = re.search(r"```python\n(.*?)```", page, re.S)[1].replace("seconds=5", "seconds=0.5")
+    code = re.search(r"A tracker of your own\s+```python\n(.*?)```", page, re.S)[1].replace(
+        "seconds=5", "seconds=0.5"
+    )
     exec(code, names := {})
     assert names["run"].summary["verdict"] in ("clean", "stopped")
 
