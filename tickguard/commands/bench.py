@@ -55,6 +55,9 @@ THROUGH_THE_API = {
     "video": "_benchmarks.video",
     "export": "_benchmarks.export",
 }
+APART = {  # peers that the bench extra leaves out
+    "sequentialized_barnard_tests": "install that, whose licence allows no commercial use"
+}
 
 
 def bench(
@@ -70,9 +73,10 @@ def bench(
         with show_progress(f"measuring {name}"):
             result = importlib.import_module(f"tickguard.{module}").measure(quick)
     except ModuleNotFoundError as error:
-        raise InputError(
-            f"bench {name}: it needs {error.name}; install tickguard with its bench extra"
-        ) from None
+        mend = APART.get(
+            str(error.name).partition(".")[0], "install tickguard with its bench extra"
+        )
+        raise InputError(f"bench {name}: it needs {error.name}; {mend}") from None
     figures = dataclasses.asdict(result)
     details = figures.pop("details")
     if as_json:
