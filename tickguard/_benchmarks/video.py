@@ -32,6 +32,7 @@ def measure(quick: bool) -> Result:
         for video in (True, False)
     )
     totals = {key: sum(run[key] for run in runs[True]) for key in ("frames", "lost", "skipped")}
+    stops = {video: [cause for run in runs[video] for cause in run["stops"]] for video in runs}
     return Result(
         ours=ours["tick_p99_us"],
         peer=peer["tick_p99_us"],
@@ -40,7 +41,7 @@ def measure(quick: bool) -> Result:
         details=totals
         | {"with_video": ours, "without": peer, "seconds_each": seconds, "repeats": repeats}
         | {"mb_per_minute": statistics.median(run["bytes"] for run in runs[True]) * 6e-5 / seconds}
-        | {"stops": {str(video): sum(run["stops"] for run in runs[video]) for video in runs}},
+        | {"stops": stops[True], "stops_without": stops[False]},
     )
 
 
@@ -68,7 +69,7 @@ def _run(folder: Path, seconds: int, video: bool) -> dict[str, Any]:
         "lost": sum(each["lost"] for each in run.summary["video"].values()),
         "skipped": sum(map(_skipped, footage)),
         "bytes": sum(file.stat().st_size for file in folder.glob("*.mp4")),
-        "stops": len(run.summary["stops"]),
+        "stops": run.summary["stop_causes"],
     }
 
 
