@@ -34,10 +34,8 @@ class VideoProcess:
         try:
             if not self._child and time.monotonic() >= self._retry_at:
                 self._child = self._start()
-            for index, (_, pixels) in enumerate(frames):
-                os.pwrite(
-                    self._pixels.fileno(), np.ascontiguousarray(pixels).data, index * pixels.size
-                )
+            buffers = [np.ascontiguousarray(pixels).data for _, pixels in frames]
+            os.pwritev(self._pixels.fileno(), buffers, 0)
         except (TickguardError, OSError) as error:
             self._fail(error)
         ticks, shape = [tick for tick, _ in frames], frames[0][1].shape

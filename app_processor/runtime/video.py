@@ -26,7 +26,7 @@ from tickguard.protocol.messages import State
 AFTER_MS = 2000  # for which frames are kept once an arming has ended
 COUNT_EVERY_MS = 1000
 WARN_EVERY_MS = 60_000
-POLL_S = 0.02
+POLL_S = 0.2  # on a busy computer, each turn of this thread can keep the loop from the GIL
 BATCH = 16  # frames that go to the encoder at once, at the most
 BEHIND = "the computer or its disk is too slow"
 

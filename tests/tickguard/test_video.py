@@ -117,8 +117,8 @@ def test_an_arm_in_real_time_keeps_every_frame_of_its_own_cameras_at_its_tick(tm
 
 
 def test_a_hung_encoder_holds_up_no_action_and_the_lost_frames_are_counted(tmp_path, monkeypatch):
-    monkeypatch.setattr(taps, "BACKLOG_MS", 100)
-    monkeypatch.setattr(video_process, "HANG_S", 1.0)
+    monkeypatch.setattr(taps, "BACKLOG_MS", 500)
+    monkeypatch.setattr(video_process, "HANG_S", 1.5)
     monkeypatch.setattr(video_process, "RETRY_S", 0.0)
     camera = CountingCamera(SMALL)
     with (
