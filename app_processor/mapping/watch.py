@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from tickguard.app_processor.cameras import Scan
 from tickguard.app_processor.cameras.mount import Mount
+from tickguard.app_processor.mapping.compiled import Call
 from tickguard.app_processor.mapping.cover import Box, cover
 from tickguard.app_processor.mapping.grid import FREE, OCCUPIED, UNKNOWN, Grid, spread
 from tickguard.app_processor.mapping.mask import Mask
@@ -75,6 +76,7 @@ def check_watch(envelope: Envelope, mounts: Mapping[str, Mount]) -> None:
 
 class Watch:
     def __init__(self, envelope: Envelope, mounts: Mapping[str, Mount]) -> None:
+        Call.library()  # before arming, in case it has to be compiled
         profile = envelope.profile
         self._settings, self._mounts, self._slots = profile.map, mounts, envelope.slots
         self._space = space = Space(profile)
