@@ -10,7 +10,12 @@ from pydantic import BaseModel, Field, ValidationError
 
 from tickguard.app_processor.holds.probes import answers, is_same
 from tickguard.app_processor.holds.scores import POSE, SAMPLES, Scores, observed, spread
-from tickguard.app_processor.monitors.arrays import MAX_TAPS, read_npz
+from tickguard.app_processor.monitors.arrays import (
+    MAX_TAPS,
+    check_version,
+    read_npz,
+    write_versioned,
+)
 from tickguard.app_processor.policies.base import InspectedPolicy, Observation
 from tickguard.app_processor.runtime.holds import Doubt
 from tickguard.protocol.arrays import Floats, Image
@@ -100,11 +105,9 @@ class Calibration:
         arrays |= {f"frame.{n}": frame for n, frame in enumerate(self.frames.values())}
         for n, rows in enumerate(self.scores.known.values()):
             arrays[f"known.{n}"] = rows.astype(np.float32)
-        draft, head = path.with_name(f".{path.name}.part"), self.head.model_dump_json().encode()
+        arrays["head"] = self.head.model_dump_json().encode()
         try:
-            with draft.open("wb") as file:
-                np.savez_compressed(file, version=VERSION, head=head, **arrays)
-            draft.replace(path)
+            write_versioned(path, VERSION, arrays, compress=True)
         except OSError as error:
             raise InputError(f"{path}: cannot be written: {error.strerror}") from None
 
@@ -112,11 +115,7 @@ class Calibration:
     def load(cls, path: Path) -> Self:
         arrays = read_npz(path)
         try:
-            if (version := arrays["version"].item()) != VERSION:
-                raise InputError(
-                    f"{path}: version: {version!r:.20}, where this release reads {VERSION}; "
-                    "upgrade tickguard"
-                )
+            check_version(path, arrays, VERSION)
             head = Header.model_validate_json(arrays["head"].item())
             known = {tap: arrays[f"known.{n}"] for n, tap in enumerate(head.thresholds)}
             frames = {name: arrays[f"frame.{n}"] for n, name in enumerate(head.cameras)}

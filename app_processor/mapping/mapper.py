@@ -6,7 +6,6 @@ side, and `MapBuilder` is theirs. Whatever goes wrong, no obstacles are renewed,
 
 import math
 import threading
-from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -18,11 +17,10 @@ from tickguard.app_processor.cameras.taps import Recent
 from tickguard.app_processor.mapping.watch import Snapshot, Watch
 from tickguard.app_processor.runtime.events import MAP_TOPIC
 from tickguard.app_processor.runtime.loop import HostLoop
+from tickguard.app_processor.runtime.poses import HeardPoses
 from tickguard.app_processor.scene.cells import pack_cells
-from tickguard.protocol import wire
 from tickguard.protocol.arrays import Depth, Floats
 from tickguard.protocol.errors import describe_error
-from tickguard.protocol.messages import State
 from tickguard.protocol.robot.envelope import Envelope
 
 FEEDER = "map"
@@ -45,8 +43,7 @@ class Mapper:
         self._loop, self._shown_tick = loop, -math.inf
         profile = loop.envelope.profile
         self._max_age_ms, self._too_old_at = profile.map.max_age_ms, math.inf
-        self._states: deque[State] = deque(maxlen=2 + self._max_age_ms // profile.link.state_ms)
-        self._newest: State | None = None
+        self._poses = HeardPoses(loop, self._max_age_ms)
         self._trouble, self._told_at = "", math.inf
         loop.obstacles.expect(FEEDER)
         loop.watchers.append(self._watch)
@@ -62,13 +59,7 @@ class Mapper:
                 loop.obstacles.update(FEEDER, snapshot.obstacles, snapshot.tick)
                 self._too_old_at = snapshot.tick - loop.link.tick_at(0.0) + self._max_age_ms
             self._tell(trouble)
-            if not self._states:
-                return None
-            states, clocks = list(self._states), (loop.start_tick or 0, loop.link.tick_at(0.0))
-            self._states.clear()
-        ticks = np.array([state.tick - state.age(wire.SENSED) for state in states], np.float64)
-        measured = np.array([state.joints(wire.MEASURED) for state in states])
-        return Recent(ticks, loop.envelope.to_units(measured), *clocks)
+            return self._poses.take() if self._poses.states else None
 
     def _show(self, snapshot: Snapshot) -> None:
         self._shown_tick = snapshot.tick
@@ -77,9 +68,7 @@ class Mapper:
             self._loop.recorder.message(MAP_TOPIC, snapshot.tick, self.shown)
 
     def _watch(self, loop: HostLoop) -> None:
-        if loop.states and loop.state is not self._newest:
-            self._newest = loop.state
-            self._states.append(loop.state)
+        self._poses.listen()
         if loop.transport.now() > self._too_old_at:  # sooner than the governor would find it so
             self._too_old_at = math.inf
             loop.obstacles.update(FEEDER, (), -math.inf)

@@ -1,7 +1,8 @@
-"""Taps as arrays, one row an episode: checking them, and reading them from an .npz file."""
+"""Taps as arrays, one row an episode: checking them, and keeping them in an .npz file."""
 
 import lzma
 import math
+import os
 import tokenize
 import zipfile
 import zlib
@@ -86,6 +87,23 @@ def _numbers(rows: ArrayLike, where: str) -> NDArray[Any]:
         cause = f"a value beyond {LARGEST:g}" if np.isfinite(size) else "NaN or infinity"
         raise InputError(f"{where}: episode {bad[0]}: it holds {cause}")
     return array
+
+
+def write_versioned(path: Path, version: int, arrays: Mapping[str, Any], compress: bool) -> None:
+    """The file is replaced only once the new one is whole on the disk."""
+    draft = path.with_name(f".{path.name}.part")
+    with draft.open("wb") as file:
+        (np.savez_compressed if compress else np.savez)(file, version=version, **arrays)
+        file.flush()
+        os.fsync(file.fileno())
+    draft.replace(path)
+
+
+def check_version(path: Path, arrays: Taps, known: int) -> None:
+    if (version := arrays["version"].item()) != known:
+        raise InputError(
+            f"{path}: version: {version!r:.20}, where this release reads {known}; upgrade tickguard"
+        )
 
 
 def read_npz(path: Path) -> Taps:

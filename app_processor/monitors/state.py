@@ -1,7 +1,6 @@
 """The monitors' state, and the .npz file that keeps it from one process to the next."""
 
 import fcntl
-import os
 import shutil
 from collections import deque
 from collections.abc import Iterator, Mapping
@@ -18,8 +17,10 @@ from tickguard.app_processor.monitors.arrays import (
     Taps,
     check_match,
     check_taps,
+    check_version,
     read_npz,
     shapes_of,
+    write_versioned,
 )
 from tickguard.app_processor.monitors.findings import Findings
 from tickguard.app_processor.monitors.monitor import DriftMonitor
@@ -112,21 +113,13 @@ class MonitorState:
             arrays[f"unused.{index}"] = np.reshape([rows[index] for rows in unused], (-1, width))
         head.reference = tuple(self.reference)
         arrays |= {f"reference.{n}": rows for n, rows in enumerate(self.reference.values())}
-        draft = path.with_name(f".{path.name}.part")
-        with draft.open("wb") as file:
-            np.savez(file, version=VERSION, head=head.model_dump_json().encode(), **arrays)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
+        arrays["head"] = head.model_dump_json().encode()
+        write_versioned(path, VERSION, arrays, compress=False)
 
     def load(self, path: Path) -> None:
         arrays = read_npz(path)
         try:
-            if (version := arrays["version"].item()) != VERSION:
-                raise InputError(
-                    f"{path}: version: {version!r:.20}, where this release reads {VERSION}; "
-                    "upgrade tickguard"
-                )
+            check_version(path, arrays, VERSION)
             self._restore(_Header.model_validate_json(arrays["head"].item()), arrays, path)
         except InputError:
             raise

@@ -6,22 +6,19 @@ loop's side, and `VideoRecorder` is theirs.
 
 import math
 import threading
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
 from itertools import islice
 from pathlib import Path
-
-import numpy as np
 
 from tickguard.app_processor.cameras import Cameras
 from tickguard.app_processor.cameras.taps import BACKLOG_MS, Recent, Tap
 from tickguard.app_processor.record.folder import RECORD
 from tickguard.app_processor.record.layout import VIDEO_TOPIC
 from tickguard.app_processor.runtime.loop import HostLoop
-from tickguard.protocol import wire
+from tickguard.app_processor.runtime.poses import HeardPoses
 from tickguard.protocol.errors import TickguardError, describe_error
-from tickguard.protocol.messages import State
 
 AFTER_MS = 2000  # for which frames are kept once an arming has ended
 COUNT_EVERY_MS = 1000
@@ -40,9 +37,7 @@ class VideoClock:
 
     def __init__(self, loop: HostLoop) -> None:
         self._loop, self._counts = loop, Counts()
-        kept = math.ceil(BACKLOG_MS / loop.envelope.profile.link.state_ms)
-        self._states: deque[State] = deque(maxlen=kept)
-        self._newest: State | None = None
+        self._poses = HeardPoses(loop, BACKLOG_MS)
         self._until = self._counted_at = self._warned_at = -math.inf
         loop.watchers.append(self._watch)
 
@@ -52,26 +47,16 @@ class VideoClock:
         with loop.lock:
             now = loop.transport.now()
             self._count(counts, trouble, now, last)
-            if now > self._until:
-                return None
-            states, start_tick = list(self._states), loop.start_tick or 0
-            offset = loop.link.tick_at(0.0)
-            self._states.clear()
-        ticks = np.array([state.tick - state.age(wire.SENSED) for state in states], np.float64)
-        measured = np.array([state.joints(wire.MEASURED) for state in states])
-        return Recent(
-            ticks, loop.envelope.to_units(measured) if states else ticks, start_tick, offset
-        )
+            return None if now > self._until else self._poses.take()
 
     def _watch(self, loop: HostLoop) -> None:
         now = loop.transport.now()
         # A governor that was lost may come back with another clock.
         self._until = -math.inf if loop.trouble else now + AFTER_MS if loop.armed else self._until
         if now > self._until:
-            self._states.clear()
-        elif loop.state is not self._newest:
-            self._newest = loop.state
-            self._states.append(loop.state)
+            self._poses.states.clear()
+        else:
+            self._poses.listen()
 
     def _count(self, counts: Counts, trouble: str, now: float, last: bool) -> None:
         loop = self._loop

@@ -140,8 +140,14 @@ def open_operator(
 def asking(take_over: TakeOver, control: Callable[[], Control | None]) -> Observer:
     """An observer of a source that asks the user's function who should have the arm."""
     wishes = read_function("--take-over", take_over)
+    latest = -1, -1.0
 
-    def ask(_: MotionRequest, observation: Observation, __: Floats) -> None:
+    def ask(request: MotionRequest, observation: Observation, _: Floats) -> None:
+        nonlocal latest
+        # A policy's first observation may be older than a leader's last, and would undo its answer.
+        if latest[0] == request.start_tick and observation.time < latest[1]:
+            return
+        latest = request.start_tick, observation.time
         try:
             wanted = bool(wishes(observation))
         except Exception as error:

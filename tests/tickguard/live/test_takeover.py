@@ -183,6 +183,14 @@ def test_a_function_takes_over_slowly_and_the_policy_resumes_from_what_it_then_s
     assert run.summary["verdict"] == "clean"
 
 
+@pytest.mark.parametrize("end", [0.7, 0.705, 0.71, 0.715])
+def test_a_function_of_time_takes_over_once(tmp_path, end):
+    wish = {"leaders": lambda _: SO.home, "take_over": lambda seen: 0.3 < seen.time < end}
+    with session(tmp_path, **wish) as (loop, control):
+        idle(loop, 1200)
+    assert (control.takeovers, control.who) == (1, "policy")
+
+
 def test_an_answer_that_was_under_way_at_the_takeover_is_never_sent(tmp_path):
     def late(seen):
         return np.tile(moved(SO.home, pan=float(seen.time > 0.5)), (30, 1))
