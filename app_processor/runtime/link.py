@@ -73,9 +73,10 @@ class Link:
         self._outgoing.append(Frame(kind, self._link_id, self._sequence, body).encode())
         return self._sequence
 
-    def has_heard(self, sequence: int) -> bool:
-        """Whether the governor has taken this frame or a later one."""
-        return self.state is not None and self.state[wire.HEARD] - sequence & wire.WRAP < wire.HALF
+    def has_heard(self, sequence: int, state: State | None = None) -> bool:
+        """Whether the governor had taken this frame or a later one, by `state` or the newest."""
+        state = state or self.state
+        return state is not None and state[wire.HEARD] - sequence & wire.WRAP < wire.HALF
 
     def receive(self, data: bytes, now: float) -> list[State]:
         """The new STATE messages in `data`, in order of time."""

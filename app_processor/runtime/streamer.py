@@ -83,6 +83,7 @@ class Streamer:
         self._outgoing: _Sent | None = None  # the one before: the command trails by the look-ahead
         self._waiting: _Sent | None = None
         self._unconfirmed: tuple[int, Setpoint] | None = None  # with its sequence number
+        self._rest: Floats | None = None  # of the last setpoint, until a chunk has taken over
         self._resends = 0
         self._warned: dict[str, int] = {}
         self.follow(source, worker, start_tick, latency_ms)
@@ -138,6 +139,7 @@ class Streamer:
         sent = self._waiting
         if sent and state[wire.ACTIVE] == sent.sequence:
             self._outgoing, self._running, self._waiting = self._running, sent, None
+            self._rest = None
             self._margin = max(LEAST_MARGIN, self._margin * 0.95)
             self._resends = 0
         elif sent and state[wire.PENDING] != sent.sequence:
@@ -145,7 +147,7 @@ class Streamer:
             if refused and state[wire.REFUSAL] == wire.REFUSED_INTERVAL:
                 self._margin = min(MOST_MARGIN, self._margin * 2 + 4)
             due = sent.chunk.start - self._link.envelope.lookahead
-            if state.tick >= due or self._link.has_heard(sent.sequence):
+            if state.tick >= due or self._link.has_heard(sent.sequence, state):
                 self._waiting = None  # refused, or lost on the line
         if self._running and state[wire.ACTIVE] != self._running.sequence:
             self._running = self._latest = None
@@ -280,6 +282,7 @@ class Streamer:
     def _send_setpoint(self, setpoint: Setpoint | None, now: float) -> None:
         if setpoint:
             self._ramp.follow(setpoint, now)
+            self._rest = self._setpoints.rest
             self._unconfirmed = self._link.send(wire.SETPOINT, setpoint.body()), setpoint
             self._tell_of(self._setpoints.correction)
 
@@ -331,8 +334,8 @@ class Streamer:
 
     def _resting_pose(self, state: State) -> Ints | None:
         """Where a chunk has to start, if the arm holds or has only a setpoint to go to."""
-        if state[wire.STATE] == wire.TRACK and self._setpoints.rest is not None:
-            return self._link.envelope.to_counts(self._setpoints.rest)
+        if state[wire.STATE] == wire.TRACK and self._rest is not None:
+            return self._link.envelope.to_counts(self._rest)
         return state.joints(wire.COMMAND) if state[wire.STATE] == wire.HOLD else None
 
     def _resend(self, proposal: Proposal, now: float) -> None:
@@ -348,9 +351,8 @@ class Streamer:
                 chunk = self._take_over(running, proposal, sent)
         elif running:
             chunk = self._take_over(running, proposal, sent)
-        elif state[wire.STATE] == wire.HOLD:
-            at_rest = Trajectory.at_rest(state.joints(wire.COMMAND))
-            chunk = self._planner.join(proposal, at_rest, sent)
+        elif (pose := self._resting_pose(state)) is not None:
+            chunk = self._planner.join(proposal, Trajectory.at_rest(pose), sent)
         if chunk:
             self._transmit(chunk, proposal)
             self._resends += 1

@@ -259,6 +259,39 @@ def test_a_reset_goes_slowly_holds_for_good_and_starts_the_policy_s_time_again(t
     assert tickguard.open_run(tmp_path / "run").summary["verdict"] == "clean"
 
 
+def test_a_policy_whose_first_chunk_is_lost_still_takes_the_arm_from_a_hold_at_once(tmp_path):
+    with session(tmp_path) as (loop, control):
+        control.hold()
+        idle(loop, 300)
+        send, lost = loop.link.send, []
+
+        def lose_a_chunk(kind, body=b""):
+            if kind == wire.CHUNK and not lost:
+                lost.append(loop.tick)
+                return send(wire.CHUNK)  # which the governor refuses
+            return send(kind, body)
+
+        loop.link.send = lose_a_chunk
+        control.hand_back()
+        idle(loop, 1000)
+    assert np.ptp(commands_from(tmp_path, lost[0], 200)[:, PAN]) > 0.01
+    assert tickguard.open_run(tmp_path / "run").summary["stop_causes"] == []
+
+
+def test_a_chunk_is_not_given_up_for_a_state_that_is_read_together_with_a_later_one(tmp_path):
+    with session(tmp_path) as (loop, _):
+        idle(loop, 500)
+        receive, held = loop.link.receive, []
+
+        def late(data, now):
+            held.extend(receive(data, now))
+            return [held.pop(0) for _ in range(len(held) - 2)]
+
+        loop.link.receive = late
+        idle(loop, 3000)
+    assert tickguard.open_run(tmp_path / "run").summary["stop_causes"] == []
+
+
 @pytest.mark.parametrize("order", ["stop", "take over"])
 def test_a_reset_gives_way_and_is_not_taken_up_again(tmp_path, order):
     with session(tmp_path, leaders="keyboard") as (loop, control):
