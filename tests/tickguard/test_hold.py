@@ -119,6 +119,14 @@ def test_an_operator_takes_over_during_a_hold_and_the_policy_goes_on_after_it(go
     assert done.summary["stop_causes"] == []
 
 
+def test_a_takeover_by_the_clock_comes_though_a_hold_has_stopped_the_policys_time(good, tmp_path):
+    file = calibrated(Wavering(speed=1.0), good, tmp_path)
+    leading = {"leaders": lambda seen: seen.state[-1], "take_over": lambda s: 2.5 < s.time < 2.8}
+    done = run(ROBOT, Wavering(speed=1.0), seconds=3, holds=file, out=tmp_path / "run", **leading)
+    told = [e.text[:26] for e in open_run(done.folder).events() if e.kind in ("hold", "control")]
+    assert told == ["holding still (state.pose)", "operator", "policy", told[0]]
+
+
 def test_an_evaluation_gives_each_policy_its_own_file_and_names_the_hold(good, tmp_path):
     policies = {"slow": Wavering(), "fast": Wavering(speed=1.0)}
     files = [

@@ -2,6 +2,7 @@
 
 import queue
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -140,16 +141,12 @@ def open_operator(
 def asking(take_over: TakeOver, control: Callable[[], Control | None]) -> Observer:
     """An observer of a source that asks the user's function who should have the arm."""
     wishes = read_function("--take-over", take_over)
-    latest = -1, -1.0
 
     def ask(request: MotionRequest, observation: Observation, _: Floats) -> None:
-        nonlocal latest
-        # A policy's first observation may be older than a leader's last, and would undo its answer.
-        if latest[0] == request.start_tick and observation.time < latest[1]:
-            return
-        latest = request.start_tick, observation.time
+        # A policy's own time stands still in a hold, and differs from the leader's.
+        seconds = max(request.sensed - request.start_tick, 0) / 1000
         try:
-            wanted = bool(wishes(observation))
+            wanted = bool(wishes(replace(observation, time=seconds)))
         except Exception as error:
             raise TickguardError(f"take_over: {describe_error(error)}") from error
         if now := control():
