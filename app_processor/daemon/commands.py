@@ -10,6 +10,7 @@ from pydantic import Field, StrictBool, StrictFloat, StrictInt, StrictStr
 from tickguard.app_processor.daemon.server import Command
 from tickguard.app_processor.daemon.status import StatusBoard
 from tickguard.app_processor.monitors.online import OnlineMonitor
+from tickguard.app_processor.motion.margins import margins_at
 from tickguard.app_processor.runtime.control import Control
 from tickguard.app_processor.runtime.loop import HostLoop
 from tickguard.app_processor.runtime.marks import Kind
@@ -162,7 +163,13 @@ class Commands(dict[str, Command]):
             self._loop.log.note("drift", "the drift monitors have restarted for the new policy")
 
     def _reset(self, order: Reset) -> None:
-        profile = self._loop.envelope.profile
-        pose = profile.home if order.pose is None else read_pose(profile, "pose", order.pose)
+        envelope = self._loop.envelope
+        pose = envelope.profile.home
+        if order.pose is not None:
+            pose = read_pose(envelope.profile, "pose", order.pose)
+            for name, nearest in margins_at(envelope, pose).items():
+                if nearest["margin_mm"] < 0:
+                    inside = f"'{nearest['point']}' would be inside '{nearest.get('other', name)}'"
+                    raise InputError(f"pose: {inside}; choose one that is clear")
         check = partial(self.board.stamps.check, "reset", order.answers)
         self._control.reset(pose, order.acknowledge, check)

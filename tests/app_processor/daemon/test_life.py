@@ -155,5 +155,8 @@ def test_it_takes_a_speed_and_warns_of_arming_inside_a_barrier(tmp_path):
     flags = ["--robot", tmp_path / "arm.toml", "--policy", "demo", "--speed", 0.5]
     with running(tmp_path, *flags) as daemon:
         assert daemon.client.request("profile")["joint"][0]["max_velocity"] == 4.7 / 2
+        with pytest.raises(InputError, match="would be inside 'table'"):
+            daemon.client.reset([0, 1.7, 0, 0, 0, 0])
+        assert not daemon.client.status()["armed"]
         armed = tickguard("arm", "--socket", daemon.client.socket)
     assert "mm inside barrier 'table'" in armed.stderr
