@@ -16,6 +16,7 @@ from tickguard.app_processor.datasets.info import (
     ACTION,
     EPISODE,
     INTERVENTION,
+    SCRIPTED,
     STATE,
     TIME,
     Info,
@@ -93,6 +94,8 @@ def table_episodes(
                         if info
                     }
                     recording = _recording(part, info, vectors, timed, source, notes)
+                    if index.get(number, {}).get(SCRIPTED):
+                        recording = replace(recording, corrected=False)
                     yield replace(recording, cameras=decoders)
     if missing := index.keys() - seen:
         raise InputError(f"{path}: episode {min(missing)} has no rows; is the dataset complete?")
@@ -200,7 +203,7 @@ def _v3_entries(
 ) -> Iterator[dict[str, Any]]:
     """The chosen rows of `meta/episodes`, which say where each episode's table and `videos` are."""
     fields = ("chunk_index", "file_index", "from_timestamp")
-    names = [EPISODE, "data/chunk_index", "data/file_index"]
+    names = [EPISODE, SCRIPTED, "data/chunk_index", "data/file_index"]
     names += [f"videos/{key}/{field}" for key in videos for field in fields]
     for file in sorted(path.glob("meta/episodes/*/*.parquet")):
         with tables.reading(file):

@@ -13,6 +13,7 @@ from tickguard.protocol.errors import InputError
 
 ACTION, STATE, TIME, EPISODE = "action", "observation.state", "timestamp", "episode_index"
 INTERVENTION, SUCCESS = "intervention", "next.success"
+SCRIPTED = "scripted"  # ours, in `meta/episodes`
 VERSIONS = ("v2.0", "v2.1", "v3.0")
 PARQUET_AND_MP4 = (None, "lerobot")
 

@@ -27,11 +27,20 @@ def usable_episodes(
     """By number. Those marked `failure` count, but are left out unless `failures`."""
     if not (found := read_episodes(path, rate_hz)):
         raise InputError(f"{path}: no episodes: the arm never followed motion in one")
-    episodes = {number: each for number, each in enumerate(found) if is_chosen(number, chosen)}
+    episodes = {n: _judged(each) for n, each in enumerate(found) if is_chosen(n, chosen)}
+    unaided = not any("operator" in episode.control for episode in episodes.values())
+    if unaided and all(map(_is_scripted, open_parts(path))):
+        episodes = {n: replace(each, scripted=True) for n, each in episodes.items()}
     kept = {n: each for n, each in episodes.items() if failures or each.outcome != "failure"}
     if left_out := len(episodes) - len(kept):
         warnings.warn(f"{path}: episodes marked failure are left out: {left_out}", stacklevel=2)
     return kept
+
+
+def _judged(episode: Episode) -> Episode:
+    """An evaluation judges each episode that counts. It has dropped any other, and run it again."""
+    dropped = episode.outcome is None and episode.about.get("command") == "eval"
+    return replace(episode, outcome="failure") if dropped else episode
 
 
 def run_episodes(
@@ -43,10 +52,7 @@ def run_episodes(
     failures: bool,
 ) -> Iterator[Recording]:
     """Each stretch of an episode in which the governor followed motion without a break."""
-    episodes, parts = usable_episodes(path, rate_hz, chosen, failures), open_parts(path)
-    unaided = not any("operator" in episode.control for episode in episodes.values())
-    scripted = unaided and all(map(_is_scripted, parts))
-    for number, episode in episodes.items():
+    for number, episode in usable_episodes(path, rate_hz, chosen, failures).items():
         names = episode.cameras if cameras is None else cameras
         if missing := [name for name in names if name not in episode.cameras]:
             held = ", ".join(episode.cameras) or "none"
@@ -56,9 +62,9 @@ def run_episodes(
                 _recording(f"{path}: episode {number}", piece, profile, "command", "measured"),
                 cameras={name: partial(piece.frames, name) for name in names},
                 control=piece.control,
-                corrected="policy" in episode.control and not scripted,
+                corrected="policy" in episode.control and not episode.scripted,
                 outcome=episode.outcome,
-                evaluated=parts[0].about.get("command") == "eval",
+                evaluated=episode.about.get("command") == "eval",
             )
 
 

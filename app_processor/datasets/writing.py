@@ -18,6 +18,7 @@ from tickguard.app_processor.datasets.info import (
     ACTION,
     EPISODE,
     INTERVENTION,
+    SCRIPTED,
     STATE,
     SUCCESS,
     TIME,
@@ -142,7 +143,7 @@ def _features(
 def _entry(info: Info, episode: Episode, number: int, first: int, samples: Columns) -> Columns:
     """An episode's row of `meta/episodes`."""
     length = len(episode.tick)
-    entry = {EPISODE: number, "tasks": [episode.task], "length": length}
+    entry = {EPISODE: number, "tasks": [episode.task], "length": length, SCRIPTED: episode.scripted}
     entry |= {"dataset_from_index": first, "dataset_to_index": first + length}
     places: dict[str, Any] = {"data": FIRST, "meta/episodes": FIRST}
     for key, values in samples.items():

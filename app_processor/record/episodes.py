@@ -53,6 +53,7 @@ class Episode:
     """The newest row of whoever was in control that had fallen due; NaN before the first."""
     command: Floats
     footage: dict[str, Footage] = field(default_factory=dict)
+    scripted: bool = False  # set where it is read as data: its policy's rows are a demonstration
 
     def __repr__(self) -> str:
         return f"Episode(outcome={self.outcome!r}, task={self.task!r}, rows={len(self.tick)})"

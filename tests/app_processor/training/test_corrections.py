@@ -33,6 +33,12 @@ def run(folder, *takeovers, outcome=None, moving=TICKS, stop=slice(0), **about):
     return folder
 
 
+def export(folder, *runs):
+    line = ["export", *map(str, runs), "--lerobot", str(folder)]
+    assert CliRunner().invoke(app, line, catch_exceptions=False).exit_code == 0
+    return folder
+
+
 def ticks(positions):
     return np.rint(positions[..., 0] / SPEED).astype(int)
 
@@ -45,8 +51,7 @@ def begins(examples):
 def test_only_the_operators_chunks_are_learned_and_the_policys_rows_are_history(tmp_path, exported):
     path = run(tmp_path / "run", 1000, 2000, 5000)
     if exported:
-        line = ["export", str(path), "--lerobot", str(path := tmp_path / "set")]
-        assert CliRunner().invoke(app, line, catch_exceptions=False).exit_code == 0
+        path = export(tmp_path / "set", path)
     examples = read_examples([path], ARM, RECIPE)
     assert begins(examples) == [*range(1000, 1600, 100), *range(5000, 6000, 100)]
     assert ticks(examples.actions[5]).tolist() == [1500, 1600, 1700, 1800, 1900]
@@ -65,7 +70,22 @@ def test_a_networks_own_run_is_no_demonstration_beside_an_operators_but_a_script
     corrected = run(tmp_path / "corrected", 5000, policy="python:learner.py:policy")
     assert len(read_examples([corrected], ARM, RECIPE)) == 10
     with pytest.raises(InputError, match=r"nothing to learn from: .* ran by itself"):
-        read_examples([run(tmp_path / "trial", command="eval")], ARM, RECIPE)
+        read_examples([run(tmp_path / "trial", command="eval", outcome="success")], ARM, RECIPE)
+
+
+def test_a_scripts_run_is_still_a_demonstration_in_an_export(tmp_path):
+    script = run(tmp_path / "script", policy="python:expert.py:expert")
+    data = export(tmp_path / "set", script, run(tmp_path / "alone"), run(tmp_path / "helped", 5000))
+    with pytest.warns(UserWarning, match="episode 1: .* ran by itself are left out: 1"):
+        examples = read_examples([data], ARM, RECIPE)
+    assert examples.is_correction.tolist() == [False] * 60 + [True] * 10
+
+
+def test_an_episode_that_an_evaluation_dropped_counts_as_a_failure(tmp_path):
+    dropped = run(tmp_path / "a", 1000, 2000, 5000, outcome="end", command="eval")
+    assert begins(read_examples([dropped], ARM, RECIPE)) == list(range(1000, 1600, 100))
+    with pytest.warns(UserWarning, match="left out: 1"), pytest.raises(InputError, match="no epis"):
+        export(tmp_path / "set", dropped)
 
 
 def test_a_failure_keeps_the_corrections_that_were_handed_back(tmp_path):
