@@ -104,6 +104,8 @@ class Runner:
         verdict = "success" if outcome.reached else f"failure ({outcome.cause})"
         aided = ", with a takeover" * bool(outcome.takeovers)
         said = f"{verdict} after {outcome.seconds:.1f} s{aided}"
+        if outcome.detail and not self._operator.blind:
+            said += f": {outcome.detail}"
         self._operator.tell(f"Episode {len(self._folder.outcomes)}: {said}", shown=False)
 
     @contextmanager

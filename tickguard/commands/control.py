@@ -149,7 +149,7 @@ def print_status(status: dict[str, Any], as_json: bool, details: bool = False) -
 
 
 def _details(status: dict[str, Any]) -> dict[str, list[str | None]]:
-    policy, link, record = status["policy"], status["link"], status["record"]
+    policy, link, record = status["policy"], status["link"], status.get("record")
     drift, control, episode = status.get("drift", {}), status.get("control"), status["episode"]
     age, lease = status["evidence"]["age_ms"], status["evidence"]["lease_ms"]
     return {
@@ -179,7 +179,9 @@ def _details(status: dict[str, Any]) -> dict[str, list[str | None]]:
             record["folder"],
             f"{record['bytes'] / 1e6:.0f} of {record['budget_bytes'] / 1e6:.0f} MB",
             record["error"],
-        ],
+        ]
+        if record
+        else [],
         "drift": [" ".join(filter(None, map(drift.get, ("text", "advice", "error"))))],
-        "view": [status["view"]],
+        "view": [status.get("view")],
     }

@@ -261,7 +261,7 @@ DATA: Flags = {
         ("rate", float, "HZ", "Replaces the time stamps."),
         ("columns", str, "A,B", "The action of each joint."),
         ("state_columns", str, "A,B", "The measured position of each joint."),
-        ("episodes", str, "0-39,45", "Those to learn from. Default: all."),
+        ("episodes", str, "0-39,45", "Those to read. Default: all."),
     )
 }
 Command = TypeVar("Command", bound=Callable[..., None])

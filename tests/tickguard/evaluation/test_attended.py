@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 
 import tickguard as api
 from tests.arm_kit import bench_arm
-from tests.command import COMMAND
+from tests.command import COMMAND, tickguard
 from tests.daemon_kit import PATIENCE_S, wait
 
 HOME = api.load_profile("so101").home
@@ -135,6 +135,7 @@ def test_in_the_live_view_a_person_runs_and_judges_two_policies_blind(tmp_path, 
             with pytest.raises(api.TickguardError, match="by itself"):
                 client.arm()
             shown.append(page.inner_text("body"))
+            shown.append(tickguard("status", "--socket", client.socket).stdout)
             moved = arm.pose[0] < HOME[0] - 0.1
             page.get_by_role("button", name="Success" if moved else "Failure").click()
         session.hear("Episode 2:")

@@ -124,16 +124,18 @@ def test_a_crash_is_that_episodes_failure_and_the_policy_is_loaded_again(tmp_pat
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-def test_a_stop_is_that_episodes_failure_and_is_counted(tmp_path):
+def test_a_stop_is_that_episodes_failure_and_is_counted(tmp_path, capsys):
     result = evaluate(
         tmp_path,
         lambda seen: TURNED * (np.nan if seen.time else 1),
+        progress=True,
         seconds=9,
         success=lambda _: False,
         episodes=1,
     )
     (policy,) = result.summary["policies"]
     assert (policy["failure_causes"], policy["stop_causes"]) == ({"lease": 1}, {"lease": 1})
+    assert "the policy proposed NaN" in capsys.readouterr().err
 
 
 def test_a_takeover_is_counted_and_is_no_unaided_success(tmp_path):
