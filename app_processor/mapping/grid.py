@@ -58,8 +58,10 @@ class Grid:
         steps[:3, 3] = self.lower + self.voxel / 2
         steps = np.array(np.linalg.solve(pose, steps).T, float, order="C")
         (fx, _, cx), (_, fy, cy), _ = tiles.intrinsics.tolist()
-        lens = map(float, (1 / tiles.size, *tiles.shape[::-1], fx, fy, cx + 0.5, cy + 0.5))
-        sight = Sight(lows.ravel(), tiles.depths.ravel(), steps, *lows.shape, *lens, is_fixed)
+        (levels, rows, columns), (height, width) = lows.shape, tiles.shape
+        lens = 1 / tiles.size, float(width), float(height), fx, fy, cx + 0.5, cy + 0.5
+        arrays = lows.ravel(), tiles.depths.ravel(), steps
+        sight = Sight(*arrays, levels, rows, columns, *lens, is_fixed)
         Call("fuse", self._cells, sight)(time, viewer)
 
     def in_view(self, time: float) -> Bools:
