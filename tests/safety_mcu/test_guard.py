@@ -232,7 +232,7 @@ def test_a_piece_keeps_above_the_soft_gap_with_the_arm_or_recedes_above_the_floo
         {bar.BAND: 30, bar.DIP: 10, bar.SAG: 3, bar.MARGIN: 2, bar.UNSURE: 4, bar.CLIMB: 6}
     ).b
     stub(monkeypatch, clearance, gap=lambda g, r, solid, pose: gaps[solid == bar.SPOT, pose])
-    travels = {bar.STUCK: 12 * FINE, bar.LENGTH: 24 * FINE}
+    travels = {bar.STUCK: 42 * FINE, bar.LENGTH: 24 * FINE}
     stub(monkeypatch, clearance, travel=lambda _, word: travels[word])
     for _ in range(4000):
         g, r, rule = pick(random, *table.rules)
@@ -258,14 +258,13 @@ def test_a_piece_keeps_above_the_soft_gap_with_the_arm_or_recedes_above_the_floo
         spare = low - 3 - soft - (0 if unloading else 4 + (not first))
         if looks := first and not unloading and spare > 0:
             spare = min(spare - max(drop, 0), measured - 4 - soft)
-        above_band = looks and rule.flat and measured > soft
-        if above_band and measured < 12 and rise < 6:
+        if looks and rule.flat and 30 < measured < 42 and rise < 6:
             assert found == -1  # friction could hold the joints that lift
             continue
         turns = spare <= 0 and rise < 6 and not rule.flat and low - 3 >= floor
         receding = nearest >= 6 if turns else rise >= 6 and low >= floor
         assert found == (spare if spare > 0 else 0 if receding else spare - 1)
-        assert [b[r + bar.SOFT] - ZERO, b[bar.WORK]] == [soft, 4 - looks - above_band - turns]
+        assert [b[r + bar.SOFT] - ZERO, b[bar.WORK]] == [soft, 4 - looks * (1 + rule.flat) - turns]
 
 
 def test_the_nearest_place_rises_where_a_face_turns_away_about_its_far_edge():
