@@ -17,17 +17,17 @@ from tickguard.app_processor.cameras.taps import Recent
 from tickguard.app_processor.mapping.watch import Snapshot, Watch
 from tickguard.app_processor.runtime.events import MAP_TOPIC
 from tickguard.app_processor.runtime.loop import HostLoop
+from tickguard.app_processor.runtime.obstacles import LASTING_MS
 from tickguard.app_processor.runtime.poses import HeardPoses
 from tickguard.app_processor.scene.cells import pack_cells
 from tickguard.protocol.arrays import Depth, Floats
 from tickguard.protocol.errors import describe_error
 from tickguard.protocol.robot.envelope import Envelope
 
-FEEDER = "map"
+FEEDER = "the depth cameras"
 POLL_MS = 10
 SHOWN_MS = 100  # between two maps in the record and the status
 SKEWS_MS = (-15, 0, 15, 30)  # by which a frame's time may be off. It errs early
-LASTING_MS = 1000  # for which trouble lasts before it is told
 CLOSING_S = 5.0
 
 Poll = Callable[[Snapshot | None, str], Recent | None]

@@ -395,6 +395,7 @@ class HostLoop:
                 self._send_halt(wire.STOP)
         if self.streamer and not self.obstacles.holds_up(state):
             self.streamer.step(now)
+            self.obstacles.tell_of_wait(self.streamer.kept_from, state, now)
 
     def _lack(self) -> str:
         """Why no motion comes, if that is known."""

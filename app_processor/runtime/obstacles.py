@@ -11,6 +11,7 @@ from tickguard.app_processor.motion.covering import cover, in_step
 from tickguard.app_processor.motion.grid import bytes_per_tick
 from tickguard.app_processor.runtime.connection import Connection
 from tickguard.app_processor.runtime.events import OBSTACLES_TOPIC, EventLog, Recorder
+from tickguard.app_processor.runtime.explain import culprit
 from tickguard.protocol import wire
 from tickguard.protocol.arrays import Floats
 from tickguard.protocol.errors import InputError
@@ -28,6 +29,8 @@ from tickguard.protocol.robot.obstacles import (
     Zones,
     read_obstacles,
 )
+from tickguard.protocol.robot.rules import Solid
+from tickguard.protocol.robot.workspace import live_names
 
 LINE_SHARE = 0.15  # of the line to the governor, at most
 LEAST_PERIOD = 10.0  # ms between two lists
@@ -35,6 +38,8 @@ EACH_MS = 0.25  # and for each obstacle, so that fitting them takes a small shar
 NEVER = 1 << 24  # ms: the age of what a feeder that has yet to speak has seen
 RENEWALS = 4  # of an empty list within `lapse_ms`, once every feeder has left
 MAX_FEEDERS = 64
+LASTING_MS = 1000  # for which the arm waits before the reason is told
+STILL_SHARE = 0.02  # of each joint's range, within which it counts as waiting
 
 
 def slotted(envelope: Envelope) -> BarrierTable:
@@ -61,6 +66,7 @@ class ObstacleFeed:
         self._changed = False
         self._sequence, self._sent_at, self._free_at = 0, -math.inf, -math.inf
         self._usual_age = 0.0  # that the list before had reached
+        self._waiting: tuple[Floats, float] | None = None  # where, and when that is to be told
         self.fed = False
         """Whether there has ever been a feeder."""
         self.sent = ObstacleList(0, ())
@@ -97,6 +103,25 @@ class ObstacleFeed:
     def hindrance(self) -> str:
         """Why a slow move that falls short may be worth trying again; empty if it is not."""
         return self.trouble or "a live obstacle is in the way" * bool(self.sent.sightings)
+
+    def tell_of_wait(self, kept_from: Iterable[str], state: State, now: float) -> None:
+        """Name an obstacle that keeps the arm waiting, by the governor or the host's filter."""
+        if not self.sent.sightings:
+            return
+        profile, pose = self._envelope.profile, self._envelope.to_units(state.joints(wire.COMMAND))
+        still = STILL_SHARE * (profile.upper - profile.lower)
+        if self._waiting and (np.abs(pose - self._waiting[0]) > still).any():
+            self._waiting = None
+        held = dict(zip(live_names(len(self.sent.sightings)), self.sent.sightings, strict=True))
+        names = culprit(state, profile)["barrier"], *kept_from
+        if slot := next((name for name in names if name in held), None):
+            self._waiting = self._waiting or (pose, now + LASTING_MS)
+            if now >= self._waiting[1]:
+                self._waiting, found = (pose, math.inf), held[slot].obstacle
+                named = slot + f" ('{found.name}')" * bool(found.name)
+                place = ", ".join(f"{each:.2f}" for each in _nearest(found, self._arm(pose)[0]))
+                text = f"{named}, which is at {place} m and may move at {found.speed:g} m/s"
+                self._log.alert("obstacles", f"the arm waits for {text}")
 
     def status(self) -> list[dict[str, Any]]:
         tick = round(self._tick())
@@ -160,8 +185,7 @@ class ObstacleFeed:
         table = slotted(self._envelope)
         if len(sightings) <= table.slots:
             return sightings
-        bodies = sorted({rule.body for group in table.live for rule in group.rules})
-        solids = [table.solids[body] for body in bodies]
+        centers, solids = self._arm(self._envelope.to_units(state.joints(wire.COMMAND)))
         reach = table.unit * bar.MOST_LENGTH + max(solid.radius for solid in solids) + BAND_M
         swells = self._swells(sightings, self._tick() + table.profile.obstacles.lapse_ms)
         near = [
@@ -169,10 +193,15 @@ class ObstacleFeed:
             for each, swell in zip(sightings, swells, strict=True)
             if each.obstacle.distance(np.zeros(3)) < reach + swell
         ]
-        pose = self._envelope.to_units(state.joints(wire.COMMAND))
-        centers = table.workspace.frames(pose[None])[0, bodies, :3, 3]
         radii = np.array([np.linalg.norm(solid.half) + solid.radius for solid in solids])
         return cover(near, self._swells(near, self._tick()), table.slots, centers, radii)
+
+    def _arm(self, pose: Floats) -> tuple[Floats, list[Solid]]:
+        """The points and shapes that move, after their centres."""
+        table = slotted(self._envelope)
+        bodies = sorted({rule.body for group in table.live for rule in group.rules})
+        centers = table.workspace.frames(pose[None])[0, bodies, :3, 3]
+        return centers, [table.solids[body] for body in bodies]
 
     def _watch(self, state: State, now: float) -> None:
         settings, trouble = self._envelope.profile.obstacles, ""
@@ -181,7 +210,7 @@ class ObstacleFeed:
         if state[wire.REFUSAL] == wire.REFUSED_SHAPE and self.holds_up(state):
             trouble = "this governor has no room for obstacles; use a Pico, or `tickguard governor`"
         elif late:
-            trouble = f"no obstacles came from {' or '.join(late)} for {settings.lapse_ms} ms"
+            trouble = f"no obstacles came from {' or '.join(late)} in time"
         elif settings.required and not self._seen:
             trouble = "the profile requires obstacles, and nothing gives any"
         waits = state[wire.CAUSE] == wire.CAUSE_OBSTACLES or (self.holds_up(state) and not late)
@@ -189,3 +218,10 @@ class ObstacleFeed:
             self._log.alert("obstacles", f"the arm waits: {trouble}")
         if waits or not trouble:
             self.trouble = trouble * state.armed
+
+
+def _nearest(obstacle: Obstacle, points: Floats) -> Floats:
+    """The place in its box that is nearest to any of them."""
+    local = (points[obstacle.distance(points).argmin()] - obstacle.center) @ obstacle.rotation
+    half = obstacle.size / 2
+    return np.asarray(obstacle.center + obstacle.rotation @ local.clip(-half, half))

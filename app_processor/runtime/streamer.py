@@ -69,6 +69,8 @@ class Streamer:
         """Answers that were never sent, by reason."""
         self.warning = ""
         """Why the latest answer was dropped; empty once one has been sent."""
+        self.kept_from: list[str] = []
+        """The barriers for which the latest `step` altered what it sent."""
         self.droop = DroopEstimate(link.envelope)
         self._link, self._recorder, self._synchronous = link, recorder, synchronous
         envelope = link.envelope.slowed(speed)
@@ -153,6 +155,7 @@ class Streamer:
             self._running = self._latest = None
 
     def step(self, now: float) -> None:
+        self.kept_from = []
         if not self._states:
             return
         self._collect(now)
@@ -377,6 +380,7 @@ class Streamer:
     def _tell_of(self, correction: Correction | None) -> None:
         if correction:
             note, barriers, joints = correction
+            self.kept_from = barriers
             self._tell(str(correction), "barrier", note, barriers=barriers, joints=joints)
 
     def _record(self, proposal: Proposal, now: float) -> None:

@@ -154,8 +154,11 @@ class Workspace:
 
 def all_names(profile: Profile, slots: int = wire.MAX_OBSTACLES) -> tuple[str, ...]:
     """Of whatever may be a rule's barrier."""
-    live = (f"obstacle {slot + 1}" for slot in range(slots))
-    return (*barrier_names(profile.barriers), SELF, *live)
+    return (*barrier_names(profile.barriers), SELF, *live_names(slots))
+
+
+def live_names(slots: int) -> list[str]:
+    return [f"obstacle {slot + 1}" for slot in range(slots)]
 
 
 def name_culprit(profile: Profile, cause: int, culprit: int) -> dict[str, str]:

@@ -37,7 +37,7 @@ def test_the_moving_arm_hits_the_box_only_without_a_camera():
         assert ending.seconds
 
 
-@pytest.mark.parametrize("fault", ["unplug@0.3+1", "lag@0.3+1:0.6"])
+@pytest.mark.parametrize("fault", ["freeze@0.3+1", "unplug@0.3+1", "lag@0.3+1:0.6"])
 def test_a_camera_that_falls_behind_ends_in_a_brake_until_it_is_back(tmp_path, fault):
     options = {"cameras": {"desk": SMALL}, "faults": fault, "virtual_time": True, "video": False}
     with tickguard.Arm("so101", out=tmp_path / "run", **options) as arm:
@@ -45,6 +45,7 @@ def test_a_camera_that_falls_behind_ends_in_a_brake_until_it_is_back(tmp_path, f
         for step in range(90):  # it never looks through the camera itself
             arm.send_action(arm.profile.home - (0.005 * step, 0, 0, 0, 0, 0))
             arm.sleep(0.02)
+            arm.set_obstacles(None, name="map")  # a user's feeder of that name is not the cameras
             pans.append(arm.command[0])
     assert pans[15] < pans[5]
     assert np.ptp(pans[32:60]) == 0

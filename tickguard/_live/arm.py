@@ -104,9 +104,10 @@ class Arm:
         assembly = Assembly(setup)
         check_tracker(assembly.envelope, obstacles)
         for fault in assembly.bench.faults if assembly.bench else ():
-            if fault.where == "policy":
+            where = "camera" if fault.kind == "freeze" else fault.where
+            if where == "policy":
                 raise InputError(f"--fault {fault.kind}: it strikes a policy, and here is none")
-            if fault.where == "camera" and not virtual_time:
+            if where == "camera" and not virtual_time:
                 raise InputError(f"--fault {fault.kind}: with an Arm it needs --virtual-time")
         if virtual_time and (socket or view):
             raise InputError("--virtual-time: it cannot go with a control socket or --view")

@@ -196,7 +196,7 @@ Faults = Annotated[
         metavar="FAULT",
         help="KIND@START[+DURATION][:VALUE], in seconds, such as stall@2+0.8. Repeatable. Kinds: "
         "stall, nan, crash, kill, freeze, cut, bitflip, drop, delay, repeat, reorder, jam, "
-        "estop, feedback; on a board, late and reset.",
+        "estop, feedback; of cameras, unplug and lag; on a board, late and reset.",
         rich_help_panel=SIMULATION,
     ),
 ]

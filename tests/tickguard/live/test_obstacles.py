@@ -25,7 +25,7 @@ SO = tickguard.load_profile("so101")
 GOAL = SO.home * [-1, 1, 1, 1, 1, 1]
 MIDDLE = Envelope(SO).tool_pose(SO.home * [0, 1, 1, 1, 1, 1])[:3, 3]
 BOX = Obstacle.block(MIDDLE, (0.05, 0.05, 0.05), speed=0.05, name="box")
-ON_THE_GOAL = Obstacle.sphere(Envelope(SO).tool_pose(GOAL)[:3, 3], 0.05, speed=0)
+ON_THE_GOAL = Obstacle.sphere(Envelope(SO).tool_pose(GOAL)[:3, 3], 0.05, speed=0, name="mug")
 
 
 def having(**tables):
@@ -48,9 +48,11 @@ def fastest(run):
 
 @pytest.mark.parametrize("rows", [1, 20])
 def test_a_policy_waits_for_longer_than_a_fault_would_take_and_goes_on(tmp_path, rows):
-    done = run(tmp_path, lambda time: [ON_THE_GOAL] * (time < 2), 3, rows=rows)
+    with pytest.warns(match=r"waits for obstacle 1 \('mug'\), which is at 0.\d\d, 0.") as said:
+        done = run(tmp_path, lambda time: [ON_THE_GOAL] * (time < 3.5), 4.5, rows=rows)
+    assert len(said) == 1
     assert done.summary["verdict"] == "clean"
-    assert np.abs(done.ticks().command[2100] - GOAL).max() > 0.1
+    assert np.abs(done.ticks().command[3600] - GOAL).max() > 0.1
     assert done.ticks().command[-1] == pytest.approx(GOAL, abs=1e-3)
     _, first, *_, last = open_run(done.folder).obstacle_lists()
     assert first[2].sightings[0].obstacle.to_json() == ON_THE_GOAL.to_json()
