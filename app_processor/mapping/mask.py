@@ -14,7 +14,7 @@ from tickguard.app_processor.mapping.tiles import Tiles
 from tickguard.protocol.arrays import Bools, Floats
 
 FLAT = 0.01  # m above a plane, within which a return is the plane's own
-FLYING = 2  # pixels beside the arm
+FLYING, FRINGE = 2, 3  # pixels beside the arm, and beyond those: where most fly, and a few
 NEAREST = 0.1  # m of a ray, in which a camera on the wrist is beside the arm itself
 
 
@@ -23,7 +23,7 @@ class Mask:
 
     Behind the arm, a fixed camera is taken to see what it last saw there, and at first nothing.
     What the arm hides from a moving one stays as the map has it. A hole counts from its second
-    frame on, since most last only one.
+    frame on, since most last only one, and so does a return in the fringe round the arm.
     """
 
     def __init__(
@@ -37,7 +37,7 @@ class Mask:
         self._rays = rays(lens, first.depths.shape).reshape(-1, 3)
         self._spread = (first.size + 1) / 2 / first.intrinsics.diagonal()[:2].min()
         self._earlier = [np.full((2, first.depths.size), math.inf)] * 2
-        self._holes = np.ones(first.depths.size, bool)
+        self._holes = self._things = np.ones(first.depths.size, bool)
 
     def apply(self, tiles: Tiles, camera: Floats, poses: Floats) -> Tiles:
         """`poses` are those that the joints may have had at the capture."""
@@ -59,17 +59,22 @@ class Mask:
         nears, fars = np.where(lost, NEAREST, depths[some]), np.where(lost, FARTHEST, depths[some])
         pads = self._padding + np.where(lost, SHADOW, doubt[some])
         arm[some] = self._space.masked.touch(poses, origin, directions[some], nears, fars, pads)
-        fronts = np.where(arm & (seen[0] > 0), depths, math.inf).reshape(tiles.depths.shape)
+        # To a camera on the wrist, the gripper may be too near to give returns.
+        surfaces = arm & (seen[0] > (0 if self._is_fixed else -NEAREST))
+        fronts = np.where(surfaces, depths, math.inf).reshape(tiles.depths.shape)
         for _ in range(math.ceil(FLYING / tiles.size)):
             fronts = spread(fronts, np.minimum)
         front = fronts.ravel()
         arm |= ~flat & (depths > front)
 
+        fringe, others = arm.reshape(tiles.depths.shape), ~flat & ~arm
+        for _ in range(math.ceil(FRINGE / tiles.size)):
+            fringe = spread(fringe)
+        fleeting = (holes & ~self._holes) | (fringe.ravel() & others & ~self._things)
+        self._holes, self._things = holes, others
+
         seen[:, flat] = math.inf
-        self._recall(
-            seen, arm | (holes & ~self._holes), np.where(arm & (front < math.inf), front, 0)
-        )
-        self._holes = holes
+        self._recall(seen, arm | fleeting, np.where(arm & (front < math.inf), front, 0))
         if not self._is_fixed:
             seen[:, arm] = UNSEEN
         depths, bounds = seen.reshape(2, *tiles.depths.shape)

@@ -81,6 +81,15 @@ def test_the_arm_and_the_table_are_no_obstacles_and_the_edge_of_the_view_is(name
         assert gap(seen, tip(pose)) > 0.08
 
 
+@pytest.mark.parametrize("names", [["front"], ["top", "wrist"]])
+def test_pixels_that_fly_off_the_arm_are_no_moving_thing(names):
+    scene = Scene(names=names)
+    for time in np.arange(66) / 30:
+        sines = np.sin(time * np.array([1.1, 0.35, 0.45, 1, 0.5, 0.5])) ** (1, 2, 2, 1, 1, 2)
+        pose = SO101.home + sines * (0.9, -0.6, -0.6, 0.3, 1, 0.6) - (0.4, 0, 0, 0, 0, 0)
+        assert not (scene.look(pose, frames=1).cells == OCCUPIED).any()
+
+
 def test_a_box_is_covered_closely_with_the_residual_on_top():
     seen = Scene().look(ASIDE, BOX)
     assert gap(seen, top_of(BOX)).max() <= 0
