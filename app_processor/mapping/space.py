@@ -15,6 +15,7 @@ from tickguard.protocol.robot.rules import Solid, faces_of, list_rules, obstacle
 VOXEL, ACROSS = 0.02, 64  # m, or more, so that the map is at most so many cells wide
 BEYOND = 0.2  # of the arm's reach: how much farther the map goes
 SKIN = 2.0  # voxels round a solid barrier, which the map takes for a part of it
+UPWARD = 0.9  # of a floor's normal
 SPHERES = 3.0  # voxels between the spheres that stand for the arm
 
 
@@ -59,7 +60,9 @@ class Space:
         ]
         self.masked = Solids(self._chain, bodies + zones)
         self._barriers = [barrier for barrier in profile.barriers if not barrier.points]
-        self.faces = [face for barrier in self._barriers for face in faces_of(barrier)]
+        faces = (face for barrier in self._barriers for face in faces_of(barrier))
+        self.faces = [(normal, offset) for normal, offset in faces if normal[2] > UPWARD]
+        """Only a floor is taken for solid. A wall may be imagined, and a hand can cross it."""
         moving = [body for body in bodies if body.link >= 0]
         roots, reaches = map(np.array, zip(*map(self._reach, moving), strict=True))
         self._roots, self._reaches = roots, reaches + BEYOND * reaches.max()
@@ -67,7 +70,6 @@ class Space:
         self.upper = (roots + self._reaches[:, None]).max(axis=0)
         for normal, offset in self.faces:
             self.lower = np.where(normal == 1, np.maximum(self.lower, offset), self.lower)
-            self.upper = np.where(normal == -1, np.minimum(self.upper, -offset), self.upper)
         widest = float((self.upper - self.lower).max())
         self.voxel = profile.map.voxel or max(VOXEL, round(widest / ACROSS, 3))
         self._place_spheres(moving)

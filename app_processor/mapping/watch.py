@@ -35,7 +35,7 @@ OUT_OF_SIGHT = (
 PRESSED = "the arm waits, as something has been put right beside it; take that away"
 CROWDED = (
     "the map does not fit the governor's obstacles, so it takes more space than it need; raise "
-    "[obstacles] slots, or keep the arm within the camera's view by a barrier of the kind box"
+    "[obstacles] slots, or move the camera back"
 )
 
 

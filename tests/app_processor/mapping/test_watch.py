@@ -106,6 +106,15 @@ def test_what_moves_gets_the_speed_of_a_hand_until_it_has_stood_a_while():
     assert gap(scene.look(ASIDE, frames=3), BOX.center) > 0.1
 
 
+def test_a_thing_is_seen_coming_before_it_has_crossed_a_wall():
+    scene = Scene('[[barrier]]\nkind = "plane"\nnormal = [0, -1, 0]\noffset = -0.06\n')
+    beyond = BOX.model_copy(update={"center": (0.25, 0.14, 0.04)})
+    scene.look(ASIDE, frames=6)
+    seen = scene.look(ASIDE, beyond)
+    assert "moving" in [each.name for each in seen.obstacles]
+    assert gap(seen, top_of(beyond)).max() < 0.03
+
+
 def test_what_is_pushed_against_the_arm_counts_as_moving_until_it_is_taken_away():
     scene, low = Scene(), SO101.home
     scene.look(low)
