@@ -28,7 +28,6 @@ LEARNING_TICKS = 64  # at rest, and one more for so many bits' worth of arcs of 
 LEARNING_BITS = 4
 CALMING_BITS = 8  # UNREST fades over so many bits' worth of ticks, as an arm's swing does
 DOUBT_BITS = 2  # the arm may stray from its path by a quarter of the way that it has yet to go
-STEEP_BITS = 2  # a piece that rises by a quarter of its travel rises even if a joint sticks
 PROBES_IN_A_PIECE = 8
 ROUNDS = 3  # searches for one rule and piece in a tick
 
@@ -44,7 +43,7 @@ ARM_WORK = 1  # the same for the arm itself, with the first piece
 GROUP_WORK = 2  # a group's allowances
 SEARCH_WORK = 7
 LIST_WORK = 6  # taking a list of obstacles
-CHECK_WORK = 3  # the most that a piece takes, with the arm, and the nearest place or friction
+CHECK_WORK = 3  # the most that a piece takes, with the arm and the nearest place
 
 # Where each list of blocks starts and ends. The table is this one word if it guards nothing.
 STAGES_END = 0  # also where the groups of the live obstacles start
@@ -167,9 +166,7 @@ UNREST = 40  # the farthest that the joint has lately had to go to its command
 DOUBT = 41  # how far it may stray from the drooped line
 SHIFT = 42  # by which the line has moved, and the allowances have grown, since the last
 STICKING = 43  # what a payload adds to its droop: the friction that it brings is about as great
-LOADED = 44  # its greatest droop, which is about as far as friction can hold it back
-STUCK = 45  # as DOUBT, for the way that it would travel in half its lag, up to LOADED
-STAGE_WORDS = 46
+STAGE_WORDS = 44
 
 # A solid opens with its frame in its link's.
 HALF = 12  # three words: of its core's edges

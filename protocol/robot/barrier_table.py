@@ -84,7 +84,7 @@ class BarrierTable:
                 f"barrier: the arm and its barriers span {self.unit * bar.MOST_LENGTH:.3g} m, too "
                 "much for 32-bit kinematics; give lengths in metres, and a huge sphere as a plane"
             )
-        self.droop, self.droops = Droop(profile, chain, droops), droops
+        self.droop = Droop(profile, chain, droops)
         self.sticking = np.maximum(droops - [joint.max_droop or 0 for joint in profile.joints], 0)
         """What a payload adds to each joint's droop. Its friction can hold a joint as far off."""
 

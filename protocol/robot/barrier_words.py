@@ -148,12 +148,8 @@ class _Writer:
             bar.LEARNT: bar.MOST_COUNTS,
         }
         if stage.moves:
-            words |= self._weight(link)
-            for word, ways in {
-                bar.STICKING: self._table.sticking,
-                bar.LOADED: self._table.droops,
-            }.items():
-                words[word] = round(min(ways[joint] / self._counts[joint] / counts, bar.MOST_ARCS))
+            sticking = self._table.sticking[joint] / self._counts[joint] / counts
+            words |= self._weight(link) | {bar.STICKING: round(min(sticking, bar.MOST_ARCS))}
         return _block(bar.STAGE_WORDS, words)
 
     def _weight(self, link: int) -> Block:

@@ -171,10 +171,7 @@ def judge(b: ptr32, g: int, r: int, pose: int) -> int:
     if b[bar.UNLOADING] == 0:
         spare -= b[bar.UNSURE] + b[bar.DROP]
         if spare > 0 and pose == bar.LINE_POSE:
-            measured = int(measure_arm(b, g, r, start + rise))
-            if b[r + bar.OTHER] == 0 and int(may_stick(b, g, measured, rise)):
-                return -1
-            measured -= b[bar.UNSURE] + kept
+            measured = int(measure_arm(b, g, r, start + rise)) - b[bar.UNSURE] - kept
             spare -= b[bar.DROP]
             spare = spare if spare < measured else measured
     if spare > 0:
@@ -188,19 +185,6 @@ def judge(b: ptr32, g: int, r: int, pose: int) -> int:
         return spare - 1
     b[bar.UNPROVEN] = int(unproven)
     return spare - 1 if unproven else 0
-
-
-@micropython.viper
-def may_stick(b: ptr32, g: int, room: int, rise: int) -> int:
-    """1 if friction could take the arm through its `room` above a plane, on a shallow piece.
-
-    A joint that is to lift it sticks as it sets off, while one that lowers it follows at once.
-    An arm within the band is left its every way out.
-    """
-    b[bar.WORK] = b[bar.WORK] - 1
-    if room <= b[bar.BAND] or room >= int(travel(b, g, bar.STUCK)) >> bar.FINE_BITS:
-        return 0
-    return int(rise < int(travel(b, g, bar.LENGTH)) >> bar.FINE_BITS + bar.STEEP_BITS)
 
 
 @micropython.viper

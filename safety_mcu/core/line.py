@@ -81,9 +81,6 @@ def draw_line(b: ptr32, m: ptr32) -> None:
         grown = int(grow(b, s + bar.SLACK, slack)) + steepness * int(grow(b, s + bar.TRAIL, trail))
         doubt = b[s + bar.UNREST] + int(within(2 * b[s + bar.UNREST], b[s + bar.STICKING]))
         grown += int(grow(b, s + bar.DOUBT, doubt >> bar.DOUBT_BITS))
-        stuck = int(within(b[s + bar.SPEED], bar.MOST_ARCS >> 2)) * m[word + at.LAG] >> 1
-        stuck = stuck if stuck < b[s + bar.LOADED] else b[s + bar.LOADED]
-        grown += int(grow(b, s + bar.STUCK, stuck >> bar.DOUBT_BITS))
         grown += int(move_ends(b, s, start, start + sign * (rate * halves + 1 >> 1)))
         b[s + bar.SHIFT] = grown if grown < bar.MOST_ARCS else bar.MOST_ARCS
     b[bar.LONGEST] = longest // ((probes >> 4) + 1)

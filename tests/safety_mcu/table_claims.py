@@ -48,7 +48,7 @@ WORDS = {
     **named(three("NORMAL") + ",SIN,COS,TILT_SIN,TILT_COS", signed(UNIT)),
     **named("word,row,vector,frame,axis,nearest,start,source,target,BACK,WHEN", signed(FAR)),
     **named("entry,SINE_STEPS", signed(1 << bar.TABLE_BITS)),
-    **named("SPEED,PEAK,LAST_PEAK,LENGTH,WOBBLE,SWAY,UNREST,STICKING,LOADED,SHIFT", ARCS),
+    **named("SPEED,PEAK,LAST_PEAK,LENGTH,WOBBLE,SWAY,UNREST,STICKING,SHIFT", ARCS),
     **named("RATE,START,MEASURED,DROOP,DROOPED", COUNT),
     **named("CARRIED,CARRIED + 1,TORQUE", signed(MOMENT[1])),
     **named("NOISE,BAND,DIP", (0, 2 * MOST)),

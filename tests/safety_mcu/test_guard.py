@@ -98,9 +98,7 @@ def test_the_line_ends_where_the_stop_would_and_its_shift_covers_all_that_has_ch
             room = int(abs(step) * halves * random.choice([0.1, 0.25, 0.3, 0.499, 0.5, 2]))
             m[j + at.LOWER], m[j + at.UPPER] = POSE - room * (step < 0), POSE + room * (step > 0)
             size = b[s + bar.COUNTS] = pick(random, 1, 7)
-            b[s + bar.STICKING], b[s + bar.LOADED] = 100, pick(random, 4003, MOST)
-            speed = b[s + bar.SPEED] = pick(random, 0, 30, 90, MOST)
-            lag = m[j + at.LAG] = pick(random, 0, 1, 110, 2000)
+            b[s + bar.STICKING] = 100
             b[s + bar.PEAK], b[s + bar.UNREST] = (
                 pick(random, 0, 40, 90, MOST // 2),
                 pick(random, 0, 9, 900),
@@ -123,14 +121,13 @@ def test_the_line_ends_where_the_stop_would_and_its_shift_covers_all_that_has_ch
                 bar.WOBBLE: arcs(wobble, size),
                 bar.TRAIL: min(b[s + bar.PEAK] * m[at.WINDOW], MOST),
                 bar.DOUBT: min(3 * b[s + bar.UNREST], b[s + bar.UNREST] + 100) // 4,
-                bar.STUCK: min(min(speed, MOST // 4) * lag // 2, b[s + bar.LOADED]) // 4,
             }
             moved = {word: abs(new - b[s + word]) for word, new in words.items()}
             grown = {word: max(new - b[s + word], 0) for word, new in words.items()}
             line_moved = max(moved[bar.START], moved[bar.END]) + moved[bar.LAST_DROOP]
             shift = arcs(max(line_moved, moved[bar.LAST_MEASURED]), size) + grown[bar.SLACK]
             shift += grown[bar.TRAIL] * (2 + b[bar.SWING] // (2 << bar.ARC_BITS))
-            words[bar.SHIFT] = min(shift + grown[bar.DOUBT] + grown[bar.STUCK], MOST)
+            words[bar.SHIFT] = min(shift + grown[bar.DOUBT], MOST)
             words[bar.SWAY] = min(words[bar.TRAIL] + words[bar.SLACK], MOST)
             expected |= {s + word: value for word, value in words.items()}
         line.draw_line(b, m)
@@ -232,8 +229,6 @@ def test_a_piece_keeps_above_the_soft_gap_with_the_arm_or_recedes_above_the_floo
         {bar.BAND: 30, bar.DIP: 10, bar.SAG: 3, bar.MARGIN: 2, bar.UNSURE: 4, bar.CLIMB: 6}
     ).b
     stub(monkeypatch, clearance, gap=lambda g, r, solid, pose: gaps[solid == bar.SPOT, pose])
-    travels = {bar.STUCK: 42 * FINE, bar.LENGTH: 24 * FINE}
-    stub(monkeypatch, clearance, travel=lambda _, word: travels[word])
     for _ in range(4000):
         g, r, rule = pick(random, *table.rules)
         pose, soft, share = (
@@ -258,13 +253,10 @@ def test_a_piece_keeps_above_the_soft_gap_with_the_arm_or_recedes_above_the_floo
         spare = low - 3 - soft - (0 if unloading else 4 + (not first))
         if looks := first and not unloading and spare > 0:
             spare = min(spare - max(drop, 0), measured - 4 - soft)
-        if looks and rule.flat and 30 < measured < 42 and rise < 6:
-            assert found == -1  # friction could hold the joints that lift
-            continue
         turns = spare <= 0 and rise < 6 and not rule.flat and low - 3 >= floor
         receding = nearest >= 6 if turns else rise >= 6 and low >= floor
         assert found == (spare if spare > 0 else 0 if receding else spare - 1)
-        assert [b[r + bar.SOFT] - ZERO, b[bar.WORK]] == [soft, 4 - looks * (1 + rule.flat) - turns]
+        assert [b[r + bar.SOFT] - ZERO, b[bar.WORK]] == [soft, 4 - looks - turns]
 
 
 def test_the_nearest_place_rises_where_a_face_turns_away_about_its_far_edge():

@@ -110,9 +110,3 @@ def test_a_rounded_link_does_not_hit_a_blocks_corner_from_afar():
     trial = ram(2535, realistic=True)
     assert trial.held
     assert wire.CAUSE_CONTACT not in trial.trace.word(wire.CAUSE)
-
-
-def test_a_lift_that_sticks_does_not_let_the_elbow_lower_the_jaw_onto_the_table(monkeypatch):
-    assert ram(7021, realistic=True).margin > 0.003
-    monkeypatch.setattr(clearance, "may_stick", lambda b, g, room, rise: 0)
-    assert not ram(7021, PythonLockstep, realistic=True).held
